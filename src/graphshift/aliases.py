@@ -1,0 +1,18 @@
+"""Type aliases that the whole library shares."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+Progress = Callable[[str, float], None]
+"""Called with the stage in plain words and the fraction of the whole job that is done."""
+
+
+def no_progress(stage: str, fraction: float) -> None:
+    """Discard a progress report."""

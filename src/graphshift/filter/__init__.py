@@ -1,0 +1,1 @@
+"""Covariances to the filter H."""

@@ -1,0 +1,1 @@
+"""Files to moments, and results to files."""

@@ -1,0 +1,1 @@
+"""The structured fit of H = f(S), its edge tests and its verdict."""

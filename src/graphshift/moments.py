@@ -1,0 +1,40 @@
+"""The summary that stands in for a table of samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """B consecutive blocks of rows of a table with D columns.
+
+    The blocks show how much the moments vary, which resampling, heavy tails and
+    autocorrelation need.
+    """
+
+    counts: Indices
+    """B: the rows in each block."""
+    means: Array
+    """B x D."""
+    scatters: Array
+    """B x D x D: the sum of outer products of a block's rows about that block's mean."""
+
+    @property
+    def samples(self) -> int:
+        return int(self.counts.sum())
+
+    def mean(self) -> Array:
+        return np.asarray(self.counts @ self.means / self.samples)
+
+    def covariance(self) -> Array:
+        """The unbiased central covariance of all the rows."""
+        offsets = self.means - self.mean()
+        between = (offsets.T * self.counts) @ offsets
+        return np.asarray((self.scatters.sum(axis=0) + between) / (self.samples - 1))
+
+    def take(self, blocks: Indices) -> "Moments":
+        """The moments of the chosen blocks alone."""
+        return Moments(self.counts[blocks], self.means[blocks], self.scatters[blocks])

@@ -1,0 +1,1 @@
+"""The filter H to the shift S: the convex programs."""
