@@ -1,0 +1,1 @@
+"""The speed table: each module yields its rows from `rows(quick)`."""
