@@ -1,1 +1,6 @@
-"""Covariances to the filter H."""
+"""From covariances to the filter H: equations (3) to (8)."""
+
+from graphshift.filter.fit import FilterFit, fit_filter
+from graphshift.filter.stiefel import Stop
+
+__all__ = ["FilterFit", "Stop", "fit_filter"]
