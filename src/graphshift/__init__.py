@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from graphshift.api import infer as infer
     from graphshift.errors import GraphshiftError as GraphshiftError
     from graphshift.options import Options as Options
     from graphshift.process import Process as Process
@@ -15,6 +16,7 @@ _HOMES = {
     "Options": "options",
     "Process": "process",
     "Result": "result",
+    "infer": "api",
 }
 __all__ = list(_HOMES)
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from graphshift.aliases import Array
 from graphshift.estimate import FilterModel, FitTest, Reason
 
@@ -46,3 +48,41 @@ class Result:
     verdict: Literal["reliable", "doubtful"]
     reasons: tuple[Reason, ...]
     provenance: dict[str, Any]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of the JSON result, with the two matrices still as arrays."""
+        return vars(self) | {
+            "edges": [dict(vars(edge)) for edge in self.edges],
+            "filter_model": dict(vars(self.filter_model)),
+            "residuals": dict(vars(self.residuals)),
+            "fit_test": self.fit_test and dict(vars(self.fit_test)),
+            "reasons": [dict(vars(reason)) for reason in self.reasons],
+        }
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "Result":
+        """The inverse of `to_dict`; it also takes the parsed JSON result."""
+        model, residuals = record["filter_model"], record["residuals"]
+        return cls(
+            nodes=tuple(record["nodes"]),
+            filter=np.asarray(record["filter"], dtype=float),
+            shift=np.asarray(record["shift"], dtype=float),
+            edges=tuple(Edge(**edge) for edge in record["edges"]),
+            filter_model=FilterModel(**model | {"coefficients": tuple(model["coefficients"])}),
+            residuals=Residuals(**residuals | {"covariance": tuple(residuals["covariance"])}),
+            fit_test=record["fit_test"] and FitTest(**record["fit_test"]),
+            verdict=record["verdict"],
+            reasons=tuple(Reason(**reason) for reason in record["reasons"]),
+            provenance=record["provenance"],
+        )
+
+    def to_networkx(self) -> Any:
+        """A `networkx.DiGraph` of all the nodes, whose edges point from cause to effect."""
+        import networkx as nx
+
+        graph = nx.DiGraph(verdict=self.verdict)
+        graph.add_nodes_from(self.nodes)
+        for edge in self.edges:
+            data = {name: value for name, value in vars(edge).items() if value is not None}
+            graph.add_edge(data.pop("source"), data.pop("target"), **data)
+        return graph

@@ -1,0 +1,33 @@
+"""The front door in Python."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from graphshift.aliases import Progress, no_progress
+from graphshift.io import read_options, read_problem
+from graphshift.process import Process
+from graphshift.result import Result
+from graphshift.solve import solve
+
+
+def infer(
+    processes: Iterable[Process | Mapping[str, Any]] = (),
+    *,
+    nodes: Any = None,
+    filter: Any = None,
+    series: Any = None,
+    bundle: Any = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Result:
+    """Infer the network from `processes`, a known `filter`, a time `series` or a `bundle` file.
+
+    A table is an array, a pandas frame or a path; `options` are the fields of `Options`.
+
+    >>> result = infer(filter=[[1, 0, 0], [0.5, 1, 0], [0.25, 0.5, 1]], nodes=["a", "b", "c"])
+    >>> result.nodes
+    ('a', 'b', 'c')
+    """
+    checked = read_options(options)
+    problem = read_problem(processes, nodes=nodes, filter=filter, series=series, bundle=bundle)
+    return solve(problem, checked, progress)

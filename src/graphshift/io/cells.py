@@ -1,0 +1,75 @@
+"""What the text of one cell means."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from graphshift.errors import InvalidInputError
+from graphshift.io.messages import quote
+
+# How R, pandas, MATLAB, SAS, databases and spreadsheets write a missing value.
+GAPS = (
+    *("", "NA", "N/A", "n/a", "na", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None"),
+    *("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "\\N", "-", "--", "\u2013", "\u2014", ".", "?"),
+)
+_GAPS = frozenset(GAPS)
+
+
+def _number_pattern(decimal: str, group: str) -> re.Pattern[str]:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group}'\u2019 \xa0\u202f]\d{{3}})+"
+    digits = rf"(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return re.compile(
+        rf"[-+\u2212]?(?:(?:{digits})(?:e[-+\u2212]?\d+)?|inf(?:inity)?)", re.I | re.A
+    )
+
+
+_NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PLAIN = {
+    decimal: str.maketrans(
+        {decimal: ".", "\u2212": "-"} | dict.fromkeys(f"{group}'\u2019 \xa0\u202f")
+    )
+    for decimal, group in (".,", ",.")
+}
+
+
+def is_gap(cell: str) -> bool:
+    return cell in _GAPS
+
+
+def is_number(cell: str) -> bool:
+    """With either decimal mark."""
+    return any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())
+
+
+def is_text(cell: str) -> bool:
+    return not is_gap(cell) and not is_number(cell)
+
+
+def number(cell: str, decimal: str = ".") -> float | None:
+    """The value of a cell: NaN for a gap, and None if it is no number."""
+    if _NUMBERS[decimal].fullmatch(cell):
+        return float(cell.translate(_PLAIN[decimal]))
+    return math.nan if is_gap(cell) else None
+
+
+def decimal_mark(cells: Iterable[str], usual: str) -> str:
+    """The decimal mark of these cells; `usual` is the one that goes with their separator."""
+    votes = {".": 0, ",": 0}
+    either, bare = "", False
+    for cell in cells:
+        marks = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(cell)]
+        if len(marks) == 1:
+            votes[marks[0]] += 1
+        elif marks and ("." in cell or "," in cell):
+            either = cell
+        elif marks:
+            bare = True
+    if any(votes.values()):
+        return max(votes, key=lambda mark: votes[mark])
+    mark = "," if "," in either else "."
+    if either and bare and mark != usual:
+        raise InvalidInputError(
+            f"in {quote(either)} the {quote(mark)} may mark decimals or thousands, and no other "
+            "cell tells which. Save the numbers with decimal points and no thousands separator."
+        )
+    return mark

@@ -1,0 +1,160 @@
+"""Square matrices and vectors over the nodes: reading their labels, and checking covariances."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.errors import InvalidInputError
+from graphshift.io.messages import listing, quote
+from graphshift.io.nodes import Nodes, check_node_count, is_counting, positions
+from graphshift.io.table import Labels, Table, check_labels
+
+ROUNDING = 1e-3  # Two numbers kept to 4 digits differ by at most this share of their size.
+EXACT = 1e-12  # On the correlation scale, less than this is floating point, not the user's data.
+
+
+def read_matrix(table: Table, nodes: Nodes, *, vector: bool) -> tuple[Array, Labels | None]:
+    """A finite square matrix with its rows in the order of its columns, or a vector if allowed."""
+    if table.rest:
+        raise InvalidInputError(
+            f"this has {table.width} columns and over {len(table.head):,} rows, but must be "
+            "square. If its rows are samples, give it as observations or inputs."
+        )
+    table = _without_empty_rows(table)
+    table = _find_labels(table, nodes, vector)
+    if vector and len(table.head) == 1:
+        table = table.turned()
+    values, rows, columns = table.head, table.rows, table.columns
+    is_vector = vector and table.width == 1
+    if not is_vector and len(values) != table.width:
+        if rows and columns and (odd := sorted({*rows} ^ {*columns})):
+            raise InvalidInputError(f"{listing(odd)} labels a row or a column, but not both.")
+        wanted = f"{nodes.count} x {nodes.count}" if nodes.count else "square"
+        raise InvalidInputError(
+            f"the shape is {len(values)} x {table.width}, but must be {wanted}"
+            f"{', or one number for each node' * vector}."
+        )
+    check_node_count(len(values))
+    for i, j in np.argwhere(~np.isfinite(values))[:1]:
+        cause = "NaN or empty" if np.isnan(values[i, j]) else "infinite"
+        raise InvalidInputError(
+            f"row {_name(rows, i)}, column {_name(columns, j)} is {cause}. Every entry must be a "
+            "finite number."
+        )
+    if is_vector:
+        return values[:, 0], rows
+    if rows and columns and rows != columns:
+        if sorted(check_labels(rows)) == sorted(check_labels(columns)):
+            return values[positions(rows, columns)], columns
+        if not is_counting(rows) and not is_counting(columns) and not _mangled(rows, columns):
+            odd = sorted({*rows} ^ {*columns})
+            raise InvalidInputError(f"{listing(odd)} labels a row or a column, but not both.")
+        return values, columns if is_counting(rows) else rows
+    return values, columns or rows
+
+
+def _mangled(rows: Labels, columns: Labels) -> bool:
+    """R rewrites a column name such as '1-a' as 'X1.a', and leaves the row names alone."""
+
+    def letters(label: str) -> str:
+        return "".join(filter(str.isalnum, label)).removeprefix("X")
+
+    return all(letters(row) == letters(column) for row, column in zip(rows, columns, strict=True))
+
+
+def _name(labels: Labels | None, index: int) -> str:
+    return quote(labels[index]) if labels else str(index + 1)
+
+
+def _without_empty_rows(table: Table) -> Table:
+    """In a spreadsheet, rows with neither a name nor a number are spacing."""
+    names = table.rows or table.first_column
+    if names is None:
+        return table
+    keep = np.array(list(map(bool, names))) | ~np.isnan(table.head).all(axis=1)
+    names = tuple(name for name, kept in zip(names, keep, strict=True) if kept)
+    rows, first_column = table.rows and names, table.first_column and names
+    return replace(table, head=table.head[keep], rows=rows, first_column=first_column)
+
+
+def _find_labels(table: Table, nodes: Nodes, vector: bool) -> Table:
+    """Labels that are numbers look like data, but the shape gives them away."""
+    rows, width = table.head.shape
+
+    def are_labels(cells: Labels | None, others: Labels | None) -> bool:
+        if not cells:
+            return False
+        whole = all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
+        return whole or nodes.are(cells) or sorted(cells) == sorted(others or ())
+
+    if vector and min(rows, width) == 2 < max(rows, width):
+        tall = table if width == 2 else table.turned()
+        if tall.first_column and (nodes.are(tall.first_column) or is_counting(tall.first_column)):
+            return tall.with_row_names()
+    if vector and width == 1 and table.first_row in (("0",), ("1",)) and rows - 1 == nodes.count:
+        return table.with_header()
+    if rows == width + 1 and are_labels(table.first_row, table.rows and table.rows[1:]):
+        return table.with_header()
+    if width == rows + 1 and are_labels(table.first_column, table.columns and table.columns[1:]):
+        return table.with_row_names()
+    if rows == width and table.first_row and table.first_column:
+        top, side = table.first_row[1:], table.first_column[1:]
+        if (np.isnan(table.head[0, 0]) or nodes.are(top)) and are_labels(top, side):
+            return table.with_header().with_row_names()
+    return table
+
+
+def check_covariance(matrix: Array, labels: Labels | None, notes: list[str]) -> Array:
+    """A symmetric positive semidefinite matrix; what rounding explains is repaired and noted.
+
+    It is judged as a correlation matrix, so that the units of the nodes do not matter.
+    """
+    variances = matrix.diagonal()
+    for i in np.flatnonzero(variances < -(EXACT**2) * variances.max())[:1]:
+        raise InvalidInputError(
+            f"the matrix is not positive semidefinite: the variance of node {_name(labels, i)} "
+            f"is {variances[i]:.4g}."
+        )
+    spread = np.sqrt(np.maximum(variances, EXACT**2 * variances.max())) + np.finfo(float).tiny
+    step = _rounding_step(matrix)
+    with np.errstate(over="ignore"):
+        correlation = np.clip(matrix / spread / spread[:, None], -1 / EXACT, 1 / EXACT)
+        # Rounding to decimal places costs small entries more digits than large ones.
+        slack = np.clip(step / spread / spread[:, None], ROUNDING, 10 * ROUNDING)
+    skew = abs(correlation - correlation.T)
+    if (skew > slack * (1 + ROUNDING)).any():
+        i, j = np.unravel_index(np.argmax(skew / slack), skew.shape)
+        a, b = _name(labels, int(i)), _name(labels, int(j))
+        raise InvalidInputError(
+            f"the matrix is not symmetric: row {a}, column {b} is {matrix[i, j]:.6g}, but row {b}, "
+            f"column {a} is {matrix[j, i]:.6g}."
+        )
+    if skew.max() > EXACT:
+        notes.append(f"averaged with its transpose; correlations differed by {skew.max():.1g}")
+    correlation = (correlation + correlation.T) / 2
+    symmetric = np.where(matrix == matrix.T, matrix, matrix / 2 + matrix.T / 2)
+    try:
+        np.linalg.cholesky(correlation + EXACT * len(matrix) * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        eigenvalues, vectors = np.linalg.eigh(correlation)
+        # Independent errors of size e move an eigenvalue by about e times the root of N.
+        if eigenvalues[0] < -np.linalg.norm(slack, axis=1).max():
+            a, b = (_name(labels, int(k)) for k in np.argsort(-abs(vectors[:, 0]))[:2])
+            raise InvalidInputError(
+                "the matrix is not positive semidefinite: as a correlation matrix it has the "
+                f"eigenvalue {eigenvalues[0]:.3g}, mostly along nodes {a} and {b}, which rounding "
+                "does not explain. Compute it from complete rows, and keep more digits."
+            ) from None
+        notes.append(f"raised negative eigenvalues (down to {eigenvalues[0]:.1g}) to zero")
+        root = spread[:, None] * vectors * np.sqrt(np.maximum(eigenvalues, 0))
+        return np.asarray(root @ root.T)
+    return symmetric
+
+
+def _rounding_step(matrix: Array) -> float:
+    """The last decimal place, if every entry was rounded to the same 3 to 8 places; else 0."""
+    row = matrix[:: max(1, len(matrix) // 10)]
+    with np.errstate(over="ignore", invalid="ignore"):
+        places = next((k for k in range(9) if np.array_equal(row.round(k), row)), 0)
+    return 10.0**-places if places >= 3 else 0.0

@@ -1,0 +1,268 @@
+"""From the tables of an experiment to a checked `Problem`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from graphshift import limits
+from graphshift.aliases import Array, Indices
+from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.io import samples
+from graphshift.io.bundle import read_bundle
+from graphshift.io.formats import open_table, read_count, read_labels
+from graphshift.io.matrices import check_covariance, read_matrix
+from graphshift.io.messages import about, listing
+from graphshift.io.nodes import Nodes, positions
+from graphshift.io.source import file_name
+from graphshift.io.table import Labels, Table
+from graphshift.moments import Moments
+from graphshift.problem import Measurement, Problem
+from graphshift.process import Process
+
+PROCESS_FIELDS = tuple(field.name for field in fields(Process))
+_COVARIANCES = ("output_covariance", "input_covariance")
+_MEANS = ("input_mean", "output_mean")
+
+
+def read_problem(
+    processes: Iterable[Process | Mapping[str, Any]] = (),
+    *,
+    nodes: Any = None,
+    filter: Any = None,
+    series: Any = None,
+    bundle: Any = None,
+) -> Problem:
+    """Read, check and align exactly one of `processes`, `filter`, `series` and `bundle`.
+
+    A table is an array, a pandas frame, a path or an `Upload`.
+    """
+    listed = _as_processes(processes)
+    kinds = {"processes": listed or None, "filter": filter, "series": series, "bundle": bundle}
+    given = [name for name, value in kinds.items() if value is not None]
+    if len(given) != 1:
+        found = " and ".join(given) or "none of them"
+        raise InvalidInputError(
+            f"Give exactly one of processes, filter, series and bundle; this has {found}."
+        )
+    with ExitStack() as files:
+        if bundle is None:
+            return _Reader(files, nodes).read(listed, filter, series)
+        with about(_place("bundle", bundle)):
+            content = read_bundle(bundle, files)
+            if isinstance(content, Problem):
+                if nodes is not None:
+                    raise InvalidInputError("a saved problem has its nodes: leave `nodes` out.")
+                return content
+            arguments, notes = content
+            problem = read_problem(**arguments | ({} if nodes is None else {"nodes": nodes}))
+        return replace(problem, repairs=(*notes, *problem.repairs))
+
+
+def _as_processes(processes: Any) -> list[Process]:
+    if isinstance(processes, Process | Mapping):
+        processes = [processes]
+    if processes is None:
+        return []
+    if isinstance(processes, str) or not isinstance(processes, Iterable):
+        raise InvalidInputError("processes: give a list of Process objects or of dicts.")
+    listed = list(processes)
+    if len(listed) > limits.MAX_PROCESSES:
+        raise TooLargeError(
+            f"{len(listed):,} processes are past the limit, {limits.MAX_PROCESSES}."
+        )
+    for k, process in enumerate(listed, 1):
+        if not isinstance(process, Process | Mapping):
+            raise InvalidInputError(f"process {k}: give a Process, as in Process(observations=y).")
+        if isinstance(process, Mapping) and (unknown := process.keys() - PROCESS_FIELDS):
+            raise InvalidInputError(
+                f"process {k}: {listing(unknown)} is not a field. The fields are "
+                f"{', '.join(PROCESS_FIELDS)}."
+            )
+    return [p if isinstance(p, Process) else Process(**p) for p in listed]
+
+
+def _place(field: str, source: object) -> str:
+    name = file_name(source)
+    return f"{field} ({name})" if name else field
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A table that has been read, still in its own order of nodes."""
+
+    place: str
+    labels: Labels | None
+    notes: list[str]
+
+
+class _Reader:
+    """Reads matrices first: they show which way the tables of samples lie."""
+
+    def __init__(self, files: ExitStack, labels: Any) -> None:
+        self.files = files
+        self.nodes = Nodes()
+        self.pieces: list[_Piece] = []
+        self.processes = 1
+        self.given: Labels | None = None
+        if labels is not None:
+            with about(_place("nodes", labels)):
+                self.given = read_labels(labels, files)
+                self.nodes.add("nodes", len(self.given), self.given)
+        self.order: Labels = ()
+
+    def read(self, processes: Sequence[Process], filter: Any, series: Any) -> Problem:
+        if filter is not None:
+            values, piece = self._matrix("", "filter", filter)
+            self._settle(piece)
+            return self._problem(filter=self._aligned(values, piece))
+        if series is not None:
+            table, piece = self._samples("", "series", series)
+            with about(piece.place):
+                moments, covariance = samples.reduce_series(table)
+            self._settle(piece)
+            return self._problem(series=self._measured(moments, covariance, piece, piece))
+
+        self.processes = len(processes)
+        prefixes = [f"process {k}, " for k in range(1, len(processes) + 1)]
+        for k, process in enumerate(processes, 1):
+            with about(f"process {k}"):
+                _check_fields(process)
+        matrices = [
+            {
+                name: self._matrix(prefix, name, getattr(process, name))
+                for name in (*_COVARIANCES, *_MEANS)
+                if getattr(process, name) is not None
+            }
+            for prefix, process in zip(prefixes, processes, strict=True)
+        ]
+        sampled = list(map(self._observations, prefixes, processes))
+        self._settle(sampled[0][2] if sampled[0] else matrices[0]["output_covariance"][1])
+
+        measurements = []
+        for prefix, process, read in zip(prefixes, processes, matrices, strict=True):
+            known: dict[str, Any] = {name: self._aligned(*read[name]) for name in read}
+            for name in ("samples", "input_samples"):
+                if (count := getattr(process, name)) is not None:
+                    with about(prefix + name):
+                        known[name] = read_count(count, self.files)
+            summary = sampled.pop(0)
+            if summary is None:
+                measurements.append(Measurement(**known))
+                continue
+            measured = self._measured(*summary)
+            if known.pop("samples", measured.samples) != measured.samples:
+                summary[2].notes.append(f"took samples from its {measured.samples:,} rows")
+            if "input_mean" in known and measured.blocks:
+                known.setdefault("output_mean", measured.blocks.mean()[: len(self.order)])
+            if measured.cross_covariance is not None and "input_covariance" in known:
+                summary[2].notes.append("used the paired inputs in place of input_covariance")
+                del known["input_covariance"]
+                known.pop("input_samples", None)
+            measurements.append(replace(measured, **known))
+        return self._problem(processes=tuple(measurements))
+
+    def _problem(self, **content: Any) -> Problem:
+        repairs = tuple(f"{p.place}: {note}." for p in self.pieces for note in p.notes)
+        return Problem(nodes=self.order, repairs=repairs, **content)
+
+    def _add(self, place: str, count: int, labels: Labels | None, table: Table) -> _Piece:
+        self.nodes.add(place, count, labels)
+        if self.processes * count**2 > limits.MAX_HELD_CELLS:
+            raise TooLargeError(
+                f"{self.processes} processes of {count:,} nodes are past the limit: processes x "
+                f"nodes x nodes may be {limits.MAX_HELD_CELLS:,}."
+            )
+        self.pieces.append(_Piece(place, labels, table.notes))
+        return self.pieces[-1]
+
+    def _matrix(self, prefix: str, field: str, source: object) -> tuple[Array, _Piece]:
+        place = _place(prefix + field, source)
+        with about(place), ExitStack() as files:
+            table = open_table(source, files, field)
+            vector = field == "input_covariance" or field in _MEANS
+            values, labels = read_matrix(table, self.nodes, vector=vector)
+            if field in _MEANS and values.ndim == 2:
+                raise InvalidInputError("this is a matrix, but must be one number for each node.")
+            piece = self._add(place, len(values), labels, table)
+            if field in _COVARIANCES:
+                values = np.diag(values) if values.ndim == 1 else values
+                values = check_covariance(values, labels, table.notes)
+        return values, piece
+
+    def _samples(self, prefix: str, field: str, source: object) -> tuple[Table, _Piece]:
+        place = _place(prefix + field, source)
+        with about(place):
+            table = samples.orient(open_table(source, self.files, field), self.nodes)
+            return table, self._add(place, table.width, table.columns, table)
+
+    def _observations(
+        self, prefix: str, process: Process
+    ) -> tuple[Moments, Array, _Piece, _Piece | None] | None:
+        if process.observations is None:
+            return None
+        outputs, piece = self._samples(prefix, "observations", process.observations)
+        if process.inputs is None:
+            with about(piece.place):
+                return *samples.reduce_table(outputs), piece, None
+        inputs, paired = self._samples(prefix, "inputs", process.inputs)
+        with about(piece.place):
+            name = _place("inputs", process.inputs)
+            return *samples.reduce_pairs(outputs, inputs, name), piece, paired
+
+    def _settle(self, outputs: _Piece) -> None:
+        """Fix the order of the nodes: that of `nodes`, else that of the first outputs."""
+        self.order = self.nodes.order(self.given or outputs.labels)
+
+    def _positions(self, piece: _Piece) -> Indices:
+        if piece.labels and self.nodes.are(piece.labels):
+            return positions(piece.labels, self.order)
+        if len(self.nodes.orders) > 1:
+            if not self.given:
+                first, second, *_ = self.nodes.orders.values()
+                raise InvalidInputError(
+                    f"{piece.place}: its order of nodes is ambiguous, since it has no labels and "
+                    f"{first} and {second} differ in theirs. Label it, or give `nodes`."
+                )
+            piece.notes.append("has no labels, so it was taken in the order of `nodes`")
+        elif piece.labels:
+            piece.notes.append(f"matched its numbered columns to {self.nodes.witness} by position")
+        return np.arange(len(self.order))
+
+    def _aligned(self, values: Array, piece: _Piece) -> Array:
+        at = self._positions(piece)
+        return values[at] if values.ndim == 1 else values[np.ix_(at, at)]
+
+    def _measured(
+        self, moments: Moments, covariance: Array, outputs: _Piece, inputs: _Piece | None
+    ) -> Measurement:
+        n, at = len(self.order), self._positions(outputs)
+        if inputs:
+            at = np.concatenate([at, n + (at if inputs is outputs else self._positions(inputs))])
+        if (at != np.arange(len(at))).any():
+            scatters = np.ascontiguousarray(moments.scatters[:, at[:, None], at])
+            moments = Moments(moments.counts, moments.means.take(at, axis=1), scatters)
+            covariance = covariance[np.ix_(at, at)]
+        if not inputs:
+            return Measurement(
+                output_covariance=covariance, samples=moments.samples, blocks=moments
+            )
+        return Measurement(
+            output_covariance=covariance[:n, :n].copy(),
+            input_covariance=covariance[n:, n:].copy(),
+            cross_covariance=covariance[:n, n:].copy(),
+            samples=moments.samples,
+            input_samples=moments.samples,
+            blocks=moments,
+        )
+
+
+def _check_fields(process: Process) -> None:
+    if (process.observations is None) == (process.output_covariance is None):
+        raise InvalidInputError("give exactly one of observations and output_covariance.")
+    if process.inputs is not None and process.observations is None:
+        raise InvalidInputError("inputs are paired row by row with observations: give those too.")
+    if process.input_mean is not None and process.observations is process.output_mean is None:
+        raise InvalidInputError("input_mean needs output_mean, or observations to take it from.")

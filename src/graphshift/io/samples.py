@@ -1,0 +1,220 @@
+"""Tables of samples: which way they lie, their gaps, and their reduction to moments."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import zip_longest
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.errors import InvalidInputError
+from graphshift.io.blocks import batch_rows, rechunk, summarize
+from graphshift.io.messages import about, quote
+from graphshift.io.nodes import Nodes, is_counting
+from graphshift.io.table import Labels, Table
+from graphshift.moments import Moments
+
+PLAINLY_WIDE = 5  # With this many columns to a row, the columns cannot be nodes.
+CHANCE = 1e-3  # A row is a header when a sample would look like it less often than this.
+MIN_COUNTER = 5  # Fewer values than this may rise evenly by chance.
+_COUNTER = re.compile(r"(t|time\w*|index|id|sample|frame|trial|row|step|#)\b.*|#", re.I)
+
+
+def orient(table: Table, nodes: Nodes) -> Table:
+    """The table with samples as its rows, and only nodes as its columns."""
+    if table.rest is None and table.width > len(table.head):
+        turned = _strip(table.turned(), nodes, trial=True)
+        if _is_turned(_strip(table, nodes, trial=True), turned, nodes):
+            table.notes.append(f"turned the table: its {turned.width} rows are the nodes")
+            return _strip(table.turned(), nodes)
+    upright = _strip(table, nodes)
+    if upright.rest is None and not _has_names(upright.columns, nodes):
+        rows = len(upright.head)
+        if nodes.are(upright.rows) or rows == nodes.count != upright.width:
+            table.notes.append(f"turned the table: its {rows} rows are the nodes")
+            return upright.turned()
+        if rows == upright.width and not upright.columns:
+            raise InvalidInputError(
+                f"the table is {rows} x {rows}, so it is ambiguous whether its rows are samples or "
+                "nodes. Add a header with the nodes' labels; or, if it is a covariance, give it "
+                "as one."
+            )
+    return upright
+
+
+def _has_names(labels: Labels | None, nodes: Nodes) -> bool:
+    return nodes.are(labels) or bool(labels and not is_counting(labels) and not nodes.labels)
+
+
+def _is_turned(upright: Table, turned: Table, nodes: Nodes) -> bool:
+    """For a table with more columns than rows: are its rows the nodes?"""
+    if nodes.are(upright.columns) or nodes.are(turned.columns):
+        return not nodes.are(upright.columns)
+    if nodes.count:
+        if nodes.count in (upright.width, turned.width):
+            return upright.width != nodes.count
+        return upright.width >= PLAINLY_WIDE * turned.width
+    named_columns, named_rows = (_has_names(t.columns, nodes) for t in (upright, turned))
+    if upright.width >= PLAINLY_WIDE * turned.width and turned.width > 1:
+        return named_rows or not named_columns or _are_numbered(upright.columns or ())
+    if named_columns == named_rows and upright.width > turned.width > 1:
+        raise InvalidInputError(
+            f"the table is {turned.width} x {upright.width}, so it is ambiguous whether its rows "
+            "are samples or nodes. Give `nodes`, or label the nodes and not the samples."
+        )
+    return named_rows and not named_columns
+
+
+def _are_numbered(labels: Labels) -> bool:
+    return len({label.rstrip("0123456789.") for label in labels}) == 1
+
+
+def _strip(table: Table, nodes: Nodes, trial: bool = False) -> Table:
+    """Without a header of numbers, and without a column that counts the samples."""
+    notes = [] if trial else table.notes
+    if _is_header(table, nodes):
+        table = table.with_header()
+        notes.append("read the numbers in the first row as the labels of the nodes")
+    if _is_counter(table, nodes):
+        name = f" {quote(table.columns[0])}" if table.columns else ""
+        notes.append(f"read the first column{name} as the names of the samples, not as a node")
+        table = table.with_row_names()
+    return table
+
+
+def _is_header(table: Table, nodes: Nodes) -> bool:
+    cells, body = table.first_row, table.head[1:101]
+    if not cells or not len(body):
+        return False
+    if nodes.are(cells) or nodes.are(cells[1:]):
+        return True
+    if not all(cell.isdigit() for cell in cells) or len(set(cells)) < len(cells):
+        return False
+    whole = float(np.mean(body == np.floor(body)))
+    if is_counting(cells):
+        return len(cells) > 2 or whole < 0.5
+    shuffled = len(cells) > 5 and is_counting(sorted(cells, key=lambda cell: (len(cell), cell)))
+    return shuffled or whole ** len(cells) < CHANCE
+
+
+def _is_counter(table: Table, nodes: Nodes) -> bool:
+    if table.first_column is None or table.width < 3 or nodes.are(table.columns):
+        return False
+    if table.columns and nodes.are(table.columns[1:]):
+        return True
+    if nodes.count == table.width:
+        return False
+    column = table.head[:, 0]
+    with np.errstate(over="ignore", invalid="ignore"):
+        steps = np.diff(column[np.isfinite(column)])
+        if table.columns and _COUNTER.fullmatch(table.columns[0]):
+            return len(steps) > 0 and bool(np.mean(steps > 0) > 0.9)
+        if len(steps) < MIN_COUNTER or not (step := np.median(steps)) > 0:
+            return False
+        return bool(np.mean(abs(steps - step) < 0.05 * step) > 0.9)
+
+
+def reduce_table(table: Table) -> tuple[Moments, Array]:
+    """The moments of the complete rows."""
+    return _reduce(_finite(table), table.width, table, "rows")
+
+
+def reduce_pairs(outputs: Table, inputs: Table, inputs_place: str) -> tuple[Moments, Array]:
+    """The moments of the complete rows [y, x]."""
+
+    def pairs(spacing: bool) -> Iterator[Array]:
+        def chunks(table: Table) -> Iterator[Array]:
+            rows = _finite(table)
+            return (c[~np.isnan(c).all(axis=1)] for c in rows) if spacing else rows
+
+        def input_chunks() -> Iterator[Array]:
+            with about(f"paired with {inputs_place}"):
+                yield from chunks(inputs)
+
+        size, counts = batch_rows(outputs.width), np.zeros(2, dtype=int)
+        streams = rechunk(chunks(outputs), size), rechunk(input_chunks(), size)
+        for y, x in zip_longest(*streams, fillvalue=np.empty((0, outputs.width))):
+            counts += len(y), len(x)
+            shared = min(len(y), len(x))
+            yield np.hstack([y[:shared], x[:shared]])
+        if counts[0] != counts[1]:
+            raise _UnpairedError(
+                f"this has {counts[0]:,} rows, but {inputs_place} has {counts[1]:,}. They are "
+                "paired row by row, so they need the same rows."
+            )
+
+    # An empty row is a gap if the other table has a row in its place, and otherwise mere spacing.
+    with suppress(_UnpairedError):
+        return _reduce(pairs(spacing=False), 2 * outputs.width, outputs, "input-output pairs")
+    try:
+        return _reduce(pairs(spacing=True), 2 * outputs.width, outputs, "input-output pairs")
+    except _UnpairedError as error:
+        raise InvalidInputError(error.detail) from None
+
+
+class _UnpairedError(InvalidInputError):
+    """Two paired tables differ in length."""
+
+
+def reduce_series(table: Table) -> tuple[Moments, Array]:
+    """The moments of the complete rows [y_t+1, y_t]: a gap ends one run and starts another."""
+
+    def pairs() -> Iterator[Array]:
+        last = np.empty((0, table.width))
+        for chunk in _finite(table):
+            rows = np.concatenate([last, chunk])
+            yield np.hstack([rows[1:], rows[:-1]])
+            last = rows[-1:]
+
+    return _reduce(pairs(), 2 * table.width, table, "pairs of consecutive rows")
+
+
+def _column(table: Table, index: int) -> str:
+    index %= table.width
+    return f"column {quote(table.columns[index]) if table.columns else index + 1}"
+
+
+def _finite(table: Table) -> Iterator[Array]:
+    rows = 0
+    for chunk in table.chunks():
+        if np.isinf(chunk).any():
+            i, j = np.argwhere(np.isinf(chunk))[0]
+            raise InvalidInputError(
+                f"sample {rows + i + 1}, {_column(table, j)} is infinite. Correct it, or leave "
+                "the cell empty."
+            )
+        rows += len(chunk)
+        yield chunk
+
+
+def _reduce(chunks: Iterable[Array], width: int, table: Table, unit: str) -> tuple[Moments, Array]:
+    gaps = np.zeros(width, dtype=int)
+    dropped = 0
+
+    def complete() -> Iterator[Array]:
+        nonlocal dropped, gaps
+        for chunk in chunks:
+            missing = np.isnan(chunk)
+            if missing.any():
+                gaps += missing.sum(axis=0)
+                incomplete = missing.any(axis=1)
+                dropped += int(incomplete.sum())
+                chunk = chunk[~incomplete]
+            yield chunk
+
+    summary = summarize(complete(), width)
+    kept = summary[0].samples if summary else 0
+    if dropped and kept <= table.width and (kept + dropped > table.width or not summary):
+        raise InvalidInputError(
+            f"{dropped:,} {unit} have gaps (NaN or empty cells), which leaves too few for "
+            f"{table.width} nodes; {_column(table, int(gaps.argmax()))} has the most, "
+            f"{gaps.max():,}. Fill the gaps, or remove that node from every table."
+        )
+    if summary is None:
+        raise InvalidInputError(f"a covariance needs at least 2 {unit}, and this has fewer.")
+    if not np.isfinite(summary[1]).all():
+        raise InvalidInputError("the numbers are too large to square. Give them in a larger unit.")
+    if dropped:
+        table.notes.append(f"dropped {dropped:,} of {kept + dropped:,} {unit} that have gaps")
+    return summary

@@ -1,0 +1,122 @@
+"""A table of numbers from any format, whose rows are read as they are needed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from graphshift import limits
+from graphshift.aliases import Array
+from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.io.messages import listing, quote
+
+Labels = tuple[str, ...]
+
+CHUNK_CELLS = 2**18  # 2 MB of numbers: stays in the cache, yet hides the cost of a call.
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows of numbers, in which NaN is a gap."""
+
+    head: Array
+    """The first rows: all of them, or enough to show that the table is taller than wide."""
+    rest: Callable[[], Iterator[Array]] | None = None
+    """Reads the rows after `head`; None when there are none."""
+    columns: Labels | None = None
+    rows: Labels | None = None
+    """The names of the rows of `head`."""
+    first_row: Labels | None = None
+    """As typed, where the format leaves open that these numbers are a header."""
+    first_column: Labels | None = None
+    """As typed, where the format leaves open that these numbers name the rows."""
+    notes: list[str] = field(default_factory=list)
+    """Every repair that was made in reading it."""
+
+    @property
+    def width(self) -> int:
+        return int(self.head.shape[1])
+
+    def chunks(self) -> Iterator[Array]:
+        yield self.head
+        if self.rest:
+            yield from self.rest()
+
+    def with_header(self) -> "Table":
+        """The same table, its first row taken as the header."""
+        return replace(
+            self,
+            head=self.head[1:],
+            columns=self.first_row,
+            rows=self.rows and self.rows[1:],
+            first_row=None,
+            first_column=self.first_column and self.first_column[1:],
+        )
+
+    def with_row_names(self) -> "Table":
+        """The same table, its first column taken as the names of the rows."""
+        rest = self.rest
+        return replace(
+            self,
+            head=self.head[:, 1:],
+            rest=None if rest is None else lambda: (chunk[:, 1:] for chunk in rest()),
+            columns=self.columns and self.columns[1:],
+            rows=self.first_column,
+            first_row=self.first_row and self.first_row[1:],
+            first_column=None,
+        )
+
+    def turned(self) -> "Table":
+        """The transpose of a table that is whole in `head`."""
+        return Table(
+            self.head.T,
+            None,
+            self.rows,
+            self.columns,
+            self.first_column,
+            self.first_row,
+            self.notes,
+        )
+
+
+def head_rows(width: int) -> int:
+    """How many rows a reader puts in `Table.head`: a square, its labels and some empty rows."""
+    return max(2 * width + 2, CHUNK_CELLS // max(width, 1))
+
+
+def check_held(cells: int) -> None:
+    if cells > limits.MAX_HELD_CELLS:
+        raise TooLargeError(
+            f"more than {limits.MAX_HELD_CELLS:,} numbers would have to be held at once, which is "
+            "the limit. Save each table as CSV, npy or Parquet, with one row for each sample."
+        )
+
+
+def check_labels(labels: Sequence[str]) -> Labels:
+    """Labels that can name nodes: present, short and each used once."""
+    for position, label in enumerate(labels, 1):
+        if not label:
+            raise InvalidInputError(f"label {position} is empty. Give every node a label.")
+        if len(label) > limits.MAX_LABEL_LENGTH:
+            raise TooLargeError(
+                f"the label {quote(label)} is past the limit of {limits.MAX_LABEL_LENGTH} "
+                "characters."
+            )
+        if any(c < " " or "\ud800" <= c <= "\udfff" or c in "\ufffe\uffff" for c in label):
+            raise InvalidInputError(f"the label {quote(label)} holds a control character.")
+    repeated = [label for label, count in Counter(labels).items() if count > 1]
+    if repeated:
+        raise InvalidInputError(
+            f"the label {listing(repeated)} is repeated. Give every node its own label."
+        )
+    return tuple(labels)
+
+
+def as_label(value: object) -> str:
+    """Any name as text, without the padding and line breaks that a spreadsheet hides."""
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        value = int(value)
+    return " ".join(part.strip() for part in str(value).strip().splitlines()).replace("\t", " ")

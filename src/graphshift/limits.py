@@ -1,0 +1,20 @@
+"""The stated limits on input. Past one, the answer is a `TooLargeError`."""
+
+MAX_UPLOAD_BYTES = 16 * 2**30  # Tables stream, so only the disk that spools them bounds this.
+MAX_JSON_BYTES = 128 * 2**20  # JSON is parsed whole, into about five times its size.
+MAX_JSON_DEPTH = 8  # A request nests five deep.
+MAX_NODES = 3_000  # Time grows as N^3: three times the largest network that is benchmarked.
+MAX_PROCESSES = 200  # A handful identify a network; a large screen has dozens.
+MAX_LABEL_LENGTH = 200  # Longer text is a sentence in the wrong cell.
+MAX_LINE_LENGTH = 32 * 2**20  # A row of over a million samples, in a table of nodes by samples.
+MAX_MEMBERS = 2_000  # Files, sheets or variables in a bundle: every field of every process.
+MAX_HELD_CELLS = 50_000_000  # 400 MB: a table that cannot stream, and processes x N x N.
+MAX_WORKBOOK_BYTES = 2**30  # Of unpacked XML: about 25 million cells.
+
+MAX_EXPANSION = 50  # Measurements compress up to about 10 times, and a bomb about 1,000 times.
+FREE_UNPACKED_BYTES = 256 * 2**20  # Sparse matrices compress like bombs, but stay below this.
+
+
+def max_unpacked_bytes(packed: int) -> int:
+    """How large a compressed file of `packed` bytes may be once it is unpacked."""
+    return min(max(FREE_UNPACKED_BYTES, MAX_EXPANSION * packed), MAX_UPLOAD_BYTES)
