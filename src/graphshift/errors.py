@@ -45,3 +45,57 @@ class TimeLimitError(GraphshiftError):
     """The job ran past its `time_limit`."""
 
     code = "time_limit"
+
+
+class WorkerLostError(GraphshiftError):
+    """Every attempt at the job ended with the death of its worker."""
+
+    code = "worker_lost"
+
+
+class UnauthorizedError(GraphshiftError):
+    """The service needs an API key, and got none that it knows."""
+
+    code = "unauthorized"
+
+
+class ForbiddenError(GraphshiftError):
+    """A service without keys was called under a foreign name, or by a foreign web page."""
+
+    code = "forbidden"
+
+
+class NotFoundError(GraphshiftError):
+    """The caller has no such job."""
+
+    code = "not_found"
+
+
+class NoResultError(GraphshiftError):
+    """The job has not succeeded."""
+
+    code = "no_result"
+
+
+class IdempotencyError(GraphshiftError):
+    """The `Idempotency-Key` was used before, with another body."""
+
+    code = "idempotency_conflict"
+
+
+class QueueFullError(GraphshiftError):
+    """The caller has too many jobs waiting."""
+
+    code = "queue_full"
+
+
+class UnavailableError(GraphshiftError):
+    """The service cannot store or run a job just now."""
+
+    code = "unavailable"
+
+
+class ConfigurationError(GraphshiftError):
+    """The service cannot start as it was set up."""
+
+    code = "bad_configuration"

@@ -1,1 +1,1 @@
-"""The life of a job, and its two stores."""
+"""A job's life, and the two stores that keep it."""

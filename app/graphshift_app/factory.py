@@ -1,0 +1,40 @@
+"""Put the HTTP application together."""
+
+from importlib.metadata import metadata
+
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+
+from graphshift_app import health, jobs, page
+from graphshift_app.access import Gate
+from graphshift_app.context import Parts
+from graphshift_app.openapi import complete_document
+from graphshift_app.problems import add_handlers
+
+ROUTERS = (jobs.router, health.router, page.router)
+
+
+def create_app(service: Parts) -> FastAPI:
+    settings, package = service.jobs.settings, metadata("graphshift")
+    app = FastAPI(
+        title="graphshift",
+        summary=package["Summary"],
+        version=package["Version"],
+        docs_url=None,  # FastAPI's own pages load their scripts from a CDN.
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    for router in ROUTERS:
+        app.include_router(router)
+    add_handlers(app)
+    complete_document(app, keyed=bool(settings.api_keys))
+    app.add_middleware(Gate, settings=settings)
+    app.add_middleware(  # The outer of the two: a browser's preflight carries no key.
+        CORSMiddleware,
+        allow_origins=settings.cors_origins,
+        allow_methods=["GET", "POST", "DELETE"],
+        allow_headers=["Authorization", "Idempotency-Key"],
+        expose_headers=["Location", "Retry-After", "Content-Disposition"],
+    )
+    return app

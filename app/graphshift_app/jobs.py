@@ -1,0 +1,141 @@
+"""The routes under /v1/jobs."""
+
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from enum import StrEnum
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Path, Query, Request, Response
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import StreamingResponse
+
+from graphshift.errors import GraphshiftError
+from graphshift.io import MEDIA_TYPES, export
+from graphshift.io.wire import load_result
+from graphshift.jobs.records import Job
+from graphshift_app.context import Owner, Service
+from graphshift_app.openapi import JOB_REQUEST
+from graphshift_app.problems import documented
+from graphshift_app.uploads import receive
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 403, 422, 503))
+
+MAX_WAIT = 3600.0  # Seconds; a bound on how long a caller that has gone is waited for.
+KEEP_ALIVE = 15.0  # Seconds of silence in an event stream, short of what proxies cut off.
+
+Format = StrEnum("Format", list(MEDIA_TYPES))  # type: ignore[misc]
+JobId = Annotated[str, Path(alias="id", title="Job id")]
+
+
+class JobPage(BaseModel):
+    jobs: list[Job]
+    next: str | None = Field(description="The `cursor` of the next page, if there is one.")
+
+
+@router.post("", status_code=202, responses=documented(409, 413, 429), openapi_extra=JOB_REQUEST)
+async def submit_job(
+    request: Request,
+    response: Response,
+    service: Service,
+    owner: Owner,
+    idempotency_key: Annotated[
+        str | None, Header(max_length=255, description="The same key gives the same job.")
+    ] = None,
+) -> Job:
+    """Check the data, reduce them to moments, store those, and queue a job."""
+    await run_in_threadpool(service.jobs.admit, owner, idempotency_key)
+    async with receive(request) as body:
+
+        def store() -> Job:
+            fingerprint = body.fingerprint() if idempotency_key else None
+            job = service.jobs.submit(owner, *body.read(), idempotency_key, fingerprint)
+            service.doorbell.ring()
+            return job
+
+        job = await body.run(store)
+    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    return job
+
+
+@router.get("")
+def list_jobs(
+    service: Service,
+    owner: Owner,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    cursor: Annotated[str, Query(pattern="^[0-9a-f-]*$", description="A page's `next`.")] = "",
+) -> JobPage:
+    """The caller's jobs, newest first."""
+    jobs, following = service.jobs.page(owner, limit, cursor)
+    return JobPage(jobs=jobs, next=following)
+
+
+@router.get("/{id}", responses=documented(404))
+async def get_job(
+    job_id: JobId,
+    service: Service,
+    owner: Owner,
+    wait: Annotated[
+        float, Query(ge=0, description="Reply once the job ends, or after these seconds.")
+    ] = 0,
+) -> Job:
+    """The job as it is now, or as soon as it ends."""
+    async for state in service.watch.follow(owner, job_id, min(wait, MAX_WAIT)):
+        job = state
+    return job
+
+
+@router.get(
+    "/{id}/result",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+    | documented(404, 409),
+)
+def get_result(
+    job_id: JobId,
+    service: Service,
+    owner: Owner,
+    format: Format = Format["json"],
+) -> Response:
+    """The filter H, the network S, its edges, the residuals and the verdict."""
+    content = export(load_result(service.jobs.result(owner, job_id)), format.value)
+    download = {"Content-Disposition": f'attachment; filename="{job_id}.{format}"'}
+    headers = None if format == "json" else download
+    return Response(content, headers=headers, media_type=MEDIA_TYPES[format.value])
+
+
+@router.get(
+    "/{id}/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}} | documented(404),
+)
+def follow_job(job_id: JobId, service: Service, owner: Owner) -> StreamingResponse:
+    """Server-sent events. Each one's data is the whole job; the stream ends when the job does."""
+    service.jobs.get(owner, job_id)
+
+    async def events() -> AsyncIterator[str]:
+        shown, shown_at = None, 0.0
+        # Once the reply has begun, a deleted job or a lost store can only end it.
+        with suppress(GraphshiftError):
+            async with aclosing(service.watch.follow(owner, job_id, math.inf)) as states:
+                async for job in states:
+                    if job != shown or time.monotonic() - shown_at > KEEP_ALIVE:
+                        yield f"data: {job.model_dump_json()}\n\n"
+                        shown, shown_at = job, time.monotonic()
+
+    unbuffered = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(events(), headers=unbuffered, media_type="text/event-stream")
+
+
+@router.post("/{id}/cancel", responses=documented(404))
+def cancel_job(job_id: JobId, service: Service, owner: Owner) -> Job:
+    """Stop the job. One that has ended stays as it is."""
+    return service.jobs.cancel(owner, job_id)
+
+
+@router.delete("/{id}", status_code=204, responses=documented(404))
+def delete_job(job_id: JobId, service: Service, owner: Owner) -> None:
+    """Stop the job, and remove it with its data and its result."""
+    service.jobs.delete(owner, job_id)

@@ -1,0 +1,63 @@
+"""The parts of the OpenAPI document that FastAPI cannot see, since no route parses its own body."""
+
+from dataclasses import fields
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic.json_schema import models_json_schema
+
+from graphshift.io.request import JobRequest
+from graphshift.process import Process
+from graphshift_app.access import KEYED_PATHS
+from graphshift_app.problems import ProblemDocument
+
+_SCHEMAS = "#/components/schemas/"
+_FILE = {"type": "string", "format": "binary"}
+_FORM = {
+    "type": "object",
+    "description": "The k-th part of a name belongs to the k-th process.",
+    "properties": {
+        **{
+            field.name: {
+                "type": "array",
+                "items": {"type": "integer"} if field.name.endswith("samples") else _FILE,
+            }
+            for field in fields(Process)
+        },
+        **dict.fromkeys(["filter", "series", "bundle", "nodes"], _FILE),
+        "options": {"type": "string", "description": "The options, as JSON.", "examples": ["{}"]},
+    },
+}
+
+JOB_REQUEST = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": {"$ref": f"{_SCHEMAS}JobRequest"}},
+            "multipart/form-data": {"schema": _FORM},
+        },
+    }
+}
+"""The `openapi_extra` of a route that reads a problem with `uploads.receive`."""
+
+
+def complete_document(app: FastAPI, *, keyed: bool) -> None:
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        _, schemas = models_json_schema(
+            [(JobRequest, "validation"), (ProblemDocument, "serialization")],
+            ref_template=f"{_SCHEMAS}{{model}}",
+        )
+        document["components"]["schemas"] |= schemas["$defs"]
+        if keyed:
+            document["components"]["securitySchemes"] = {
+                "key": {"type": "http", "scheme": "bearer"}
+            }
+            for path, operations in document["paths"].items():
+                for operation in operations.values():
+                    operation["security"] = [{"key": []}] if path.startswith(KEYED_PATHS) else []
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,166 @@
+"""Receive a request's body within the limits, and work on it off the event loop.
+
+async with receive(request) as body:
+    problem, options = await body.run(body.read)
+"""
+
+import hashlib
+import io
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO, TypeVar, cast
+
+from anyio import CapacityLimiter, to_thread
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.requests import Request
+
+from graphshift import limits
+from graphshift.errors import InvalidInputError, TooLargeError, UnavailableError
+from graphshift.io import Upload, read_json, read_parts
+from graphshift.options import Options
+from graphshift.problem import Problem
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+SMALL = 2**22  # Bytes: written to disk at a time, and the most that counts as a small body.
+IN_MEMORY = 2**16  # Bytes of a part that need no file.
+MAX_PARTS = 10 * limits.MAX_PROCESSES  # A process has eight fields.
+
+# Few bodies are read at once, to bound memory; large ones never hold up small ones, or polling.
+_SMALL_READERS, _LARGE_READERS = CapacityLimiter(4), CapacityLimiter(2)
+
+
+@dataclass
+class Body:
+    """A JSON text, or the parts of a multipart form in order, as (field name, content)."""
+
+    json: bytes | None = None
+    parts: list[tuple[str, Upload]] = field(default_factory=list)
+    size: int = 0
+
+    async def run(self, work: Callable[[], T]) -> T:
+        readers = _SMALL_READERS if self.size <= SMALL else _LARGE_READERS
+        return await to_thread.run_sync(work, limiter=readers)
+
+    def read(self) -> tuple[Problem, Options]:
+        return read_parts(self.parts) if self.json is None else read_json(self.json)
+
+    def fingerprint(self) -> str:
+        """A digest of the content alone: a client draws a new boundary for each try."""
+        digest = hashlib.sha256(self.json or b"")
+        for name, upload in self.parts:
+            upload.file.seek(0)
+            content = hashlib.file_digest(cast(io.BufferedReader, upload.file), "sha256")
+            upload.file.seek(0)
+            digest.update(name.encode() + content.digest())
+        return digest.hexdigest()
+
+
+@asynccontextmanager
+async def receive(request: Request) -> AsyncIterator[Body]:
+    """The body, whose temporary files last until the block ends."""
+    kind, parameters = parse_options_header(request.headers.get("content-type"))
+    if kind.lower() != b"multipart/form-data":  # Any other type is JSON: `curl -d` names a form.
+        text = b"".join([piece async for piece in _pieces(request, limits.MAX_JSON_BYTES, "JSON")])
+        yield Body(json=text, size=len(text))
+        return
+    with ExitStack() as files:
+        form = _Form(files)
+        try:
+            await form.receive(request, parameters.get(b"boundary", b""))
+            yield form.body
+        except FormParserError as error:
+            raise InvalidInputError(f"The multipart body is malformed: {error}") from error
+        except OSError as error:  # From spooling a part, or from unpacking one.
+            log.warning("upload not kept", extra={"cause": str(error)})
+            raise UnavailableError("The service has no room for this upload just now.") from error
+
+
+async def _pieces(request: Request, limit: int, kind: str) -> AsyncIterator[bytes]:
+    """The body in large pieces. One that announces more than `limit` is refused unread."""
+
+    def check(size: int) -> None:
+        if size > limit:
+            raise TooLargeError(
+                f"A {kind} body may hold {limit / 2**20:,.0f} MiB. Send covariances in place of "
+                "observations; the Python client and `graphshift infer --server` do that for you."
+            )
+
+    check(int(request.headers.get("content-length", 0)))
+    chunks, received, passed = [], 0, 0
+    async for chunk in request.stream():
+        chunks.append(chunk)
+        received += len(chunk)
+        check(received)
+        if received - passed >= SMALL:
+            yield b"".join(chunks)
+            chunks, passed = [], received
+    yield b"".join(chunks)
+
+
+class _Form:
+    """Spools every part as bytes. Starlette's form would decode text parts, and cap them."""
+
+    def __init__(self, files: ExitStack) -> None:
+        self.body = Body()
+        self._files = files
+        self._name, self._value = bytearray(), bytearray()  # Of the header being read.
+        self._disposition = b""
+        self._complete = False
+
+    async def receive(self, request: Request, boundary: bytes) -> None:
+        parser = MultipartParser(
+            boundary,
+            {
+                "on_header_field": lambda data, start, end: self._name.extend(data[start:end]),
+                "on_header_value": lambda data, start, end: self._value.extend(data[start:end]),
+                "on_header_end": self._end_header,
+                "on_headers_finished": self._begin_part,
+                "on_part_data": self._write,
+                "on_part_end": self._end_part,
+                "on_end": self._end,
+            },
+        )
+        async for piece in _pieces(request, limits.MAX_UPLOAD_BYTES, "multipart"):
+            self.body.size += len(piece)
+            await to_thread.run_sync(parser.write, piece)
+        if not self._complete:
+            raise InvalidInputError("The multipart body ends before its closing boundary.")
+
+    def _end_header(self) -> None:
+        if self._name.lower() == b"content-disposition":
+            self._disposition = bytes(self._value)
+        self._name.clear()
+        self._value.clear()
+
+    def _begin_part(self) -> None:
+        if len(self.body.parts) == MAX_PARTS:
+            raise TooLargeError(f"A request may hold {MAX_PARTS:,} parts. Send a bundle instead.")
+        _, names = parse_options_header(self._disposition)
+        self._disposition = b""
+        if b"name" not in names:
+            raise InvalidInputError(f"Part {len(self.body.parts) + 1} of the form has no name.")
+        name = names[b"name"].decode(errors="replace")
+        filename = names.get(b"filename", b"").decode(errors="replace")
+        file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+        self._files.callback(_discard, file)
+        self.body.parts.append((name, Upload(filename or name, cast(BinaryIO, file))))
+
+    def _write(self, data: bytes, start: int, end: int) -> None:
+        self.body.parts[-1][1].file.write(memoryview(data)[start:end])
+
+    def _end_part(self) -> None:
+        self.body.parts[-1][1].file.seek(0)
+
+    def _end(self) -> None:
+        self._complete = True
+
+
+def _discard(file: "SpooledTemporaryFile[bytes]") -> None:
+    with suppress(OSError):  # Closing flushes, which fails on a full disk.
+        file.close()

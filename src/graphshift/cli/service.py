@@ -1,0 +1,101 @@
+"""The commands that run the service: `serve`, `worker` and `demo`."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from graphshift.jobs.settings import Settings, default_data_dir
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+POSITIVE = click.FloatRange(min=0, max=1e9, min_open=True)
+
+
+def _setting(name: str, kind: Any, help: str, **more: Any) -> Callable[[Command], Command]:
+    """The flag and the environment variable of a field of `Settings`."""
+    return click.option(
+        f"--{name.replace('_', '-')}",
+        type=kind,
+        envvar=f"GRAPHSHIFT_{name.upper()}",
+        show_envvar=True,
+        help=help,
+        **(more or {"default": getattr(Settings, name)}),
+    )
+
+
+def _listed(text: str | None) -> tuple[str, ...]:
+    return tuple(item.strip() for item in (text or "").split(",") if item.strip())
+
+
+def _worker_settings(command: Command) -> Command:
+    for setting in (
+        _setting("log_level", click.Choice(["info", "warning", "error"]), "The least to log."),
+        _setting("lease", POSITIVE, "Seconds of silence after which a worker counts as lost."),
+        _setting("memory", POSITIVE, "Gigabytes for all running jobs.  [default: all there is]"),
+    ):
+        command = setting(command)
+    return command
+
+
+@click.command()
+@_setting("host", str, "The address to listen on. Any but loopback needs keys.")
+@_setting("port", click.IntRange(0, 65535), "The port to listen on; 0 for any that is free.")
+@_setting(
+    "data_dir",
+    click.Path(file_okay=False, path_type=Path, resolve_path=True),
+    "Where jobs are kept, without --redis.",
+    default=default_data_dir(),
+)
+@_setting("workers", click.IntRange(min=0), "Jobs to solve at once; 0 runs the API alone.")
+@_setting("redis", str, "Keep jobs in the Redis at this URL.", metavar="URL")
+@_setting("retention", POSITIVE, "Seconds to keep an ended job.  [default: until it is deleted]")
+@_setting("max_queued", click.IntRange(min=1), "The most jobs that one key may have waiting.")
+@_setting(
+    "cors_origins", str, "Web origins that may call the API, comma-separated.", metavar="LIST"
+)
+@_worker_settings
+def serve(cors_origins: str | None, **flags: Any) -> None:
+    """Run the API, its web page and its workers.
+
+    GRAPHSHIFT_API_KEYS holds the keys, comma-separated. It has no flag, since flags show in the
+    process list.
+    """
+    from graphshift.jobs.logs import start_logging
+    from graphshift_app.server import Server
+
+    settings = Settings(
+        api_keys=_listed(os.environ.get("GRAPHSHIFT_API_KEYS")),
+        cors_origins=tuple(origin.rstrip("/") for origin in _listed(cors_origins)),
+        **flags,
+    )
+    start_logging(settings)
+    with suppress(KeyboardInterrupt):
+        Server(settings).run()
+
+
+@click.command()
+@_setting("redis", str, "The Redis that `graphshift serve` uses.", metavar="URL", required=True)
+@_setting("workers", click.IntRange(min=1), "Jobs to solve at once.")
+@_worker_settings
+def worker(**flags: Any) -> None:
+    """Add this machine to a service that keeps its jobs in Redis."""
+    from graphshift.jobs.logs import start_logging
+    from graphshift_worker.worker import Worker
+
+    settings = Settings(**flags)
+    start_logging(settings)
+    Worker(settings).run()
+
+
+@click.command()
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Of the simulated network.")
+def demo(seed: int) -> None:
+    """Start the service, send it a simulated problem, and print its answer beside the truth."""
+    from graphshift_app.demo import run_demo
+
+    for line in run_demo(seed):
+        click.echo(line)
