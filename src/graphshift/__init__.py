@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphshift.api import infer as infer
+    from graphshift.client import Client as Client
     from graphshift.errors import GraphshiftError as GraphshiftError
     from graphshift.options import Options as Options
     from graphshift.process import Process as Process
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 # Each name loads on first use, so that the command line and the client start without SciPy.
 _HOMES = {
+    "Client": "client",
     "GraphshiftError": "errors",
     "Options": "options",
     "Process": "process",

@@ -9,12 +9,14 @@ MAX_LABEL_LENGTH = 200  # Longer text is a sentence in the wrong cell.
 MAX_LINE_LENGTH = 32 * 2**20  # A row of over a million samples, in a table of nodes by samples.
 MAX_MEMBERS = 2_000  # Files, sheets or variables in a bundle: every field of every process.
 MAX_HELD_CELLS = 50_000_000  # 400 MB: a table that cannot stream, and processes x N x N.
-MAX_WORKBOOK_BYTES = 2**30  # Of unpacked XML: about 25 million cells.
+MAX_WORKBOOK_BYTES = 2**30  # A workbook or a MAT file is unpacked whole, in memory.
 
 MAX_EXPANSION = 50  # Measurements compress up to about 10 times, and a bomb about 1,000 times.
 FREE_UNPACKED_BYTES = 256 * 2**20  # Sparse matrices compress like bombs, but stay below this.
+LEAST_UNPACKED_BYTES = 16 * 2**20  # However many files share that, each may hold 1,000 x 1,000.
 
 
-def max_unpacked_bytes(packed: int) -> int:
-    """How large a compressed file of `packed` bytes may be once it is unpacked."""
-    return min(max(FREE_UNPACKED_BYTES, MAX_EXPANSION * packed), MAX_UPLOAD_BYTES)
+def max_unpacked_bytes(packed: int, files: int = 1) -> int:
+    """How large a compressed file of `packed` bytes may become, as one of so many files."""
+    free = max(FREE_UNPACKED_BYTES // files, LEAST_UNPACKED_BYTES)
+    return min(max(free, MAX_EXPANSION * packed), MAX_UPLOAD_BYTES)

@@ -1,12 +1,18 @@
 """The answer to a job."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+import os
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.errors import InvalidInputError
 from graphshift.estimate import FilterModel, FitTest, Reason
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class Residuals:
     """The disagreement between the processes about H, where H came from covariances."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
     """The filter H, the network S, and how far to trust them."""
 
@@ -86,3 +92,51 @@ class Result:
             data = {name: value for name, value in vars(edge).items() if value is not None}
             graph.add_edge(data.pop("source"), data.pop("target"), **data)
         return graph
+
+    def to_pandas(self, table: Literal["edges", "shift", "filter"] = "edges") -> Any:
+        """A frame of the edges; or of S or H, with a row for each target."""
+        import pandas as pd
+
+        if table == "edges":
+            columns = [field.name for field in fields(Edge)]
+            frame = pd.DataFrame(map(vars, self.edges), columns=columns)
+            return frame.astype({"weight": float, "std_error": float, "q_value": float})
+        if table not in ("shift", "filter"):
+            raise InvalidInputError(f"The table {table!r} is none of edges, shift and filter.")
+        targets, sources = (pd.Index(self.nodes, name=name) for name in ("target", "source"))
+        return pd.DataFrame(getattr(self, table), index=targets, columns=sources)
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure of the network, S and H."""
+        from matplotlib import pyplot
+
+        from graphshift.plotting import SIZE, draw
+
+        return draw(self, pyplot.figure(figsize=SIZE))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file in the format of its suffix: json, npz, mat, csv, graphml, png, svg, pdf."""
+        from graphshift.io.exports import export, format_of
+
+        Path(path).expanduser().write_bytes(export(self, format_of(path)))
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Result":
+        """A result that was saved, or fetched from the service, as npz or JSON."""
+        from graphshift.io.exports import read_result
+
+        return read_result(path)
+
+    def summary(self, edges: int = 10) -> str:
+        """The verdict, its reasons, the repairs to the input and the strongest edges."""
+        from graphshift.display import text_summary
+
+        return text_summary(self, edges)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        from graphshift.display import html_summary
+
+        return html_summary(self)

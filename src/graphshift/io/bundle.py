@@ -1,8 +1,117 @@
-"""A whole problem in one file."""
+"""A whole problem in one file, whose tables are named for their fields."""
 
-from graphshift.io.source import open_file
-from graphshift.io.wire import load_problem
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphshift import limits
+from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.io.arrays import as_numbers, npy_shape, read_npy
+from graphshift.io.containers import CONTAINERS, Container
+from graphshift.io.messages import about, listing, quote
+from graphshift.io.names import SINGLE_FIELDS, field_of, pair_files
+from graphshift.io.saved import read_saved
+from graphshift.io.source import Member, Upload, is_file, open_file
+from graphshift.io.wire import RECORD
+from graphshift.problem import Problem
+
+_TABLES = ("observations", "inputs")
+_COUNTS = ("samples", "input_samples")
 
 
-def read_bundle(source, files):
-    return load_problem(open_file(source, files).rewound().read())
+def read_bundle(source: Any, files: ExitStack) -> Problem | tuple[dict[str, Any], list[str]]:
+    """A saved problem; or the arguments of `read_problem`, and notes on how they were found."""
+    if not is_file(source) or (upload := open_file(source, files)).format() not in CONTAINERS:
+        raise InvalidInputError("a bundle is an npz, MAT, xlsx or zip file, and this is not.")
+    container = Container(upload, files)
+    if RECORD in container.members:
+        return read_saved(container)
+    named = pair_files(container.members)
+    used = {*named.single.values(), *(name for p in named.processes for name in p.values())}
+    sources: dict[str, Any] = {name: container.open(name) for name in sorted(used)}
+    notes = _unstack(sources, by_matlab=container.format in ("mat", "hdf5"))
+    pairing = pair_files(sources)
+    if not pairing.processes and not pairing.single.keys() & {"filter", "series"}:
+        raise InvalidInputError(
+            f"it holds {listing(container.members) or 'nothing'}, but no observations, "
+            "output_covariance, filter or series. Name its tables for their fields."
+        )
+    if "options" in pairing.single:
+        named.unknown.append(pairing.single.pop("options"))
+    if pairing.processes and "filter" in pairing.single:  # A simulation keeps its true H at hand.
+        named.unknown.append(pairing.single.pop("filter"))
+    if named.unknown:
+        notes.append(f"did not use {listing(named.unknown)}")
+    arguments = {field: sources[name] for field, name in pairing.single.items()}
+    processes = [{field: sources[name] for field, name in p.items()} for p in pairing.processes]
+    return arguments | {"processes": processes}, [f"bundle: {note}." for note in notes]
+
+
+def _unstack(sources: dict[str, Any], by_matlab: bool) -> list[str]:
+    """Replace each array that holds a field of all the processes by one array for each."""
+    fields, shapes = {}, {}
+    for name, source in sources.items():
+        field = (field_of(name) or ["observations"])[0]
+        if field not in SINGLE_FIELDS and source.format() == "npy":
+            with about(quote(name)):
+                fields[name], shapes[name] = field, npy_shape(source)
+    notes = []
+    count = None
+
+    def split(name: str, array: NDArray[Any], axis: int) -> int:
+        if array.shape[axis] > limits.MAX_PROCESSES:
+            raise TooLargeError(
+                f"{quote(name)} stacks more processes than the limit of {limits.MAX_PROCESSES}."
+            )
+        del sources[name]
+        for k, layer in enumerate(np.moveaxis(array, axis, 0), 1):
+            sources[f"{name}_{k}"] = Member(f"{name}, layer {k}", layer)
+        return int(array.shape[axis])
+
+    # Covariances come first: their shape tells the number of processes.
+    for name in sorted(shapes, key=lambda name: fields[name] in _TABLES):
+        if len(shapes[name]) == 3:
+            array = _numbers(sources[name])
+            if fields[name] in _TABLES:
+                axis = _samples_axis(array.shape, count, by_matlab)
+            else:
+                axis = _covariance_axis(array)
+            count = split(name, array, axis)
+            shape = " x ".join(map(str, array.shape))
+            notes.append(f"read {quote(name)}, {shape}, as {count} processes on axis {axis + 1}")
+
+    count = len(pair_files(sources).processes)
+    for name, shape in shapes.items():
+        alone = list(fields.values()).count(fields[name]) == 1
+        if name not in sources or not alone or fields[name] in _TABLES or count not in shape:
+            continue
+        array = _numbers(sources[name])
+        if fields[name] in _COUNTS and array.size == count > 1:
+            split(name, array.ravel(), 0)
+        elif array.ndim == 2 and min(shape) > 1 and not np.array_equal(array, array.T):
+            square = shape[0] == shape[1]
+            split(name, array, int(by_matlab) if square else shape.index(count))
+    return notes
+
+
+def _numbers(upload: Upload) -> NDArray[Any]:
+    with about(quote(upload.name)):
+        return as_numbers(read_npy(upload))
+
+
+def _covariance_axis(stack: NDArray[Any]) -> int:
+    """N x N x M or M x N x N; when M is N, the one whose layers are symmetric."""
+    first, middle, last = stack.shape
+    if not first == middle == last:
+        return 2 if first == middle else 0
+    with np.errstate(all="ignore"):
+        skews = [abs(1.0 * stack - stack.swapaxes(1, axis)).sum() for axis in (0, 2)]
+    return 2 if skews[0] < skews[1] else 0
+
+
+def _samples_axis(shape: tuple[int, ...], processes: int | None, by_matlab: bool) -> int:
+    """MATLAB stacks along the last axis, and NumPy along the first."""
+    usual, other = (2, 0) if by_matlab or shape[0] == max(shape) else (0, 2)
+    return other if shape[usual] != processes == shape[other] else usual

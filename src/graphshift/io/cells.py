@@ -45,6 +45,11 @@ def is_text(cell: str) -> bool:
     return not is_gap(cell) and not is_number(cell)
 
 
+def is_name(cell: str) -> bool:
+    """Text, or a code such as '01': no program writes the number 1 so."""
+    return is_text(cell) or (cell.isdigit() and cell[0] == "0" and len(cell) > 1)
+
+
 def number(cell: str, decimal: str = ".") -> float | None:
     """The value of a cell: NaN for a gap, and None if it is no number."""
     if _NUMBERS[decimal].fullmatch(cell):

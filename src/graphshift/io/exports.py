@@ -2,15 +2,20 @@
 
 import csv
 import io
+import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import orjson
 
 from graphshift.errors import InvalidInputError
-from graphshift.io.messages import quote
-from graphshift.io.wire import dump_result
+from graphshift.io.messages import about, decoding, quote
+from graphshift.io.source import file_name, open_file
+from graphshift.io.table import FORMULA_STARTS
+from graphshift.io.wire import dump_result, load_result
 from graphshift.result import Edge, Result
 
 MEDIA_TYPES = {
@@ -20,14 +25,48 @@ MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "graphml": "application/graphml+xml",
 }
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # A spreadsheet runs a cell that starts so.
+PICTURES = ("png", "svg", "pdf")
+FORMATS = (*MEDIA_TYPES, *PICTURES)
 
 
 def export(result: Result, format: str) -> bytes:
-    """The result in one of the formats of `MEDIA_TYPES`."""
-    if format not in _WRITERS:
-        raise InvalidInputError(f"The format {quote(format)} is none of {', '.join(_WRITERS)}.")
-    return _WRITERS[format](result)
+    """The result in one of `FORMATS`."""
+    if format not in FORMATS:
+        raise InvalidInputError(f"The format {quote(format)} is none of {', '.join(FORMATS)}.")
+    return _picture(result, format) if format in PICTURES else _WRITERS[format](result)
+
+
+def format_of(path: str | os.PathLike[str]) -> str:
+    format = Path(path).suffix.lower().removeprefix(".")
+    if format not in FORMATS:
+        raise InvalidInputError(
+            f"{file_name(path)}: end the name in one of .{', .'.join(FORMATS)}."
+        )
+    return format
+
+
+def read_result(path: str | os.PathLike[str]) -> Result:
+    with about(file_name(path)), ExitStack() as files:
+        upload = open_file(path, files)
+        if upload.format() == "zip":
+            return load_result(upload.rewound().read())
+        with decoding("npz or JSON result"):
+            return Result.from_dict(orjson.loads(upload.rewound().read()))
+
+
+def as_text_cell(label: str) -> str:
+    """After an apostrophe, a spreadsheet does not run a label as a formula."""
+    return f"'{label}" if label.startswith(FORMULA_STARTS) else label
+
+
+def _picture(result: Result, format: str) -> bytes:
+    from matplotlib.figure import Figure
+
+    from graphshift.plotting import SIZE, draw
+
+    file = io.BytesIO()
+    draw(result, Figure(SIZE)).savefig(file, format=format, dpi=150)
+    return file.getvalue()
 
 
 def _dumps(value: object) -> bytes:
@@ -45,8 +84,7 @@ def _csv(result: Result) -> bytes:
     writer.writerow(field.name for field in fields(Edge))
     for edge in result.edges:
         writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-            for cell in vars(edge).values()
+            as_text_cell(cell) if isinstance(cell, str) else cell for cell in vars(edge).values()
         )
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")

@@ -1,31 +1,142 @@
-"""The one door from anything that holds a table to a `Table`."""
+"""The one door from anything that holds a table, a list of labels or a count."""
 
-from contextlib import ExitStack
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import Any
 
-from graphshift.io.arrays import array_table, npy_table
-from graphshift.io.source import is_file, open_file
-from graphshift.io.table import Table
-from graphshift.io.text import read_text
+import numpy as np
+
+from graphshift import limits
+from graphshift.errors import InvalidInputError
+from graphshift.io.arrays import array_table, npy_table, read_npy
+from graphshift.io.containers import CONTAINERS, Container
+from graphshift.io.documents import read_document
+from graphshift.io.frames import frame_table, parquet_table
+from graphshift.io.messages import listing, quote
+from graphshift.io.names import field_of
+from graphshift.io.nodes import check_node_count
+from graphshift.io.source import Member, Upload, is_file, open_file
+from graphshift.io.table import Labels, Table, as_label
+from graphshift.io.text import read_rows, read_text
+
+MAX_NESTING = 2  # A zip may hold a workbook, but not a zip of workbooks.
+MAX_COUNT = 10**15  # Exact in a float, and more samples than anyone has.
+_LABEL_HEADERS = ("node", "nodes", "label", "labels", "name", "names", "id", "x", "0")
 
 
-def open_table(source: object, files: ExitStack, field: str) -> Table:
+def open_table(source: Any, files: ExitStack, field: str, depth: int = 0) -> Table:
+    """The table in an array, a frame or a file. `field` picks one from a file with several."""
+    if isinstance(source, Member):
+        source = source.value
     if not is_file(source):
-        return array_table(source)
+        if hasattr(source, "to_pandas"):  # Polars, Arrow and xarray.
+            source = source.to_pandas()
+        return frame_table(source) if hasattr(source, "iloc") else array_table(source)
     upload = open_file(source, files)
-    return npy_table(upload) if upload.format() == "npy" else read_text(upload)
+    match upload.format():
+        case "npy":
+            return npy_table(upload)
+        case "parquet":
+            return parquet_table(upload)
+        case "text" if _is_json(upload):
+            return array_table(read_document(upload))
+        case "text":
+            return read_text(upload)
+        case kind if kind in CONTAINERS and depth < MAX_NESTING:
+            return _member_table(Container(upload, files), field, depth)
+    raise InvalidInputError("this is an archive inside an archive. Unpack it first.")
 
 
-def read_labels(source, files):
-    import orjson
-    from graphshift.io.text import read_rows
-
-    if not is_file(source):
-        return tuple(map(str, source))
-    upload = open_file(source, files)
-    if upload.rewound().read(1) == b"[":
-        return tuple(orjson.loads(upload.rewound().read()))
-    return tuple(cell for row in read_rows(upload) for cell in row)
+def _is_json(upload: Upload) -> bool:
+    start = upload.rewound().read(100).removeprefix(b"\xef\xbb\xbf").lstrip()
+    return start[:1] == b"[" and not start[1:2].isalpha()  # '[Data]' is a title.
 
 
-def read_count(source, files):
-    return int(open_table(source, files, "").head[0, 0])
+def _member_table(container: Container, field: str, depth: int) -> Table:
+    """The member that is named for the field, or else the only one that is a table."""
+
+    def named(wanted: str) -> list[str]:
+        return [name for name in container.members if (field_of(name) or [""])[0] == wanted]
+
+    def read(name: str) -> Table:
+        return open_table(container.open(name), container.files, field, depth + 1)
+
+    names = named(field) or [name for name in container.members if name not in named("nodes")]
+    if len(names) == 1:
+        tables = {names[0]: read(names[0])}
+    else:
+        tables = {}
+        for name in names:
+            with suppress(InvalidInputError):  # Notes and settings lie beside the table.
+                if len(tables) < 2 and min((table := read(name)).head.shape) > 1:
+                    tables[name] = table
+    if len(tables) != 1:
+        raise InvalidInputError(
+            f"the file holds {listing(names) or 'nothing'}, so it is ambiguous which is the table. "
+            f"Keep one, name it {field}, or give the whole file as a bundle."
+        )
+    ((name, table),) = tables.items()
+    if len(names) > 1:
+        table.notes.append(f"read {quote(name)}, the only table in the file")
+    if table.columns is table.rows is None and len(named("nodes")) == 1:
+        labels = read_labels(container.open(named("nodes")[0]), container.files)
+        if len(labels) == table.width:
+            return replace(table, columns=labels, first_row=None, first_column=None)
+        if len(labels) == len(table.head) and not table.rest:
+            return replace(table, rows=labels, first_row=None, first_column=None)
+    return table
+
+
+def read_labels(source: Any, files: ExitStack) -> Labels:
+    """Labels from a sequence, or from a file: a JSON list, or one row or one column of text."""
+    if is_file(source):
+        upload = open_file(source, files)
+        if upload.format() in CONTAINERS:
+            container = Container(upload, files)
+            if len(container.members) != 1:
+                raise InvalidInputError("the file must hold one list of labels and nothing else.")
+            upload = container.open(*container.members)
+        if upload.format() == "npy":
+            source = read_npy(upload)
+        else:
+            source = read_document(upload) if _is_json(upload) else _listed(read_rows(upload))
+    if isinstance(source, np.ndarray):
+        source = source.ravel()
+    if not isinstance(source, Iterable) or isinstance(source, set | frozenset):
+        raise InvalidInputError("give a list of labels, in the order of the columns.")
+    labels = list(source) if not isinstance(source, np.ndarray) else source
+    check_node_count(len(labels))
+    for label in labels:
+        if label is None or isinstance(label, list | dict):
+            raise InvalidInputError(f"{quote(label)} is not a label. Give a list of texts.")
+    return tuple(map(as_label, labels))
+
+
+def _listed(rows: list[list[str]]) -> list[str]:
+    if len(rows) == 1:
+        return rows[0]
+    if any(len(row) > 2 for row in rows[: limits.MAX_NODES]):
+        raise InvalidInputError("the labels must be one row or one column.")
+    # Of two columns, the first counts the rows, as R and pandas write a vector.
+    labels = [row[-1] for row in rows]
+    if labels and len(rows[0]) == 2 and not rows[0][0]:
+        return labels[1:]
+    is_header = labels and labels[0].lower() in _LABEL_HEADERS
+    return labels[1:] if is_header else labels
+
+
+def read_count(source: Any, files: ExitStack) -> int:
+    """A number of samples, given as a number or in a file."""
+    if isinstance(source, str) and source.isdecimal():
+        source = float(source)
+    values = open_table(source, files, "samples").head
+    if values.size != 1:
+        raise InvalidInputError(
+            "this must be one number, the count of samples. Give a table of samples as "
+            "observations."
+        )
+    count = values.item()
+    if not (2 <= count <= MAX_COUNT and count.is_integer()):
+        raise InvalidInputError(f"{count:g} is not a whole number from 2 to {MAX_COUNT:.0e}.")
+    return int(count)

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
-from graphshift.io.messages import quote
+from graphshift.io.messages import decoding, quote
 from graphshift.io.table import Labels, as_label
 
 Row = list[str]
 
 _COMMENT = re.compile(r"\s*(#(?!N/A|NV|DIV/0|VALUE|NUM)|%)\s*")
-_PADDED_CODE = re.compile(r"0\d+")  # '01' is a label: no program writes the number 1 so.
 _FRACTION = re.compile(r"[.,]\d*[1-9]")
 JUDGED_CELLS = 200  # Of a row: enough to tell numbers from text, however wide the table is.
 
@@ -48,7 +47,8 @@ def split(line: str, separator: str) -> Row:
         line = line.replace("\t", " ").strip()
     if '"' not in line:
         return line.split() if separator == " " else [c.strip() for c in line.split(separator)]
-    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    with decoding("CSV"):
+        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in row]
 
 
@@ -68,7 +68,7 @@ def find_layout(lines: Sequence[str]) -> Layout:
         body.pop(0)
     used = [c for c in range(count) if any(rows[k][c] for k in body)]
     names = [rows[k][used[0]] for k in body]
-    named_rows = len(used) > 1 and 2 * sum(map(_is_name, names)) > len(names)
+    named_rows = len(used) > 1 and 2 * sum(map(cells.is_name, names)) > len(names)
 
     above, header = _header(lines[: body[0]], separator, count, used)
     start = _start(rows, above, body[0], count, named_rows)
@@ -98,10 +98,6 @@ def _separator(lines: Sequence[str]) -> str:
     return " " if numbers(" ") >= numbers(",") and not one_column else ","
 
 
-def _is_name(cell: str) -> bool:
-    return cells.is_text(cell) or _PADDED_CODE.fullmatch(cell) is not None
-
-
 def _holds_numbers(row: Row) -> bool:
     """Whether the cells, a name in front aside, are numbers rather than text."""
     filled = [cell for cell in row[:JUDGED_CELLS] if cell]
@@ -117,14 +113,18 @@ def _above_table(rows: Sequence[Row], this: int, following: int) -> bool:
         return True
     if len(row) > 1 and not row[0] and all(row[1:]) and _is_corner(row, below):
         return True
-    labels = sum(_is_name(cell) and not _is_name(b) for cell, b in zip(row, below, strict=True))
+    labels = sum(
+        cells.is_name(cell) and not cells.is_name(b) for cell, b in zip(row, below, strict=True)
+    )
     measured = sum(cells.is_number(cell) and bool(_FRACTION.search(cell)) for cell in row)
-    return labels > measured or (labels > 0 and _is_name(row[0]) and not _is_name(below[0]))
+    return labels > measured or (
+        labels > 0 and cells.is_name(row[0]) and not cells.is_name(below[0])
+    )
 
 
 def _is_corner(row: Row, below: Row) -> bool:
     """Whether an empty first cell is the corner between a header and row names, not a gap."""
-    if _is_name(below[0]):
+    if cells.is_name(below[0]):
         return True
     whole = all(cell.isdigit() for cell in (*row[1:], below[0]))
     return whole and len(set(row)) == len(row)

@@ -34,6 +34,8 @@ _FIELDS = sorted(
 )
 SINGLE_FIELDS = ("nodes", "filter", "series", "options")
 _SUFFIXES = re.compile(r"(\.(csv|tsv|txt|dat|npy|npz|mat|xlsx|xls|parquet|json|gz|zip))+$", re.I)
+# The answer that `graphshift simulate` sets apart, and what else lies beside the tables.
+_ASIDE = re.compile(r"(^|[/\\])(truth[/\\]|(readme|licen[cs]e|notes?)[^/\\]*$)", re.I)
 _WORDS = re.compile(r"[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
 Key = tuple[str, ...]
@@ -59,8 +61,7 @@ def field_of(name: str) -> tuple[str, Key] | None:
         for start in range(len(words)):
             if words[start : start + len(spelling)] == spelling:
                 others = (*words[:start], *words[start + len(spelling) :])
-                # 'p38' is a protein, and 'samples_1.csv' may as well hold the samples themselves.
-                if not (spelling == ("p",) and others):
+                if not (spelling == ("p",) and others):  # 'p38' is a protein, 'P1' a patient.
                     return found, (*_words(str(path.parent)), "/", *others)
     return None
 
@@ -68,18 +69,22 @@ def field_of(name: str) -> tuple[str, Key] | None:
 def pair_files(names: Iterable[str]) -> Pairing:
     """Sort names such as `y1.csv` and `cx1.csv`, or `rest/observations.csv`, into processes.
 
-    Two names belong to one process when they differ only in the words that tell their fields.
+    Two names belong to one process when they differ only in the words that tell their fields. A
+    name with no other words, such as `samples.txt`, serves every process. If no name tells any
+    data, each table is the observations of a process.
     """
-    pairing = Pairing()
-    groups: dict[Key, dict[str, str]] = {}
-    found = {name: field_of(name) for name in names}
+    found = {name: None if _ASIDE.search(name) else field_of(name) for name in names}
     told = {name: match for name, match in found.items() if match}
-    pairing.unknown = [name for name in found if name not in told]
+    if all(kind in ("nodes", "options") for kind, _ in told.values()):
+        tables = (name for name in found if name not in told and not _ASIDE.search(name))
+        told |= {name: ("observations", ("/", *_words(name))) for name in tables}
+    pairing = Pairing(unknown=[name for name in found if name not in told])
     # With a folder for each field, the folders do not tell the process.
-    by_name = {(kind, key[key.index("/") :]) for kind, key in told.values()}
+    own_words = {name: (kind, key[key.index("/") :]) for name, (kind, key) in told.items()}
+    if len(set(own_words.values())) == len(told):
+        told = own_words
+    groups: dict[Key, dict[str, str]] = {}
     for name, (kind, key) in told.items():
-        if len(by_name) == len(told):
-            key = key[key.index("/") :]
         group = pairing.single if kind in SINGLE_FIELDS else groups.setdefault(key, {})
         if kind in group:
             raise InvalidInputError(
@@ -87,8 +92,16 @@ def pair_files(names: Iterable[str]) -> Pairing:
                 "Rename one, or leave it out."
             )
         group[kind] = name
+    shared = groups.get(("/",), {})
+    if len(groups) > 1 and not shared.keys() & {"observations", "output_covariance"}:
+        groups = {key: shared | group for key, group in groups.items() if group is not shared}
     pairing.processes = [groups[key] for key in sorted(groups, key=natural_order)]
     return pairing
+
+
+def has_table_suffix(name: str) -> bool:
+    """Whether a file in a folder is worth reading; of JSON files, only those named for a field."""
+    return bool(_SUFFIXES.search(name) and (field_of(name) or not name.endswith(".json")))
 
 
 def natural_order(words: Iterable[str]) -> list[tuple[int, str]]:

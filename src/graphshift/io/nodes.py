@@ -10,7 +10,7 @@ from graphshift.aliases import Indices
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import listing
 from graphshift.io.table import Labels, check_labels
-from graphshift.limits import MAX_NODES
+from graphshift.limits import MAX_HELD_CELLS, MAX_NODES, MAX_PROCESSES
 
 _STAND_IN = re.compile(r"(|V|X|Var|Column|column_)[01]")  # From pandas, R, MATLAB, Excel, Polars.
 
@@ -30,6 +30,16 @@ def check_node_count(count: int) -> None:
         raise InvalidInputError(
             f"a network needs at least 2 nodes, but this has {count}. In a text file, separate "
             "the columns by commas, semicolons, tabs or spaces."
+        )
+
+
+def check_size(processes: int, nodes: int) -> None:
+    if processes > MAX_PROCESSES:
+        raise TooLargeError(f"{processes:,} processes are past the limit of {MAX_PROCESSES}.")
+    if processes * nodes**2 > MAX_HELD_CELLS:
+        raise TooLargeError(
+            f"{processes} processes of {nodes:,} nodes are past the limit: processes x nodes x "
+            f"nodes may be {MAX_HELD_CELLS:,}."
         )
 
 

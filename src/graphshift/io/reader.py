@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from graphshift import limits
 from graphshift.aliases import Array, Indices
-from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.errors import InvalidInputError
 from graphshift.io import samples
 from graphshift.io.bundle import read_bundle
 from graphshift.io.formats import open_table, read_count, read_labels
 from graphshift.io.matrices import check_covariance, read_matrix
 from graphshift.io.messages import about, listing
-from graphshift.io.nodes import Nodes, positions
+from graphshift.io.nodes import Nodes, check_size, positions
 from graphshift.io.source import file_name
 from graphshift.io.table import Labels, Table
 from graphshift.moments import Moments
@@ -69,10 +68,7 @@ def _as_processes(processes: Any) -> list[Process]:
     if isinstance(processes, str) or not isinstance(processes, Iterable):
         raise InvalidInputError("processes: give a list of Process objects or of dicts.")
     listed = list(processes)
-    if len(listed) > limits.MAX_PROCESSES:
-        raise TooLargeError(
-            f"{len(listed):,} processes are past the limit, {limits.MAX_PROCESSES}."
-        )
+    check_size(len(listed), nodes=0)
     for k, process in enumerate(listed, 1):
         if not isinstance(process, Process | Mapping):
             raise InvalidInputError(f"process {k}: give a Process, as in Process(observations=y).")
@@ -170,11 +166,7 @@ class _Reader:
 
     def _add(self, place: str, count: int, labels: Labels | None, table: Table) -> _Piece:
         self.nodes.add(place, count, labels)
-        if self.processes * count**2 > limits.MAX_HELD_CELLS:
-            raise TooLargeError(
-                f"{self.processes} processes of {count:,} nodes are past the limit: processes x "
-                f"nodes x nodes may be {limits.MAX_HELD_CELLS:,}."
-            )
+        check_size(self.processes, count)
         self.pieces.append(_Piece(place, labels, table.notes))
         return self.pieces[-1]
 

@@ -3,14 +3,15 @@
 import difflib
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
-import orjson
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
 
 from graphshift import limits
 from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.io.documents import parse_json, read_document
 from graphshift.io.messages import SHOWN_ITEMS, about, clip, listing, quote
 from graphshift.io.reader import PROCESS_FIELDS, read_problem
 from graphshift.io.source import Upload
@@ -23,8 +24,6 @@ Matrix = Annotated[list[list[float]], SkipValidation]
 Samples = Annotated[list[list[float | None]], SkipValidation]
 
 _SINGLE_PARTS = ("nodes", "filter", "series", "bundle", "options")
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 def _example() -> dict[str, Any]:
@@ -82,8 +81,10 @@ class JobRequest(BaseModel):
 
 def read_json(body: bytes) -> tuple[Problem, Options]:
     """The job in a JSON request."""
+    with about("the request"):
+        document = parse_json(body)
     try:
-        request = JobRequest.model_validate(parse_json(body))
+        request = JobRequest.model_validate(document)
     except ValidationError as error:
         raise _explained(error, "") from None
     options = read_options({} if request.options is None else request.options)
@@ -109,7 +110,9 @@ def read_parts(parts: Sequence[tuple[str, Upload]]) -> tuple[Problem, Options]:
                 f"No part is named {quote(name)}. The names are "
                 f"{', '.join((*PROCESS_FIELDS, *_SINGLE_PARTS))}."
             )
-        named.setdefault(name, []).append(upload if upload.size() else None)
+        named.setdefault(name, []).append(
+            replace(upload, siblings=len(parts)) if upload.size() else None
+        )
     single = {}
     for name in _SINGLE_PARTS:
         single[name], *more = named.pop(name, [None])
@@ -117,7 +120,7 @@ def read_parts(parts: Sequence[tuple[str, Upload]]) -> tuple[Problem, Options]:
             raise InvalidInputError(f"The part {name} appears {len(more) + 1} times. Send it once.")
     text = single.pop("options")
     with about("options"):
-        values = parse_json(text.rewound().read(limits.MAX_JSON_BYTES + 1)) if text else {}
+        values = read_document(text) if text else {}
     options = read_options(values)
     return read_problem(group_processes(named), **single), options
 
@@ -161,35 +164,6 @@ def _edges(option: str, edges: Any) -> list[tuple[str, str]]:
             )
         pairs.append((str(edge[0]), str(edge[1])))
     return pairs
-
-
-def parse_json(body: bytes) -> Any:
-    if len(body) > limits.MAX_JSON_BYTES:
-        raise TooLargeError(
-            f"The JSON is past the limit of {limits.MAX_JSON_BYTES // 2**20} MB. Send the tables "
-            "as files."
-        )
-    brackets = np.frombuffer(_STRING.sub(b"", body).translate(None, _NOT_BRACKETS), np.uint8)
-    steps = np.where(np.isin(brackets, list(b"[{")), np.int8(1), np.int8(-1))
-    if steps.cumsum(dtype=np.int8).max(initial=0) > limits.MAX_JSON_DEPTH:
-        raise TooLargeError(f"The JSON nests deeper than the limit of {limits.MAX_JSON_DEPTH}.")
-    try:
-        return orjson.loads(_STRING_OR_NAN.sub(_as_null, body) if _has_nan(body) else body)
-    except orjson.JSONDecodeError as error:
-        raise InvalidInputError(f"This is not JSON: {clip(error, 200)}.") from None
-
-
-# Python's json module writes NaN and Infinity, which JSON lacks. As null they are gaps, and an
-# error can name their process and field.
-_STRING_OR_NAN = re.compile(_STRING.pattern + rb"|NaN|-?Infinity", re.S)
-
-
-def _has_nan(body: bytes) -> bool:
-    return b"NaN" in body or b"Infinity" in body
-
-
-def _as_null(match: re.Match[bytes]) -> bytes:
-    return match[0] if match[0].startswith(b'"') else b"null"
 
 
 def _explained(error: ValidationError, prefix: str) -> InvalidInputError | TooLargeError:

@@ -1,12 +1,11 @@
 """Files, wherever they lie: opening them, telling their format, and unpacking them safely."""
 
 import gzip
+import io
 import os
-import shutil
 import tempfile
-import zipfile
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, BinaryIO, Literal, cast
 
@@ -36,6 +35,14 @@ class Upload:
 
     name: str
     file: BinaryIO
+    packed: int | None = None
+    """The bytes that it took inside another file, if it came from one."""
+    siblings: int = 1
+    """The number of files that came together, and so share one allowance."""
+
+    def allowance(self) -> int:
+        """The most bytes that it may unpack to."""
+        return limits.max_unpacked_bytes(self.packed or self.size(), self.siblings)
 
     def size(self) -> int:
         return self.file.seek(0, os.SEEK_END)
@@ -72,54 +79,40 @@ class Member:
 def open_file(source: object, files: ExitStack) -> Upload:
     """The file behind a path or an upload, unpacked if it is gzip. `files` closes it."""
     if not isinstance(source, Upload):
-        path = Path(cast(str, source)).expanduser()
         try:
+            path = Path(cast(str, source)).expanduser()
             file: BinaryIO = files.enter_context(path.open("rb"))
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             cause = getattr(error, "strerror", error)
             raise InvalidInputError(f"the file cannot be opened: {cause}.") from error
-        source = Upload(str(path), file if file.seekable() else spool(file, files))
+        source = Upload(str(path), file if file.seekable() else spool(file, files, "piped"))
     if source.format() != "gzip":
         return source
-    packed = source.size()
-    unpacked = files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    packed, allowance = source.packed or source.size(), source.allowance()
     with gzip.GzipFile(fileobj=source.rewound(), mode="rb") as stream:
-        while True:
-            with decoding("gzip"):
-                piece = stream.read(COPY_BYTES)
-            if not piece:
-                return Upload(source.name, cast(BinaryIO, unpacked))
-            unpacked.write(piece)
-            check_unpacked(unpacked.tell(), limits.max_unpacked_bytes(packed))
+        return replace(source, file=spool(stream, files, "gzip", allowance), packed=packed)
 
 
-def spool(stream: IO[bytes], files: ExitStack) -> BinaryIO:
-    """A seekable copy of a stream."""
+def spool(
+    stream: IO[bytes] | io.BufferedIOBase,
+    files: ExitStack,
+    kind: str,
+    allowance: int = limits.MAX_UPLOAD_BYTES,
+) -> BinaryIO:
+    """A seekable copy of a stream, on disk unless it is small."""
     copy = files.enter_context(tempfile.SpooledTemporaryFile(COPY_BYTES))  # noqa: SIM115
-    shutil.copyfileobj(stream, copy, COPY_BYTES)
-    return cast(BinaryIO, copy)
+    while True:
+        with decoding(kind):
+            piece = stream.read(COPY_BYTES)
+        if not piece:
+            return cast(BinaryIO, copy)
+        copy.write(piece)
+        if copy.tell() > allowance:
+            raise too_large(allowance)
 
 
-def check_unpacked(size: int, limit: int) -> None:
-    if size > limit:
-        raise TooLargeError(
-            f"the file unpacks to more than {limit // 2**20:,} MB, the limit for its format and "
-            "size. Send the tables as plain CSV or npy files."
-        )
-
-
-def open_zip(upload: Upload) -> zipfile.ZipFile:
-    """An archive within the limits. `zipfile` never reads a member past its declared size."""
-    with decoding("zip"):
-        archive = zipfile.ZipFile(upload.rewound())
-    if len(archive.infolist()) > limits.MAX_MEMBERS:
-        raise TooLargeError(f"the archive holds more than {limits.MAX_MEMBERS:,} files, the limit.")
-    if any(m.compress_type > zipfile.ZIP_DEFLATED for m in archive.infolist()):
-        # The other methods unpack a whole read at once, which no declared size bounds.
-        raise InvalidInputError("the archive uses a rare compression. Save it as a standard zip.")
-    check_unpacked(unpacked_size(archive), limits.max_unpacked_bytes(upload.size()))
-    return archive
-
-
-def unpacked_size(archive: zipfile.ZipFile) -> int:
-    return sum(member.file_size for member in archive.infolist())
+def too_large(allowance: int) -> TooLargeError:
+    return TooLargeError(
+        f"the file unpacks to more than {allowance // 2**20:,} MB, the limit for its format and "
+        "size. Send the tables as plain CSV or npy files."
+    )

@@ -13,6 +13,7 @@ from graphshift.io.messages import listing, quote
 
 Labels = tuple[str, ...]
 
+FORMULA_STARTS = ("=", "+", "-", "@")  # A spreadsheet runs a cell that starts so.
 CHUNK_CELLS = 2**18  # 2 MB of numbers: stays in the cache, yet hides the cost of a call.
 
 
@@ -119,4 +120,6 @@ def as_label(value: object) -> str:
         value = value.decode(errors="replace")
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
-    return " ".join(part.strip() for part in str(value).strip().splitlines()).replace("\t", " ")
+    label = " ".join(part.strip() for part in str(value).strip().splitlines()).replace("\t", " ")
+    # The apostrophe in front of a formula is not part of the label: it keeps it text in a CSV.
+    return label[1:] if label[:1] == "'" and label.startswith(FORMULA_STARTS, 1) else label

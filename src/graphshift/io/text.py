@@ -4,7 +4,6 @@ Polars parses a piece that is plain numbers. Any other piece is read line by lin
 more spellings and can name the line and the cell at fault.
 """
 
-import csv
 import io
 import json
 import re
@@ -29,6 +28,7 @@ PIECE_LENGTH = 4 * 2**20  # Characters: a few such pieces are all the memory tha
 SMALL_LENGTH = 2**17  # Below this, reading line by line is quicker than loading Polars.
 PARSERS = 2  # Pieces in hand at once, so that parsing overlaps with reading and summing.
 JUDGED_LINES = 100  # Room for an instrument's preamble, and rows enough to judge the columns.
+MAX_NOTES = 20  # Past this, more of the same tells the reader nothing.
 _SUMMARY = re.compile(r"(grand |sub)?totals?|sum|mean|average|median|std|sd", re.I)
 
 
@@ -72,19 +72,19 @@ def read_text(upload: Upload) -> Table:
         head=np.concatenate(head),
         rest=None if complete else rest,
         columns=layout.header and layout.header[named:],
-        rows=tuple(names) if named else None,
+        rows=tuple(map(as_label, names)) if named else None,
         first_row=None if layout.header else tuple(top[c] for c in layout.kept[named:]),
-        first_column=None if named else tuple(names),
+        first_column=None if named else tuple(map(str.strip, names)),
         notes=notes,
     )
 
 
-def read_rows(upload: Upload) -> list[list[str]]:
+def read_rows(upload: Upload, separators: str = "\t;,") -> list[list[str]]:
     """The cells of a small text file that holds labels, not measurements."""
     if upload.size() > limits.MAX_LINE_LENGTH:
         raise TooLargeError(f"the file is past the limit of {limits.MAX_LINE_LENGTH:,} bytes.")
     lines = [line for line in "".join(_pieces(upload)).split("\n") if line.strip()]
-    separator = next((s for s in "\t;," if all(s in line for line in lines)), "\t")
+    separator = next((s for s in separators if 2 * sum(s in x for x in lines) > len(lines)), "\t")
     return [row for line in lines if any(row := split(line, separator))]
 
 
@@ -138,7 +138,7 @@ class _Parser:
         for row in text.split("\n", len(values))[: len(values)]:
             simple = separator != " " and '"' not in row
             found = row.split(separator, first + 1) if simple else split(row, separator)
-            names.append(found[first].strip())
+            names.append(found[first])
         return values
 
     def parse_plain(self, text: str) -> Array | None:
@@ -188,10 +188,7 @@ class _Parser:
         for number, content in enumerate(text.split("\n"), line + 1):
             if not content.strip(" \x1a") or (is_comment(content) and not self._is_row(content)):
                 continue
-            try:
-                row = split(content, self.layout.separator)
-            except csv.Error as error:
-                raise InvalidInputError(f"line {number} cannot be split: {error}.") from error
+            row = split(content, self.layout.separator)
             if not row:
                 continue
             if self._is_remark(row):
@@ -201,7 +198,7 @@ class _Parser:
                 values.append(self._numbers(row, number))
             else:
                 values.append(np.full(self.width, np.nan))
-            names.append(as_label(row[first]) if len(row) > first else "")
+            names.append(row[first] if len(row) > first else "")
             check_held(len(values) * self.width)
         return np.array(values).reshape(-1, self.width)
 
@@ -253,6 +250,3 @@ class _Parser:
     def _note(self, note: str) -> None:
         if len(self.notes) < MAX_NOTES and note not in self.notes:
             self.notes.append(note)
-
-
-MAX_NOTES = 20  # Past this, more of the same tells the reader nothing.

@@ -1,0 +1,48 @@
+"""Flags that are also GRAPHSHIFT_* variables, and those that come from the shared definitions."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import click
+
+
+def flag(name: str, *declarations: str, **settings: Any) -> click.Option:
+    """`--name-in-words`, also read from GRAPHSHIFT_NAME_IN_WORDS."""
+    variable = f"GRAPHSHIFT_{name.upper()}"
+    return click.Option([f"--{name.replace('_', '-')}", *declarations], envvar=variable, **settings)
+
+
+class LazyCommand(click.Command):
+    """A command whose flags are made only once it is chosen, since that needs slow imports."""
+
+    def __init__(self, *, flags: Callable[[], list[click.Parameter]], **settings: Any) -> None:
+        super().__init__(**settings)
+        self._make_flags = flags
+
+    @cached_property
+    def _flags(self) -> list[click.Parameter]:
+        return self._make_flags()
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*self._flags, *super().get_params(ctx)]
+
+
+def option_flags() -> Iterator[click.Option]:
+    """One flag for each field of `Options`. Values stay text: `Options` checks them."""
+    from graphshift.options import Options
+
+    for name, schema in Options.model_json_schema()["properties"].items():
+        help, default = schema["description"], schema["default"]
+        if schema.get("type") == "array":
+            yield flag(name, nargs=2, multiple=True, metavar="SOURCE TARGET", help=help)
+            continue
+        values = [value for kind in schema.get("anyOf", [schema]) for value in _values(kind)]
+        help += "" if default is None else f"  [default: {default}]"
+        yield flag(name, metavar="|".join(values), help=help)
+
+
+def _values(schema: dict[str, Any]) -> list[str]:
+    if "const" in schema or "enum" in schema:
+        return list(schema.get("enum") or [schema["const"]])
+    return {"boolean": ["true", "false"], "null": []}.get(schema["type"], [schema["type"].upper()])

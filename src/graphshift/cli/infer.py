@@ -1,0 +1,161 @@
+"""`graphshift infer`: from files to a network."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from graphshift.cli.exits import ExitCode
+from graphshift.cli.flags import LazyCommand, flag, option_flags
+from graphshift.errors import InvalidInputError
+
+_SINGLE_FILES = {
+    "filter": "A known H.",
+    "series": "A T x N time series.",
+    "bundle": "A whole problem in one npz, MAT, xlsx or zip file.",
+    "nodes": "The labels of the nodes, one to a line.",
+    "options": "Options as a JSON object; flags override them.",
+}
+
+
+def _flags() -> list[click.Parameter]:
+    from graphshift.io.exports import FORMATS
+    from graphshift.io.request import ProcessRequest
+
+    per_process = [
+        flag(
+            name,
+            multiple=True,
+            metavar="COUNT" if name.endswith("samples") else "FILE",
+            type=click.Path(),
+            help=f"{field.description} Once for each process.",
+        )
+        for name, field in ProcessRequest.model_fields.items()
+    ]
+    return [
+        click.Argument(["files"], nargs=-1, type=click.Path(exists=True, path_type=Path)),
+        flag(
+            "out",
+            "-o",
+            multiple=True,
+            type=click.Path(dir_okay=False, readable=False, writable=True, allow_dash=True),
+            help=f"Where the result goes, by suffix: {', '.join(FORMATS)}. May be repeated.",
+        ),
+        flag(
+            "format",
+            type=click.Choice(FORMATS),
+            default="csv",
+            help="What goes to standard output, without --out or with '--out -'.",
+        ),
+        flag("server", metavar="URL", help="Solve on this service, not in this process."),
+        flag("api_key", metavar="KEY", help="The key of the service; best set as a variable."),
+        flag("quiet", "-q", is_flag=True, help="Print no summary."),
+        *per_process,
+        *(flag(name, metavar="FILE", help=help) for name, help in _SINGLE_FILES.items()),
+        *option_flags(),
+    ]
+
+
+@click.command(cls=LazyCommand, flags=_flags)
+def infer(
+    files: tuple[Path, ...],
+    out: tuple[str, ...],
+    format: str,
+    server: str | None,
+    api_key: str | None,
+    quiet: bool,
+    **flags: Any,
+) -> None:
+    """Infer the network behind some files.
+
+    FILES are a folder, a bundle, or tables whose names tell what they hold, such as
+    observations_1.csv and input_covariance_1.csv, or y1.csv and cx1.csv. Give other files with
+    their flags. The summary goes to standard error.
+
+    \b
+    Exit codes: 0 reliable, 3 doubtful (the result is written),
+    4 not identifiable, 2 bad input, 1 any other failure.
+    """
+    from graphshift.cli.files import sort_files
+    from graphshift.cli.progress import progress_bar
+    from graphshift.io import export, read_options, read_problem
+    from graphshift.io.reader import PROCESS_FIELDS
+    from graphshift.io.request import group_processes
+
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    processes, single = sort_files(files)
+    single |= {name: given.pop(name) for name in _SINGLE_FILES if name in given}
+    columns = {
+        name: [v or None for v in given.pop(name)] for name in PROCESS_FIELDS if name in given
+    }
+    if processes and columns:
+        named = {name: [p.get(name) for p in processes] for name in set().union(*processes)}
+        for name in named.keys() & columns.keys():
+            raise InvalidInputError(f"Give {name} either among FILES or with its flag, not both.")
+        columns, processes = named | columns, []
+    processes = processes or group_processes(_spread(columns))
+    if not processes and not single:
+        raise click.UsageError("Give the files to read. `graphshift simulate` writes an example.")
+    sources = [*single.values(), *(value for p in processes for value in p.values() if value)]
+    for path in out:
+        _check_out(path, sources)
+    options = read_options(_saved_options(single.pop("options", None)) | given)
+
+    with ExitStack() as stack:
+        if server:
+            from graphshift.client import Client
+
+            solve = stack.enter_context(Client(server, api_key)).solve
+        else:
+            from graphshift.solve import solve as solve_here
+
+        progress = stack.enter_context(progress_bar("Reading the files"))
+        problem = read_problem(processes, **single)
+        result = (solve if server else solve_here)(problem, options, progress)
+
+    for path in out or ["-"]:
+        if path == "-":
+            click.echo(export(result, format), nl=False)
+        else:
+            result.save(path)
+    if not quiet:
+        click.echo(result.summary(edges=0 if "-" in (out or "-") else 10), err=True)
+    if result.verdict == "doubtful":
+        raise click.exceptions.Exit(ExitCode.DOUBTFUL)
+
+
+def _spread(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    """A count that is given once holds for every process."""
+    processes = max(map(len, columns.values()), default=0)
+    return {
+        name: values * processes if name.endswith("samples") and len(values) == 1 else values
+        for name, values in columns.items()
+    }
+
+
+def _check_out(out: str, sources: list[str]) -> None:
+    """Before the work, so that none is lost."""
+    from graphshift.io.exports import format_of
+
+    if out == "-":
+        return
+    format_of(out)
+    path = Path(out).expanduser()
+    if not path.parent.is_dir() or not (path.exists() or os.access(path.parent, os.W_OK)):
+        raise InvalidInputError(f"--out: {path.parent} is not a folder that can be written to.")
+    if path.exists() and any(Path(s).exists() and path.samefile(s) for s in sources):
+        raise InvalidInputError(f"--out: {out} is one of the inputs. Choose another name.")
+
+
+def _saved_options(path: str | None) -> dict[str, Any]:
+    from graphshift.io import read_options
+    from graphshift.io.documents import read_document
+    from graphshift.io.messages import about
+    from graphshift.io.source import open_file
+
+    if path is None:
+        return {}
+    with about(path), ExitStack() as files:
+        return read_options(read_document(open_file(path, files))).model_dump(exclude_unset=True)

@@ -1,0 +1,186 @@
+"""Turn a workbook or a MAT file into a zip of text tables or npy arrays, as a program of its own.
+
+The parsers of these formats are native code that holds the GIL, and that a damaged file can crash
+or make claim any amount of memory. Here, that costs one child process with a cap on its memory.
+It runs by its path and imports only the parser that it needs, so that it starts at once.
+
+    python convert.py FORMAT MOST_BYTES < FILE > ZIP
+"""
+
+import csv
+import io
+import math
+import sys
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+TOO_LARGE = 3  # The exit code for a file that unpacks past its limit.
+OPAQUE = ".opaque"  # The suffix of an empty member that stands for a MATLAB object.
+BASE_MEMORY = 2**29  # What Python and the parser take before they read anything.
+MEMORY_FACTOR = 2.5  # A parser holds an array, and a copy of it in another order.
+
+Variables = Iterator[tuple[str, Any]]
+
+
+class Output:
+    """A zip on standard output, whose members may add up to `room` bytes."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.archive = zipfile.ZipFile(sys.stdout.buffer, "w")
+
+    def claim(self, size: int) -> None:
+        self.room -= size
+        if self.room < 0:
+            raise MemoryError
+
+    def sheet(self, name: str, rows: Iterator[list[Any]]) -> None:
+        member = self.archive.open(f"{name}.tsv", "w", force_zip64=True)
+        with io.TextIOWrapper(member, "utf-8", newline="") as text:
+            writer = csv.writer(text, delimiter="\t", lineterminator="\n")
+            for row in rows:
+                self.claim(writer.writerow(map(_cell, row)))
+
+    def array(self, name: str, array: Any) -> None:
+        import numpy as np
+
+        if array is None:
+            self.archive.writestr(name + OPAQUE, b"")
+        elif array.size:
+            self.claim(array.nbytes)
+            with self.archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+    def fits(self, shape: tuple[int, ...]) -> None:
+        if 8 * math.prod(shape) > self.room:
+            raise MemoryError
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() and abs(value) < 1e15 else value
+    return int(value) if isinstance(value, bool) else " ".join(str(value).splitlines())
+
+
+def workbook(output: Output) -> None:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    book = CalamineWorkbook.from_filelike(sys.stdin.buffer)
+    for about in book.sheets_metadata:
+        if (about.typ, about.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible):
+            sheet = book.get_sheet_by_name(about.name)
+            if sheet.height:
+                output.sheet(about.name, iter(sheet.iter_rows()))
+
+
+def _cells(name: str, items: list[Variables]) -> Variables:
+    """A cell array of texts, or of numbers, is one vector; any other is one variable a cell."""
+    import numpy as np
+
+    cells = [list(item) for item in items]
+    lone = [cell[0][1] for cell in cells if len(cell) == 1 and not cell[0][0]]
+    if cells and len(lone) == len(cells) and all(v is not None and v.size == 1 for v in lone):
+        yield name, np.concatenate([value.ravel() for value in lone])
+        return
+    for k, cell in enumerate(cells, 1):
+        yield from ((f"{name}_{k}{inner}", value) for inner, value in cell)
+
+
+def mat(output: Output) -> None:
+    import numpy as np
+    from scipy.io import loadmat, matlab, whosmat
+    from scipy.sparse import issparse
+
+    def walk(name: str, value: Any) -> Variables:
+        if issparse(value):
+            output.fits(value.shape)
+            yield name, value.toarray()
+        elif isinstance(value, matlab.MatlabOpaque | matlab.MatlabObject | matlab.MatlabFunction):
+            yield name, None
+        elif value.dtype.names:
+            for k, record in enumerate(value.ravel("F"), 1):
+                for field in value.dtype.names:
+                    yield from walk(f"{name}{f'_{k}' * (value.size > 1)}/{field}", record[field])
+        elif value.dtype == object:
+            yield from _cells(name, [walk("", item) for item in value.ravel("F")])
+        else:
+            yield name, np.asarray(value)
+
+    for _, shape, _ in whosmat(sys.stdin.buffer):
+        output.fits(shape)
+    for name, value in loadmat(sys.stdin.buffer).items():
+        if isinstance(value, matlab.MatlabOpaque):
+            name = value[0][0].decode()  # SciPy files every such object under 'None'.
+        if not name.startswith("__"):
+            for path, array in walk(name, value):
+                output.array(path, array)
+
+
+def hdf5(output: Output) -> None:
+    import h5py
+    import numpy as np
+    from scipy import sparse
+
+    def children(group: Any) -> dict[str, Any]:
+        """Hard links only: any other may point at another file on this machine."""
+        names = (n for n in group if isinstance(group.get(n, getlink=True), h5py.HardLink))
+        return {name: group[name] for name in names if not name.startswith("#")}
+
+    def read(dataset: Any) -> Any:
+        if dataset.external or dataset.is_virtual:
+            raise ValueError("a variable is stored in another file")
+        output.fits(dataset.shape)
+        return np.asarray(dataset[()])
+
+    def walk(name: str, node: Any) -> Variables:
+        kind = np.array(node.attrs.get("MATLAB_class", "")).astype(str).item()
+        if "MATLAB_object_decode" in node.attrs:
+            yield name, None
+        elif "MATLAB_sparse" in node.attrs:
+            parts = {key: read(value) for key, value in children(node).items()}
+            shape = int(node.attrs["MATLAB_sparse"]), len(parts["jc"]) - 1
+            output.fits(shape)
+            matrix = sparse.csc_array((parts["data"], parts["ir"], parts["jc"]), shape)
+            yield name, matrix.toarray()
+        elif isinstance(node, h5py.Group):
+            for field, child in children(node).items():
+                yield from walk(f"{name}/{field}".lstrip("/" * (node is file)), child)
+        elif node.attrs.get("MATLAB_empty", 0):
+            return
+        elif h5py.check_ref_dtype(node.dtype):
+            yield from _cells(name, [walk("", file[ref]) for ref in read(node).ravel()])
+        elif kind == "char":
+            rows = np.atleast_2d(read(node).T).astype("<u2")
+            yield name, np.array([row.tobytes().decode("utf-16-le") for row in rows])
+        elif h5py.check_string_dtype(node.dtype):
+            yield name, np.array([text.decode() for text in read(node).ravel()])
+        else:
+            yield name, read(node).T if kind or by_matlab else read(node)
+
+    by_matlab = sys.stdin.buffer.read(6) == b"MATLAB"
+    with h5py.File(sys.stdin.buffer, "r") as file:
+        for name, array in walk("", file):
+            output.array(name, array)
+
+
+def main(format: str, most_bytes: str) -> int:
+    if sys.platform == "linux":
+        import resource
+
+        memory = BASE_MEMORY + int(MEMORY_FACTOR * int(most_bytes))
+        inherited = resource.getrlimit(resource.RLIMIT_AS)[0]
+        memory = memory if inherited < 0 else min(memory, inherited)
+        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    output = Output(int(most_bytes))
+    try:
+        {"workbook": workbook, "mat": mat, "hdf5": hdf5}[format](output)
+    except MemoryError:
+        return TOO_LARGE
+    output.archive.close()
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

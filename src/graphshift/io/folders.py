@@ -1,0 +1,61 @@
+"""A simulated experiment as a folder of labelled CSV files, with its true answer set apart."""
+
+import csv
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.errors import InvalidInputError
+from graphshift.io.exports import as_text_cell
+from graphshift.io.messages import listing
+from graphshift.io.names import pair_files
+from graphshift.io.table import Labels
+
+if TYPE_CHECKING:
+    from graphshift.simulate.experiments import Experiment
+
+
+def write_experiment(experiment: "Experiment", nodes: Labels, folder: Path) -> None:
+    """Write into a new folder, or over an earlier simulation that has the same files."""
+    tables = {
+        f"{field}_{k}.csv": table
+        for k, process in enumerate(experiment.processes, 1)
+        for field, table in vars(process).items()
+    } | {
+        "filter.csv": experiment.filter,
+        "series.csv": experiment.series,
+        "truth/shift.csv": experiment.true_shift,
+        "truth/filter.csv": experiment.true_filter,
+    }
+    tables = {name: table for name, table in tables.items() if table is not None}
+    present = [path.name for path in folder.glob("[!.]*")]
+    if (folder / "truth/edges.csv").exists():
+        unread = pair_files([*present, *tables]).unknown
+        present = [name for name in present if name not in (*tables, *unread, "options.json")]
+    if present:
+        raise InvalidInputError(f"{folder} holds {listing(present)}. Choose a new or empty folder.")
+
+    (folder / "truth").mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        is_samples = name.startswith(("observations", "inputs", "series"))
+        _write_table(folder / name, table, nodes, named_rows=not is_samples)
+    (folder / "options.json").write_text(json.dumps(experiment.options) + "\n")
+    shift = experiment.true_shift
+    with (folder / "truth/edges.csv").open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(("source", "target", "weight"))
+        for j, i in np.argwhere(shift.T):
+            writer.writerow((as_text_cell(nodes[j]), as_text_cell(nodes[i]), float(shift[i, j])))
+
+
+def _write_table(path: Path, table: Array, nodes: Labels, named_rows: bool) -> None:
+    import polars as pl
+
+    labels = list(map(as_text_cell, nodes))
+    frame = pl.DataFrame(table, schema=labels, orient="row")
+    if named_rows:
+        frame.insert_column(0, pl.Series("", labels))
+    frame.write_csv(path, quote_style="non_numeric")

@@ -1,0 +1,134 @@
+"""Tables whose columns have names and types: pandas frames and Parquet files."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphshift import limits
+from graphshift.aliases import Array
+from graphshift.errors import InvalidInputError
+from graphshift.io import cells
+from graphshift.io.arrays import NUMERIC_KINDS, sliced_table
+from graphshift.io.messages import decoding, quote
+from graphshift.io.source import Upload, too_large
+from graphshift.io.table import CHUNK_CELLS, Labels, Table, as_label, check_held, head_rows
+
+_UNNAMED = ("", "Unnamed: 0")  # The header of row names that were read back as a column.
+
+
+def frame_table(frame: Any) -> Table:
+    """The table in a pandas frame or series."""
+    import pandas as pd
+
+    frame = pd.DataFrame(frame).infer_objects()
+    if frame.shape[1] > 1 and (frame.columns[0] in _UNNAMED or _holds_names(frame.iloc[:, 0])):
+        frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
+    for label, dtype in frame.dtypes.items():
+        if dtype.kind in "cmM":
+            raise InvalidInputError(f"column {quote(label)} holds {dtype}, not real numbers.")
+    texts = [k for k, dtype in enumerate(frame.dtypes) if dtype.kind not in NUMERIC_KINDS]
+
+    def read(start: int, stop: int) -> Array:
+        part = frame.iloc[start:stop].copy(deep=False)
+        for k in texts:
+            part.isetitem(k, _parsed(part.iloc[:, k], start))
+        return np.asarray(part.to_numpy(dtype=float, na_value=np.nan))
+
+    def labels(index: Any) -> Labels | None:
+        counted = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
+        return None if counted else tuple(map(as_label, index))
+
+    table = sliced_table(frame.shape[0], frame.shape[1], read)
+    rows = labels(frame.index[: len(table.head)])
+    return _labelled(table, labels(frame.columns), rows)
+
+
+def _holds_names(column: Any) -> bool:
+    if column.dtype.kind in NUMERIC_KINDS:
+        return False
+    start = [as_label(value) for value in column.iloc[:100]]
+    return 2 * sum(map(cells.is_name, start)) > len(start)
+
+
+def _parsed(column: Any, start: int) -> list[float]:
+    """A column of numbers that pandas left as text."""
+    values = []
+    for row, text in enumerate(map(as_label, column), start + 1):
+        if (value := cells.number(text)) is None:
+            raise InvalidInputError(
+                f"row {row}, column {quote(column.name)}: {quote(text)} is not a number."
+            )
+        values.append(value)
+    return values
+
+
+def _labelled(table: Table, columns: Labels | None, rows: Labels | None) -> Table:
+    """Without row names, a labelled first column may yet turn out to count the rows."""
+    first = tuple(map(as_label, table.head[:, 0].tolist())) if columns and not rows else None
+    return replace(table, columns=columns, rows=rows, first_column=first)
+
+
+def parquet_table(upload: Upload) -> Table:
+    """The table in a Parquet file, read a few rows at a time."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def is_numeric(kind: Any) -> bool:
+        tests = (
+            pa.types.is_floating,
+            pa.types.is_integer,
+            pa.types.is_decimal,
+            pa.types.is_boolean,
+        )
+        return any(test(kind) for test in tests)
+
+    with decoding("Parquet"):
+        file = pq.ParquetFile(upload.rewound(), pre_buffer=False, buffer_size=2**16)
+        about, schema = file.metadata, file.schema_arrow
+        stored = (schema.pandas_metadata or {}).get("index_columns", [])
+        index = [name for name in stored if isinstance(name, str)]
+        if not index and (not is_numeric(schema[0].type) or schema[0].name in _UNNAMED):
+            index = [schema[0].name]
+        columns = [column for column in schema if column.name not in index]
+        groups = [about.row_group(k) for k in range(about.num_row_groups)]
+    rows, names = sum(group.num_rows for group in groups), [column.name for column in columns]
+    if max(rows * len(schema), sum(g.total_byte_size for g in groups)) > upload.allowance():
+        raise too_large(upload.allowance())
+    for column in columns:
+        if not is_numeric(column.type):
+            raise InvalidInputError(
+                f"column {quote(column.name)} holds {quote(column.type)}, not numbers."
+            )
+    if rows < 1 or not names:
+        raise InvalidInputError("the table is empty.")
+    first = min(rows, head_rows(len(names)))
+    check_held(first * len(names))
+
+    def chunks(skipped: int) -> Iterator[Array]:
+        with decoding("Parquet"):
+            for batch in file.iter_batches(max(first, CHUNK_CELLS // len(names)), columns=names):
+                if skipped < len(batch):
+                    floats = (c.cast(pa.float64(), safe=False) for c in batch[skipped:].columns)
+                    yield np.array([c.to_numpy(zero_copy_only=False) for c in floats]).T
+                skipped = max(0, skipped - len(batch))
+
+    def row_names(count: int) -> Labels:
+        # As a dictionary, a long text that is repeated stays one text.
+        names_file = pq.ParquetFile(upload.file, metadata=about, read_dictionary=index[:1])
+        column = next(names_file.iter_batches(count, columns=index[:1])).column(0)
+        if pa.types.is_dictionary(column.type):
+            texts = [
+                as_label(text[: limits.MAX_LABEL_LENGTH + 1])
+                for text in column.dictionary.to_pylist()
+            ]
+            return tuple("" if k is None else texts[k] for k in column.indices.to_pylist())
+        return tuple(map(as_label, column.cast(pa.string()).to_pylist()))
+
+    with decoding("Parquet"):
+        head = next(chunks(0))
+        table = Table(head, (lambda: chunks(len(head))) if len(head) < rows else None)
+        return _labelled(
+            table, tuple(map(as_label, names)), row_names(len(head)) if index else None
+        )
