@@ -1,1 +1,5 @@
 """The structured fit of H = f(S), its edge tests and its verdict."""
+
+from graphshift.joint.estimator import joint_fit
+
+__all__ = ["joint_fit"]

@@ -1,0 +1,111 @@
+"""Take a start to a finished fit, test it, and compare it with another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtrc
+
+from graphshift.estimate import FitTest
+from graphshift.joint.evidence import Evidence
+from graphshift.joint.misfit import COARSE, FINE, Misfit, Point
+from graphshift.joint.model import Model
+from graphshift.joint.precision import Precision, precision
+from graphshift.joint.refit import refit
+from graphshift.joint.selection import edge_cut, revise
+from graphshift.options import Options
+
+SLACK = 1.1  # The test asks whether the misfit is more than a tenth above chance.
+CALIBRATION_SLACK = 1.25  # And by this much more where the noise level came from a replica.
+LEVEL = 1e-4  # A right model fails the test this rarely.
+MAX_ALLOWANCE = 10.0  # Processes that disagree more than this are not merely noisy.
+NEAR = 2.0  # A misfit below this is close enough for the fine weights.
+MAX_ROUNDS = 12
+PROMISING = 0.75  # A far model is given up when a round leaves more than this share of its misfit.
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model at its minimum, under the weights that it was fitted with."""
+
+    point: Point
+    misfit: Misfit
+    test: FitTest
+    cut: float
+    """The squared z-score that each link had to reach."""
+
+    @property
+    def model(self) -> Model:
+        return self.point.model
+
+    @property
+    def dispersion(self) -> float:
+        return self.misfit.dispersion(self.model, self.point.deviance)
+
+    @cached_property
+    def precision(self) -> Precision:
+        return precision(self.model, self.misfit, self.dispersion)
+
+    def lead_over(self, other: "Fit") -> float:
+        """By how many links' worth of deviance this fit is the better: a difference of BICs."""
+        if self.test.passed != other.test.passed:
+            return np.inf if self.test.passed else -np.inf
+        theirs = self.misfit.evaluate(other.model).deviance
+        dispersion = min(self.dispersion, self.misfit.dispersion(other.model, theirs))
+        sizes = [len(fit.model.weights) + fit.model.family.order for fit in (self, other)]
+        return (theirs - self.point.deviance) / dispersion / self.cut + sizes[1] - sizes[0]
+
+
+def fit_test(point: Point, misfit: Misfit, evidence: Evidence) -> FitTest:
+    """Is the deviance within chance, or at least within what a free H leaves too?"""
+    ratio, dof = misfit.ratio(point.model, point.deviance), misfit.spare_dof(point.model)
+
+    def against(noise: float) -> FitTest:
+        p_value = float(chdtrc(dof, dof * ratio / (SLACK * noise))) if ratio < np.inf else 0.0
+        return FitTest(ratio, p_value, p_value > LEVEL)
+
+    if evidence.least_dispersion < 1:
+        return against(CALIBRATION_SLACK * evidence.allowance())
+    nominal = against(1.0)
+    if nominal.passed or ratio > MAX_ALLOWANCE or evidence.allowance() < CALIBRATION_SLACK:
+        return nominal
+    return against(CALIBRATION_SLACK * evidence.allowance())
+
+
+def refine(start: Model, evidence: Evidence, options: Options, tick: Callable[[], None]) -> Fit:
+    """Fit under coarse weights and, if that comes near, under fine ones."""
+
+    def finished(point: Point, misfit: Misfit) -> Fit:
+        cut = edge_cut(misfit, point.model, options.false_edge_risk)
+        return Fit(point, misfit, fit_test(point, misfit, evidence), cut)
+
+    def near(point: Point, misfit: Misfit) -> bool:
+        ratio = misfit.ratio(point.model, point.deviance)
+        return ratio < NEAR or fit_test(point, misfit, evidence).passed
+
+    def settle(point: Point, misfit: Misfit, until_near: bool = False) -> Point:
+        for _ in range(MAX_ROUNDS):
+            if point.deviance == np.inf or (until_near and near(point, misfit)):
+                break
+            before, point = point, revise(point, misfit, options, tick)
+            same = np.array_equal(point.model.support, before.model.support)
+            if same and point.model.family.order == before.model.family.order:
+                break
+            if point.deviance > PROMISING * before.deviance and not near(point, misfit):
+                break
+        return point
+
+    def reweighted(floor: float, model: Model) -> Fit:
+        misfit = evidence.misfit(floor, model)
+        return finished(settle(misfit.evaluate(model), misfit), misfit)
+
+    coarse = evidence.coarse
+    point = coarse.evaluate(start)
+    if point.deviance < np.inf:
+        point = settle(refit(point, coarse, tick), coarse, until_near=True)
+    if not near(point, coarse):
+        return finished(point, coarse)
+    fine = reweighted(FINE, point.model)
+    # Inputs that were rounded or are slightly off can mislead the fine weights alone.
+    return fine if fine.test.passed else reweighted(COARSE, point.model)

@@ -1,0 +1,163 @@
+"""Find the basin of S from an estimate of H, in single precision.
+
+S commutes with H, but so do S^2, H itself and many a lone edge. What sets S apart is that it is
+sparse and yet its short paths account for all of H. `cover` looks for such a matrix, and `polish`
+then fits a polynomial in it to H.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array, Mask
+from graphshift.joint.descent import descend
+from graphshift.joint.space import Space
+
+COVER_WEIGHT = 10.0  # Of leaving H uncovered, against the size of S.
+COVER_STEPS, POLISH_STEPS = 300, 100
+LEAST_FALL = 1e-4  # Per step, as a share of the sparsity penalty.
+COMMUTE_WEIGHT = 0.3  # Of the commutator in `polish`, against the fit to H.
+SMOOTHING = 0.01  # Rounds the corner of |S| at zero when weights are signed.
+
+
+class Frame:
+    """H, centred and scaled, with the factors that tame its large singular values.
+
+    With H = U diag(s) V', residuals are measured as L (.) R, where L = diag(t) U', R = V diag(t)
+    and t = (1 + s^2)^(-1/2). Taming both sides keeps hubs from ruling the search.
+    """
+
+    def __init__(self, filter: Array) -> None:
+        n = len(filter)
+        centred = filter - np.median(filter.diagonal()) * np.eye(n)
+        u, s, vt = np.linalg.svd(centred.astype(np.float32))
+        self.unit = float(max(np.median(s), 0.1 * np.sqrt(np.mean(s**2)))) or 1.0
+        tame = 1 / np.sqrt(1 + (s / self.unit) ** 2)
+        self.filter = (centred / self.unit).astype(np.float32)
+        self.left, self.right = np.ascontiguousarray((u * tame).T), vt.T * tame
+        self.left_filter, self.filter_right = self.left @ self.filter, self.filter @ self.right
+        self.target = self.left_filter @ self.right
+        self.power = float(np.vdot(self.target, self.target)) or 1.0
+
+    def regress(self, basis: list[Array], filter: Array) -> tuple[Array, float]:
+        """The combination of `basis` that is closest to `filter`, and the share that it leaves."""
+        tamed = np.array([(self.left @ b @ self.right).ravel() for b in [*basis, filter]])
+        sizes = np.linalg.norm(tamed[:-1], axis=1) + np.finfo(float).tiny
+        fitted = np.linalg.lstsq(tamed[:-1].T / sizes, tamed[-1], rcond=1e-10)[0] / sizes
+        left = np.sum((fitted @ tamed[:-1] - tamed[-1]) ** 2)
+        return fitted, float(left / self.unit**2 / self.power)
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Where to look: the frame of H, and the links and signs that S may have."""
+
+    frame: Frame
+    space: Space
+    links: Mask
+    signed: bool
+    sparsity: float
+    """The weight of log |S|_1. It must outweigh the noise in the commutator."""
+    tick: Callable[[], None]
+
+    def cover(self, needed: Array, start: Array, reach: float) -> Array:
+        """Minimise |L (HS - SH) R|^2 / |S|^2 + sparsity (log |S|_1 + COVER_WEIGHT |gap|^2).
+
+        The gap is the part of `needed` that |S| + reach |S|^2 falls short of. Overshoot is free,
+        so nothing stands between S and a start at H, as it would in a fit of the polynomial.
+        """
+        frame, n = self.frame, len(needed)
+        typical = np.median(peaks[peaks > 0]) if (peaks := needed.max(axis=1)).any() else 1.0
+        weight = 1 / (needed + np.float32(0.2 * typical))
+        weight *= COVER_WEIGHT * self.sparsity / (np.vdot(weight * needed, needed) or 1.0)
+
+        def objective(weights: Array) -> tuple[float, Array]:
+            s = self.space.matrix(weights)
+            size = float(np.vdot(s, s))
+            value, in_left, in_right = self._commutator(frame.left @ s, s @ frame.right, n / size)
+            gradient = frame.left.T @ in_left + in_right @ frame.right.T - 2 * value / size * s
+            paths, slope = self._magnitude(s)
+            gap = np.maximum(needed - paths - reach * (paths @ paths), 0)
+            pull = -2 * weight * gap
+            total = float(paths.sum())
+            value += self.sparsity * np.log(total) - float(np.vdot(gap, pull)) / 2
+            pull += reach * (pull @ paths.T + paths.T @ pull) + self.sparsity / total
+            return value, gradient + slope * pull
+
+        return self._descend(objective, start, COVER_STEPS)
+
+    def polish(self, start: Array, order: int) -> Array:
+        """Minimise min_h |L (H - sum h_l S^l) R|^2, with the commutator and a light penalty."""
+        frame, n = self.frame, len(start)
+        constant, target = frame.left @ frame.right, frame.target.ravel()
+        sparsity = self.sparsity / 6
+
+        def objective(weights: Array) -> tuple[float, Array]:
+            s = self.space.matrix(weights)
+            norm = float(np.linalg.norm(s)) / n**0.5
+            s = s / norm
+            left, rights = frame.left @ s, [frame.right, s @ frame.right]
+            value, in_left, in_right = self._commutator(left, rights[1], COMMUTE_WEIGHT)
+            while len(rights) < order:
+                rights.append(s @ rights[-1])
+            basis = np.array([constant, *(left @ r for r in rights[:order])]).reshape(order + 1, -1)
+            gram = (basis @ basis.T).astype(float)
+            gram += np.diag(1e-7 * gram.diagonal() + 1e-12)
+            h = np.linalg.solve(gram, basis @ target).astype(np.float32)
+            error = (h @ basis - target).reshape(n, n)
+            value += float(np.vdot(error, error)) / frame.power
+            error *= 2 / frame.power
+            in_left += error @ sum(h[k + 1] * rights[k] for k in range(order)).T  # type: ignore[attr-defined]
+            gradient = frame.left.T @ in_left
+            if order > 1:
+                carried = left.T @ error
+                back = h[order] * carried
+                for k in range(order - 1, 1, -1):
+                    gradient += back @ rights[k - 1].T
+                    back = s.T @ back + h[k] * carried
+                in_right += back
+            paths, slope = self._magnitude(s)
+            total = float(paths.sum())
+            value += sparsity * total / n
+            gradient += in_right @ frame.right.T + slope * (sparsity / n)
+            return value, (gradient - s * (float(np.vdot(gradient, s)) / n)) / norm
+
+        return self._descend(objective, start, POLISH_STEPS)
+
+    def _commutator(self, left: Array, right: Array, weight: float) -> tuple[float, Array, Array]:
+        """weight |L (SH - HS) R|^2 / |LHR|^2 from LS and SR, and its gradients in those two."""
+        frame = self.frame
+        residual = left @ frame.filter_right - frame.left_filter @ right
+        value = weight / frame.power * float(np.vdot(residual, residual))
+        residual *= 2 * weight / frame.power
+        return value, residual @ frame.filter_right.T, -frame.left_filter.T @ residual
+
+    def _magnitude(self, s: Array) -> tuple[Array, Array | float]:
+        """|S| and its derivative."""
+        if not (self.signed or self.space.balanced):
+            return s, 1.0
+        if not self.signed:
+            signs = 1 - 2 * np.eye(len(s), dtype=np.float32)
+            return s * signs, signs
+        smooth = np.sqrt(s * s + SMOOTHING**2)
+        return smooth - SMOOTHING, s / smooth
+
+    def _descend(
+        self, objective: Callable[[Array], tuple[float, Array]], start: Array, steps: int
+    ) -> Array:
+        def on_links(weights: Array) -> tuple[float, Array]:
+            self.tick()
+            value, gradient = objective(weights)
+            return value, self.space.pull(gradient) * self.links
+
+        start = (start * self.links).astype(np.float32)
+        if not start.any():
+            return start
+        return descend(
+            on_links,
+            start,
+            non_negative=not self.signed,
+            steps=steps,
+            least_fall=LEAST_FALL * self.sparsity,
+        )

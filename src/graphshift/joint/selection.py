@@ -1,0 +1,106 @@
+"""Which links a model needs: offer it more, then drop each that the data do not demand."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtri, fdtri
+
+from graphshift.aliases import Array, Mask
+from graphshift.joint.families import Polynomial
+from graphshift.joint.information import Block, information
+from graphshift.joint.misfit import Misfit, Point
+from graphshift.joint.model import Model
+from graphshift.joint.refit import refit
+from graphshift.options import MAX_ORDER, Options
+
+OFFER_SHARE, MIN_OFFER = 0.1, 40  # New links on offer in a round: a share of the old ones.
+ONE_BY_ONE = 8  # Links are dropped in batches of one in this many of the weak ones.
+
+
+def edge_cut(misfit: Misfit, model: Model, risk: float) -> float:
+    """The squared z-score that a link must reach, for this risk that any false link does."""
+    each = risk / max(model.space.allowed.sum(), 1)
+    if misfit.least_dispersion >= 1:
+        return float(chdtri(1, each))
+    return float(fdtri(1, misfit.spare_dof(model), 1 - each))
+
+
+def revise(point: Point, misfit: Misfit, options: Options, tick: Callable[[], None]) -> Point:
+    """One round of growing, pruning and refitting: of the links, and of a polynomial's order."""
+    old = point.model
+    any_order = isinstance(old.family, Polynomial) and options.order is None
+    wide = replace(point, model=old.on(old.support | _offer(point)))
+    if any_order and old.family.order < MAX_ORDER:
+        higher = Polynomial(np.append(old.family.coefficients, 0.0))
+        wide = replace(wide, model=replace(wide.model, family=higher))
+    known = information(wide.model, misfit.curvatures(old))
+    score = wide.score
+    step = known.solver()(score)
+    left = max(point.deviance - float(step @ score), 0.0)
+    bar = edge_cut(misfit, old, options.false_edge_risk) * misfit.dispersion(wide.model, left)
+    estimate, kept = wide.model.parameters + step, np.ones(len(step), dtype=bool)
+    for block in known.blocks:
+        own = block.positions
+        estimate[own], kept[own] = _eliminate(block, wide.model, estimate[own], bar, any_order)
+    kept_coefficients, _, kept_links = wide.model.split(kept)
+    family = replace(old.family, coefficients=wide.model.family.coefficients[kept_coefficients])
+    plain = replace(old.on(wide.model.spread(kept_links) != 0), family=family)
+    start = min(map(misfit.evaluate, [plain.at(estimate[kept]), plain]), key=lambda p: p.deviance)
+    known = known.restricted(start.model, kept)
+    return refit(start, misfit, tick, known)
+
+
+def _offer(point: Point) -> Mask:
+    """The absent links with the highest scores, each against the level of its row and column."""
+    model, space = point.model, point.model.space
+    score = space.pull(model.tangent.pull(point.in_filter)[0])
+    size = np.abs(score)
+    for axis in (0, 1):
+        size /= size.mean(axis=axis, keepdims=True) + np.finfo(float).tiny
+    absent = space.allowed & ~model.support & (space.may_be_negative | (score > 0))
+    if (loops := absent.diagonal() | model.support.diagonal()).all():
+        # A loop on every node would trade off against the coefficients: leave one out.
+        spare = np.where(model.support.diagonal(), np.inf, size.diagonal()).argmin()
+        absent[spare, spare] = not loops[spare]
+    count = min(max(MIN_OFFER, int(OFFER_SHARE * len(model.weights))), int(absent.sum()))
+    if not count:
+        return absent
+    return np.asarray(absent & (size >= np.partition(size[absent], -count)[-count]))
+
+
+def _eliminate(
+    block: Block, model: Model, estimate: Array, bar: float, any_order: bool
+) -> tuple[Array, Mask]:
+    """Drop the weakest links, and the highest power, until all that are left clear the bar.
+
+    Each drop conditions the other estimates on it, as a refit would to second order, so of two
+    links that can stand in for each other one stays.
+    """
+    root = block.root()
+    link = block.positions - model.first_link
+    optional = link >= 0
+    optional[optional] = ~model.space.required[model.rows, model.columns][link[optional]]
+    variances = np.einsum("ij,ij->i", root, root)
+    kept = np.ones(len(estimate), dtype=bool)
+    removed = np.empty((len(estimate), 0))  # The covariance is root root' - removed removed'.
+    while True:
+        if any_order and link[0] < 0:
+            highest = np.flatnonzero(kept[: model.family.order + 1])[-1]
+            optional[highest] = highest > 1 and not block.held[highest]
+        signed = np.where(model.space.may_be_negative | (link < 0), np.abs(estimate), estimate)
+        squares = signed * np.abs(estimate)
+        weak = np.flatnonzero(optional & kept & (squares < bar * variances))
+        if not len(weak):
+            return estimate * kept, kept
+        strength = squares[weak] / np.abs(variances[weak])
+        batch = weak[np.argsort(strength)[: 1 + len(weak) // ONE_BY_ONE]]
+        cross = root @ root[batch].T - removed @ removed[batch].T
+        spread = np.sqrt(np.abs(cross[batch].diagonal())) + np.finfo(float).tiny
+        values, vectors = np.linalg.eigh(cross[batch] / spread / spread[:, None])
+        whiten = vectors / spread[:, None] / np.sqrt(values.clip(min=1e-12))
+        part = cross @ whiten
+        estimate = estimate - part @ (whiten.T @ estimate[batch])
+        variances = variances - np.einsum("ij,ij->i", part, part)
+        removed = np.hstack([removed, part])
+        kept[batch] = False

@@ -1,0 +1,172 @@
+"""The two kinds of evidence about H, each as a weighted sum of squares.
+
+A term's deviance is near a chi-square when the model is right. Its score is minus half the
+gradient of that deviance, and its curvature is the Gauss-Newton matrix in Kronecker form.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array
+
+Influences = Callable[[], Iterator[Array]]
+"""How far each block of rows moved a statistic: their squares add up to its sampling variance."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """The information in a change dH is <dH, G dH Q + V' dH' V'>.
+
+    The variances in `slot` add U diag(variances) U' to the covariance, where U is `basis`, or I.
+    """
+
+    g: Array
+    q: Array
+    v: Array | None = None
+    slot: slice | None = None
+    basis: Array | None = None
+
+    def apply(self, change: Array, variances: Array) -> tuple[Array, Array]:
+        """The information times a change in H and in the variances."""
+        in_filter, in_variances = self.g @ change @ self.q, np.zeros_like(variances)
+        if self.v is not None:
+            left, right = self.variance_factors()
+            in_filter += (self.v @ change @ self.v).T
+            in_variances[self.slot] = np.einsum("ia,ia->a", left, change @ right)
+            if (own := variances[self.slot]).any():
+                in_filter += (left * own) @ right.T
+                in_variances[self.slot] += self.variance_information() @ own
+        return in_filter, in_variances
+
+    def variance_factors(self) -> tuple[Array, Array]:
+        """(GU, VU): the information between dH and the variances is diag((GU)' dH VU)."""
+        assert self.v is not None
+        if self.basis is None:
+            return self.g, self.v
+        return self.g @ self.basis, self.v @ self.basis
+
+    def variance_information(self) -> Array:
+        return (self.g if self.basis is None else self.basis.T @ self.g @ self.basis) ** 2 / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """A measured output covariance, modelled as H Cx H' plus sensor noise.
+
+    Without `inputs`, Cx is diagonal and unknown, and there is no sensor noise.
+    """
+
+    outputs: Array
+    inputs: Array | None
+    samples: float
+    """How many independent Gaussian samples would have measured it as well."""
+    slot: slice
+    """Which of the model's variances are its own."""
+    influences: Influences | None = None
+
+    def predict(self, filter: Array, variances: Array) -> tuple[Array, Array]:
+        """The modelled covariance, and H Cx."""
+        own = variances[self.slot]
+        driven = filter * own if self.inputs is None else filter @ self.inputs
+        covariance = driven @ filter.T
+        if self.inputs is not None:
+            covariance.flat[:: len(own) + 1] += own
+        return covariance, driven
+
+
+class CovarianceTerm:
+    """The deviance (P/2) |W^(1/2) (Cy - C) W^(1/2)|^2, with W = (reference + floor)^-1.
+
+    With no floor and the fitted C as the reference, its minimum is that of the likelihood. The
+    floor keeps it from leaning on directions of tiny variance, and brings no bias.
+    """
+
+    def __init__(self, data: Covariance, reference: Array, floor: Array) -> None:
+        self.data, self.reference = data, reference
+        inverse = np.linalg.inv(reference + floor)
+        self.weight = np.sqrt(data.samples) * (inverse + inverse.T) / 2
+        kept = inverse @ reference
+        self.expected = float(np.trace(kept) ** 2 + np.vdot(kept, kept.T)) / 2
+        self.dof = len(reference) * (len(reference) + 1) / 2
+
+    def size(self, residual: Array) -> float:
+        """The deviance of this residual."""
+        half = self.weight @ residual
+        return float(np.vdot(half, half.T)) / 2
+
+    def evaluate(
+        self, filter: Array, variances: Array, residual: Array | None = None
+    ) -> tuple[float, Array, Array]:
+        """The deviance and the scores in H and the variances, of the data or of `residual`."""
+        covariance, driven = self.data.predict(filter, variances)
+        residual = self.data.outputs - covariance if residual is None else residual
+        weighted = self.weight @ residual @ self.weight
+        in_variances = np.zeros_like(variances)
+        if self.data.inputs is None:
+            in_variances[self.data.slot] = np.einsum("ia,ia->a", filter, weighted @ filter) / 2
+        else:
+            in_variances[self.data.slot] = weighted.diagonal() / 2
+        return float(np.vdot(residual, weighted)) / 2, weighted @ driven, in_variances
+
+    def curvature(self, filter: Array, variances: Array, of_noise: bool) -> Curvature:
+        """The information, or with `of_noise` the covariance of the score."""
+        g = self.weight
+        if of_noise:
+            g = g @ self.reference @ g / np.sqrt(self.data.samples)
+        driven = self.data.predict(filter, variances)[1]
+        v = driven.T @ g
+        basis = filter if self.data.inputs is None else None
+        return Curvature(g, v @ driven, v, self.data.slot, basis)
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """A direct estimate of H, whose error has the covariance `noise` (x) `scatter`^-1."""
+
+    slope: Array
+    scatter: Array
+    """The sum of x x' over the inputs, which need not have full rank."""
+    rank: int
+    noise: Array
+    floor: Array
+    """What is added to `noise` before it is inverted, since it is itself an estimate."""
+    influences: Influences | None = None
+
+
+class RegressionTerm:
+    """The deviance tr(G D Q D'), with D = slope - H, G = (noise + floor)^-1 and Q the scatter."""
+
+    def __init__(self, data: Regression) -> None:
+        self.data = data
+        self.weight = np.linalg.inv(data.noise + data.floor)
+        self.expected = data.rank * float(np.vdot(self.weight, data.noise))
+        self.dof = float(data.rank * len(data.noise))
+
+    def size(self, residual: Array) -> float:
+        """The deviance of this residual."""
+        return float(np.vdot(self.weight @ residual, residual @ self.data.scatter))
+
+    def evaluate(
+        self, filter: Array, variances: Array, residual: Array | None = None
+    ) -> tuple[float, Array, Array]:
+        """The deviance and the scores in H and the variances, of the data or of `residual`."""
+        residual = self.data.slope - filter if residual is None else residual
+        score = self.weight @ residual @ self.data.scatter
+        return float(np.vdot(residual, score)), score, np.zeros_like(variances)
+
+    def curvature(self, filter: Array, variances: Array, of_noise: bool) -> Curvature:
+        """The information, or with `of_noise` the covariance of the score."""
+        g = self.weight @ self.data.noise @ self.weight if of_noise else self.weight
+        return Curvature(g, self.data.scatter)
+
+
+Term = CovarianceTerm | RegressionTerm
+
+
+def overdispersion(term: Term) -> float:
+    """How much more the blocks of rows vary than independent Gaussian samples would: at least 1."""
+    if term.data.influences is None:
+        return 1.0
+    return max(1.0, sum(map(term.size, term.data.influences())) / term.expected)

@@ -1,0 +1,90 @@
+"""Whether a fit can be trusted, and which of its edges hold if it cannot."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphshift.aliases import Mask
+from graphshift.estimate import Reason
+from graphshift.joint.evidence import Evidence
+from graphshift.joint.fits import Fit
+from graphshift.joint.precision import precision, resampled_error
+from graphshift.joint.starts import DENSE
+from graphshift.options import Options
+
+CLEAR = 2.0  # An edge is clear of the noise at this many times the z-score that it had to reach.
+FAINT_SHARE = 0.04  # With more edges than this near the limit, others likely lie below it.
+RIVAL_LEAD = 1.0  # A fit that leads by less than one link's worth of deviance has a rival.
+RIVAL_MISFIT = 3.0  # When no fit passes, those within this factor of the best misfit are rivals.
+RIVAL_SHARE = 0.04  # Rivals that differ in fewer of their edges tell the same story.
+STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
+OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
+
+
+def rivals_of(best: Fit, fits: Sequence[Fit]) -> list[Fit]:
+    """The other fits that the data cannot rule out."""
+    others = [fit for fit in fits if fit is not best]
+    if best.test.passed:
+        return [fit for fit in others if best.lead_over(fit) < RIVAL_LEAD]
+    return [fit for fit in others if fit.test.misfit < RIVAL_MISFIT * best.test.misfit]
+
+
+def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Options) -> list[Reason]:
+    """Every reason not to rely on this fit."""
+    if not best.test.passed:
+        return [_poor_fit(best, evidence)]
+    model, reasons = best.model, []
+    optional = ~model.space.required[model.rows, model.columns]
+    edges = model.rows != model.columns
+    faint = int(np.sum(edges & optional & (best.precision.z_score < CLEAR * np.sqrt(best.cut))))
+    if not edges.any():
+        message = "No edge stands out from the noise. If the nodes do interact, take more samples."
+        reasons.append(Reason("no_edges", message))
+    if faint > FAINT_SHARE * edges.sum():
+        message = (
+            f"{faint} of {edges.sum()} edges are near the limit of detection, so fainter ones may "
+            "be missing. Four times the samples would halve that limit."
+        )
+        reasons.append(Reason("faint_edges", message))
+    differing = max((np.sum(model.support != fit.model.support) for fit in rivals), default=0)
+    if differing > RIVAL_SHARE * edges.sum():
+        message = (
+            f"Another network, which differs in {differing} edges, fits the data as well. More "
+            "samples, a named filter_family, or required or forbidden edges would tell them apart."
+        )
+        reasons.append(Reason("rival_fit", message))
+    named = options.filter_family == "iir" or options.order == 1
+    if len(model.weights) > DENSE * min(model.space.allowed.sum(), best.misfit.dof) and not named:
+        message = (
+            "The network has about as many edges as the data have numbers, so any filter family "
+            "would fit. Name the filter_family if you know it."
+        )
+        reasons.append(Reason("too_dense", message))
+    return reasons
+
+
+def _poor_fit(best: Fit, evidence: Evidence) -> Reason:
+    message = (
+        f"No sparse network explains the data: the best leaves {best.test.misfit:.3g} times the "
+        "misfit that sampling would. The response may be nonlinear, nodes may be missing, or an "
+        "input covariance may be wrong or paired with the wrong outputs."
+    )
+    return Reason("poor_fit", message)
+
+
+def steady_links(best: Fit, rivals: Sequence[Fit]) -> tuple[Mask, Mask]:
+    """For each link: does it hold across starts and resamples, and is its direction open?"""
+    model = best.model
+    at = (model.rows, model.columns)
+    error = np.maximum(best.precision.std_error, resampled_error(model, best.misfit))
+    steady = np.abs(model.weights) > (np.sqrt(best.cut) + STEADY_MARGIN) * error
+    is_open = np.zeros_like(steady)
+    for rival in rivals:
+        steady &= (rival.model.support | rival.model.support.T)[at]
+        is_open |= ~rival.model.support[at]
+    reverses = model.spread(steady).T.astype(bool) & model.space.allowed & ~model.support
+    if reverses.any():
+        both = model.on(model.support | reverses)
+        z_score = both.spread(precision(both, best.misfit, best.dispersion).z_score)
+        is_open |= reverses.T[at] & (z_score[at] < OPEN_Z)
+    return steady | model.space.required[at], is_open & steady

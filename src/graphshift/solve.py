@@ -1,0 +1,96 @@
+"""From a checked problem to a labelled result."""
+
+import hashlib
+import time
+from dataclasses import fields
+from importlib.metadata import version
+
+import numpy as np
+
+from graphshift.aliases import Array, Progress, no_progress
+from graphshift.errors import TimeLimitError
+from graphshift.estimate import Estimate
+from graphshift.joint import joint_fit
+from graphshift.options import Options
+from graphshift.problem import Measurement, Problem
+from graphshift.result import Edge, Residuals, Result
+from graphshift.two_step import two_step
+
+
+def solve(problem: Problem, options: Options, progress: Progress = no_progress) -> Result:
+    """Infer the network. `time_limit` is checked at each progress report."""
+    started = time.perf_counter()
+
+    def report(stage: str, fraction: float) -> None:
+        if options.time_limit is not None and time.perf_counter() - started > options.time_limit:
+            raise TimeLimitError(
+                f"The job ran past its time_limit of {options.time_limit:g} s. Raise the limit."
+            )
+        progress(stage, fraction)
+
+    estimate = _estimate(problem, options, report)
+    return Result(
+        nodes=problem.nodes,
+        filter=estimate.filter,
+        shift=estimate.shift,
+        edges=_edges(problem.nodes, estimate),
+        filter_model=estimate.filter_model,
+        residuals=_residuals(problem, estimate),
+        fit_test=estimate.fit_test,
+        verdict="doubtful" if estimate.reasons else "reliable",
+        reasons=estimate.reasons,
+        provenance={
+            "version": version("graphshift"),
+            "options": options.model_dump(mode="json") | dict(estimate.resolved),
+            "input_digest": _digest(problem),
+            "timings": {"solve": time.perf_counter() - started},
+            "repairs": [*problem.repairs, *estimate.repairs],
+        },
+    )
+
+
+def _estimate(problem: Problem, options: Options, progress: Progress) -> Estimate:
+    if options.method == "joint":
+        return joint_fit(problem, options, progress)
+    return two_step(problem, options, progress)
+
+
+def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:
+    """The non-zero entries off the diagonal, in the order of their sources."""
+
+    def read(matrix: Array | None, target: int, source: int) -> float | None:
+        return None if matrix is None else float(matrix[target, source])
+
+    is_open = estimate.direction_open
+    return tuple(
+        Edge(
+            source=nodes[source],
+            target=nodes[target],
+            weight=float(estimate.shift[target, source]),
+            std_error=read(estimate.std_error, target, source),
+            q_value=read(estimate.q_value, target, source),
+            direction_open=is_open is not None and bool(is_open[target, source]),
+        )
+        for source, target in np.argwhere(estimate.shift.T).tolist()
+        if source != target
+    )
+
+
+def _residuals(problem: Problem, estimate: Estimate) -> Residuals:
+    h, s = estimate.filter, estimate.shift
+    size = np.linalg.norm(h) * np.linalg.norm(s)
+    return Residuals(
+        covariance=(),
+        commutator=float(np.linalg.norm(h @ s - s @ h) / size) if size else 0.0,
+        stiefel=estimate.stiefel_residual,
+    )
+
+
+def _digest(problem: Problem) -> str:
+    """SHA-256 of the labels and the moments, so the same data match in any file format."""
+    digest = hashlib.sha256(repr(problem.nodes).encode())
+    measurements = (*problem.processes, *([problem.series] if problem.series else []))
+    names = [field.name for field in fields(Measurement) if field.name != "blocks"]
+    for value in (problem.filter, *(getattr(m, name) for m in measurements for name in names)):
+        digest.update(b"-" if value is None else np.asarray(value, dtype="<f8").tobytes())
+    return f"sha256:{digest.hexdigest()}"
