@@ -26,11 +26,14 @@ def html_summary(result: Result) -> str:
 
     rows = "".join(f"<tr>{tag('td', row)}</tr>" for row in _rows(result, SHOWN_EDGES))
     table = f"<table><tr>{tag('th', _HEADER)}</tr>{rows}</table>" if rows else ""
-    # The classes keep Jupyter from typesetting a label with dollar signs as mathematics.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore">{tag("strong", [_headline(result)])}'
-        f"<ul>{tag('li', _remarks(result))}</ul>{table}{tag('p', _footer(result, SHOWN_EDGES))}</div>"
+    parts = (
+        tag("strong", [_headline(result)]),
+        f"<ul>{tag('li', _remarks(result))}</ul>",
+        table,
+        tag("p", _footer(result, SHOWN_EDGES)),
     )
+    # The classes keep Jupyter from typesetting a label with dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
 def _headline(result: Result) -> str:

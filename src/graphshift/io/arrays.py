@@ -29,7 +29,7 @@ def array_table(value: Any) -> Table:
             "table for each process, or put the array in a bundle."
         )
     matrix = array.reshape(-1, 1) if array.ndim < 2 else array
-    return sliced_table(*matrix.shape, lambda start, stop: matrix[start:stop])
+    return sliced_table(len(matrix), matrix.shape[1], lambda start, stop: matrix[start:stop])
 
 
 def sliced_table(rows: int, width: int, read: Callable[[int, int], NDArray[Any]]) -> Table:
@@ -70,9 +70,10 @@ def as_numbers(value: Any) -> NDArray[Any]:
 def _fault(value: Any) -> str:
     """Where nested lists stop being a table of numbers."""
     rows = value if isinstance(value, list | tuple) else []
-    rows = [row if isinstance(row, list | tuple | np.ndarray) else [row] for row in rows]
+    rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in rows]
+    rows = [row if isinstance(row, list | tuple) else [row] for row in rows]
     for i, row in enumerate(rows, 1):
-        if np.iterable(row) and len(row) != len(rows[0]):
+        if len(row) != len(rows[0]):
             return f"row {i} has {len(row)} numbers, but row 1 has {len(rows[0])}."
         for j, cell in enumerate(row, 1):
             if cell is not None and not isinstance(cell, int | float | np.number):

@@ -79,8 +79,8 @@ def _unstack(sources: dict[str, Any], by_matlab: bool) -> list[str]:
             else:
                 axis = _covariance_axis(array)
             count = split(name, array, axis)
-            shape = " x ".join(map(str, array.shape))
-            notes.append(f"read {quote(name)}, {shape}, as {count} processes on axis {axis + 1}")
+            size = " x ".join(map(str, array.shape))
+            notes.append(f"read {quote(name)}, {size}, as {count} processes on axis {axis + 1}")
 
     count = len(pair_files(sources).processes)
     for name, shape in shapes.items():

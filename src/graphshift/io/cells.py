@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from graphshift.errors import InvalidInputError
-from graphshift.io.messages import quote
+from graphshift.io.messages import listing, quote
 
 # How R, pandas, MATLAB, SAS, databases and spreadsheets write a missing value.
 GAPS = (
@@ -13,6 +13,9 @@ GAPS = (
     *("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "\\N", "-", "--", "\u2013", "\u2014", ".", "?"),
 )
 _GAPS = frozenset(GAPS)
+
+
+_QUANTITY = re.compile(r"\W*\d[\d.,]*+\D*")
 
 
 def _number_pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -48,6 +51,16 @@ def is_text(cell: str) -> bool:
 def is_name(cell: str) -> bool:
     """Text, or a code such as '01': no program writes the number 1 so."""
     return is_text(cell) or (cell.isdigit() and cell[0] == "0" and len(cell) > 1)
+
+
+def are_remarks(column: Iterable[str]) -> bool:
+    """Whether a column holds words or dates, and nothing meant as a number, like '12 mV'."""
+    filled = [cell for cell in column if not is_gap(cell)]
+    return bool(filled) and not any(is_number(c) or _QUANTITY.fullmatch(c) for c in filled)
+
+
+def remarks_note(labels: list[str]) -> list[str]:
+    return [f"left out the text in {listing(labels)}, which is not a node"] * bool(labels)
 
 
 def number(cell: str, decimal: str = ".") -> float | None:

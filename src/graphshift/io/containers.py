@@ -1,6 +1,7 @@
 """Files that hold several named tables: zip, npz, workbooks and MAT files."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from graphshift.io.source import Upload, spool, too_large
 CONTAINERS = ("zip", "xls", "mat", "hdf5")
 BASE_SECONDS = 30  # For a converter to start on a busy machine; a damaged file can make it loop.
 SLOWEST_BYTES_PER_SECOND = 2**17  # Twenty times slower than a workbook is read.
+_OUT_OF_ROOM = re.compile(b"memory allocation of|Cell limit exceeded")  # As calamine says it.
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -80,7 +82,7 @@ class Container:
                 )
             except subprocess.TimeoutExpired:
                 raise InvalidInputError(f"this {kind} file takes too long to read.") from None
-        if child.returncode == convert.TOO_LARGE or b"memory allocation of" in child.stderr:
+        if child.returncode == convert.TOO_LARGE or _OUT_OF_ROOM.search(child.stderr):
             raise too_large(room)
         if child.returncode:
             lines = child.stderr.decode(errors="replace").splitlines()

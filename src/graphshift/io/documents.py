@@ -14,6 +14,8 @@ from graphshift.io.source import Upload
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
 _STRING_OR_NAN = re.compile(_STRING.pattern + rb"|NaN|-?Infinity", re.S)
+# Python's json module writes these, which JSON lacks. So spelled, an error can name their place.
+_AS_JSON = {b"NaN": b"null", b"Infinity": b'"Infinity"', b"-Infinity": b'"-Infinity"'}
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # As signed bytes, 1 and -1.
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
@@ -24,13 +26,12 @@ def read_document(upload: Upload) -> Any:
 
 
 def parse_json(body: bytes) -> Any:
-    """Python's json module writes NaN and Infinity, which JSON lacks: they are read as null."""
     _check_size(len(body))
     steps = np.frombuffer(_STRING.sub(b"", body).translate(_STEPS, _NOT_BRACKETS), np.int8)
     if steps.cumsum(dtype=np.int8).max(initial=0) > limits.MAX_JSON_DEPTH:
         raise TooLargeError(f"the JSON nests deeper than the limit of {limits.MAX_JSON_DEPTH}.")
     if b"NaN" in body or b"Infinity" in body:
-        body = _STRING_OR_NAN.sub(lambda m: m[0] if m[0].startswith(b'"') else b"null", body)
+        body = _STRING_OR_NAN.sub(lambda match: _AS_JSON.get(match[0], match[0]), body)
     try:
         return orjson.loads(body.removeprefix(codecs.BOM_UTF8))
     except orjson.JSONDecodeError as error:

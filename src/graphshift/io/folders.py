@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def write_experiment(experiment: "Experiment", nodes: Labels, folder: Path) -> None:
     """Write into a new folder, or over an earlier simulation that has the same files."""
-    tables = {
+    fields: dict[str, Array | None] = {
         f"{field}_{k}.csv": table
         for k, process in enumerate(experiment.processes, 1)
         for field, table in vars(process).items()
@@ -30,7 +30,7 @@ def write_experiment(experiment: "Experiment", nodes: Labels, folder: Path) -> N
         "truth/shift.csv": experiment.true_shift,
         "truth/filter.csv": experiment.true_filter,
     }
-    tables = {name: table for name, table in tables.items() if table is not None}
+    tables = {name: table for name, table in fields.items() if table is not None}
     present = [path.name for path in folder.glob("[!.]*")]
     if (folder / "truth/edges.csv").exists():
         unread = pair_files([*present, *tables]).unknown

@@ -22,7 +22,7 @@ from graphshift.io.text import read_rows, read_text
 
 MAX_NESTING = 2  # A zip may hold a workbook, but not a zip of workbooks.
 MAX_COUNT = 10**15  # Exact in a float, and more samples than anyone has.
-_LABEL_HEADERS = ("node", "nodes", "label", "labels", "name", "names", "id", "x", "0")
+_LABEL_HEADERS = ("node", "nodes", "label", "labels", "name", "names", "id")
 
 
 def open_table(source: Any, files: ExitStack, field: str, depth: int = 0) -> Table:

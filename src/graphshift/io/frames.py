@@ -15,6 +15,7 @@ from graphshift.io.messages import decoding, quote
 from graphshift.io.source import Upload, too_large
 from graphshift.io.table import CHUNK_CELLS, Labels, Table, as_label, check_held, head_rows
 
+JUDGED_ROWS = 100  # Enough to tell a column of words from numbers with a slip among them.
 _UNNAMED = ("", "Unnamed: 0")  # The header of row names that were read back as a column.
 
 
@@ -25,6 +26,12 @@ def frame_table(frame: Any) -> Table:
     frame = pd.DataFrame(frame).infer_objects()
     if frame.shape[1] > 1 and (frame.columns[0] in _UNNAMED or _holds_names(frame.iloc[:, 0])):
         frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
+    is_remark = np.zeros(frame.shape[1], dtype=bool)
+    for k, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in NUMERIC_KINDS + "c":
+            is_remark[k] = cells.are_remarks(map(as_label, frame.iloc[:JUDGED_ROWS, k]))
+    notes = cells.remarks_note(list(frame.columns[is_remark]))
+    frame = frame.iloc[:, ~is_remark] if notes else frame
     for label, dtype in frame.dtypes.items():
         if dtype.kind in "cmM":
             raise InvalidInputError(f"column {quote(label)} holds {dtype}, not real numbers.")
@@ -40,7 +47,7 @@ def frame_table(frame: Any) -> Table:
         counted = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
         return None if counted else tuple(map(as_label, index))
 
-    table = sliced_table(frame.shape[0], frame.shape[1], read)
+    table = replace(sliced_table(frame.shape[0], frame.shape[1], read), notes=notes)
     rows = labels(frame.index[: len(table.head)])
     return _labelled(table, labels(frame.columns), rows)
 
@@ -48,7 +55,7 @@ def frame_table(frame: Any) -> Table:
 def _holds_names(column: Any) -> bool:
     if column.dtype.kind in NUMERIC_KINDS:
         return False
-    start = [as_label(value) for value in column.iloc[:100]]
+    start = [as_label(value) for value in column.iloc[:JUDGED_ROWS]]
     return 2 * sum(map(cells.is_name, start)) > len(start)
 
 
@@ -92,17 +99,14 @@ def parquet_table(upload: Upload) -> Table:
         if not index and (not is_numeric(schema[0].type) or schema[0].name in _UNNAMED):
             index = [schema[0].name]
         columns = [column for column in schema if column.name not in index]
+        names = [column.name for column in columns if is_numeric(column.type)]
+        notes = cells.remarks_note([c.name for c in columns if not is_numeric(c.type)])
         groups = [about.row_group(k) for k in range(about.num_row_groups)]
-    rows, names = sum(group.num_rows for group in groups), [column.name for column in columns]
+    rows = sum(group.num_rows for group in groups)
     if max(rows * len(schema), sum(g.total_byte_size for g in groups)) > upload.allowance():
         raise too_large(upload.allowance())
-    for column in columns:
-        if not is_numeric(column.type):
-            raise InvalidInputError(
-                f"column {quote(column.name)} holds {quote(column.type)}, not numbers."
-            )
     if rows < 1 or not names:
-        raise InvalidInputError("the table is empty.")
+        raise InvalidInputError("the table holds no numbers.")
     first = min(rows, head_rows(len(names)))
     check_held(first * len(names))
 
@@ -128,7 +132,7 @@ def parquet_table(upload: Upload) -> Table:
 
     with decoding("Parquet"):
         head = next(chunks(0))
-        table = Table(head, (lambda: chunks(len(head))) if len(head) < rows else None)
+        table = Table(head, (lambda: chunks(len(head))) if len(head) < rows else None, notes=notes)
         return _labelled(
             table, tuple(map(as_label, names)), row_names(len(head)) if index else None
         )

@@ -10,10 +10,11 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
+from graphshift.io.layout import is_comment
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import check_node_count
 from graphshift.io.source import file_name, open_file
-from graphshift.io.table import Labels, check_labels
+from graphshift.io.table import Labels, as_label, check_labels
 from graphshift.io.text import read_rows
 
 _HEADERS = (("source", "target"), ("from", "to"))
@@ -27,10 +28,9 @@ def read_graph(path: str | os.PathLike[str]) -> tuple[Labels, Array]:
     """
     listed = Path(path).with_suffix(".nodes.txt")
     with about(file_name(path)), ExitStack() as files:
-        rows = read_rows(open_file(path, files))
-        edges = _edges(rows)
+        edges = _edges(read_rows(open_file(path, files), "\t;, "))
         if listed.exists():
-            nodes = [", ".join(row) for row in read_rows(open_file(listed, files), "\t")]
+            nodes = [as_label(row[0]) for row in read_rows(open_file(listed, files), "\t")]
         else:
             nodes = list(dict.fromkeys(label for edge in edges for label in edge))
         check_node_count(len(nodes))
@@ -44,6 +44,7 @@ def read_graph(path: str | os.PathLike[str]) -> tuple[Labels, Array]:
 
 
 def _edges(rows: list[list[str]]) -> dict[tuple[str, str], float]:
+    rows = [row for row in rows if not is_comment(row[0])]
     columns = [0, 1, 2]
     for k, row in enumerate(rows):
         header = [cell.lower() for cell in row]
@@ -51,6 +52,10 @@ def _edges(rows: list[list[str]]) -> dict[tuple[str, str], float]:
             columns = [header.index(name) for name in (*ends, "weight") if name in header]
             rows = rows[k + 1 :]
             break
+        if k == 0 and {"source", "target", "weight"}.intersection(header):
+            raise InvalidInputError("the header needs the columns source and target.")
+    if not rows:
+        raise InvalidInputError("the file lists no edge.")
     weights = [row[columns[2]] if columns[2:] and len(row) > columns[2] else "1" for row in rows]
     decimal = cells.decimal_mark(weights, usual=".")
     edges: dict[tuple[str, str], float] = {}
@@ -60,7 +65,7 @@ def _edges(rows: list[list[str]]) -> dict[tuple[str, str], float]:
             raise InvalidInputError(
                 f"the row {quote(','.join(row))} is not a source, a target and a finite weight."
             )
-        source, target = row[columns[0]], row[columns[1]]
+        source, target = as_label(row[columns[0]]), as_label(row[columns[1]])
         if edges.setdefault((source, target), weight) != weight:
             raise InvalidInputError(f"the edge {quote(source)} to {quote(target)} has two weights.")
     return edges

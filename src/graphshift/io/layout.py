@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
-from graphshift.io.messages import decoding, quote
+from graphshift.io.messages import decoding, listing, quote
 from graphshift.io.table import Labels, as_label
 
 Row = list[str]
@@ -29,12 +29,14 @@ class Layout:
     """In each line."""
     kept: tuple[int, ...]
     """The cells that hold the table: not the empty columns beside it."""
+    remarks: tuple[int, ...]
+    """The cells that hold text beside the numbers, such as the name of a condition."""
     header: Labels | None
     """One for each kept cell."""
     named_rows: bool
     """Whether the first kept cell of a line is its name."""
-    skipped: tuple[str, ...]
-    """The lines above the table that are neither header nor empty."""
+    notes: tuple[str, ...]
+    """What was skipped."""
 
 
 def is_comment(line: str) -> bool:
@@ -72,14 +74,23 @@ def find_layout(lines: Sequence[str]) -> Layout:
 
     above, header = _header(lines[: body[0]], separator, count, used)
     start = _start(rows, above, body[0], count, named_rows)
-    kept = tuple(sorted({*used, *(c for c, cell in enumerate(header or ()) if cell)}))
+    remarks = tuple(c for c in used[1:] if header and cells.are_remarks(rows[k][c] for k in body))
+    kept = tuple(sorted({*used, *(c for c, cell in enumerate(header or ()) if cell)} - {*remarks}))
     labels = header and tuple(as_label(header[c]) for c in kept)
     if labels and len(kept) > 1 and labels[0] in ("", "Unnamed: 0"):
         named_rows = True
     values = (rows[k][c] for k in body for c in kept[named_rows:JUDGED_CELLS])
     decimal = cells.decimal_mark(values, usual="," if separator == ";" else ".")
-    skipped = tuple(lines[k] for k in filled if k < start and k != above)
-    return Layout(separator, decimal, start, count, kept, labels or None, named_rows, skipped)
+    skipped = [lines[k] for k in filled if k < start and k != above]
+    notes = (
+        *[f"skipped {listing(skipped)} above the table"] * bool(skipped),
+        *cells.remarks_note([header[c] for c in remarks if header]),
+    )
+    if len(kept) <= named_rows:
+        raise InvalidInputError("the file holds no column of numbers.")
+    return Layout(
+        separator, decimal, start, count, kept, remarks, labels or None, named_rows, notes
+    )
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -111,15 +122,19 @@ def _above_table(rows: Sequence[Row], this: int, following: int) -> bool:
     filled = sum(map(bool, row))
     if any(sum(map(cells.is_text, other)) > max(filled, 1) for other in rows[this + 1 : following]):
         return True
+    is_sparse = 2 * filled <= len(row) and cells.is_text(next(filter(None, row)))
+    if is_sparse and sum(map(cells.is_name, below)) > sum(map(cells.is_name, row)):
+        return True
     if len(row) > 1 and not row[0] and all(row[1:]) and _is_corner(row, below):
         return True
     labels = sum(
         cells.is_name(cell) and not cells.is_name(b) for cell, b in zip(row, below, strict=True)
     )
     measured = sum(cells.is_number(cell) and bool(_FRACTION.search(cell)) for cell in row)
-    return labels > measured or (
-        labels > 0 and cells.is_name(row[0]) and not cells.is_name(below[0])
+    has_header = any(
+        len(other) == len(row) and all(map(cells.is_text, other)) for other in rows[:this]
     )
+    return labels > measured and not (has_header and 2 * labels < filled)
 
 
 def _is_corner(row: Row, below: Row) -> bool:

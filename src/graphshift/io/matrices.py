@@ -1,5 +1,6 @@
 """Square matrices and vectors over the nodes: reading their labels, and checking covariances."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -57,10 +58,8 @@ def read_matrix(table: Table, nodes: Nodes, *, vector: bool) -> tuple[Array, Lab
 def _mangled(rows: Labels, columns: Labels) -> bool:
     """R rewrites a column name such as '1-a' as 'X1.a', and leaves the row names alone."""
 
-    def letters(label: str) -> str:
-        return "".join(filter(str.isalnum, label)).removeprefix("X")
-
-    return all(letters(row) == letters(column) for row, column in zip(rows, columns, strict=True))
+    dotted = (re.sub(r"[^\w.]", ".", row) for row in rows)
+    return all(column in (row, f"X{row}") for row, column in zip(dotted, columns, strict=True))
 
 
 def _name(labels: Labels | None, index: int) -> str:

@@ -15,6 +15,7 @@ from graphshift.io.documents import parse_json, read_document
 from graphshift.io.messages import SHOWN_ITEMS, about, clip, listing, quote
 from graphshift.io.reader import PROCESS_FIELDS, read_problem
 from graphshift.io.source import Upload
+from graphshift.io.table import as_label
 from graphshift.options import Options
 from graphshift.problem import Problem
 
@@ -162,7 +163,7 @@ def _edges(option: str, edges: Any) -> list[tuple[str, str]]:
             raise InvalidInputError(
                 f"options, {option}: {quote(edge)} is not a pair [source, target] of labels."
             )
-        pairs.append((str(edge[0]), str(edge[1])))
+        pairs.append((as_label(edge[0]), as_label(edge[1])))
     return pairs
 
 

@@ -161,7 +161,7 @@ def reduce_series(table: Table) -> tuple[Moments, Array]:
     """The moments of the complete rows [y_t+1, y_t]: a gap ends one run and starts another."""
 
     def pairs() -> Iterator[Array]:
-        last = np.empty((0, table.width))
+        last: Array = np.empty((0, table.width))
         for chunk in _finite(table):
             rows = np.concatenate([last, chunk])
             yield np.hstack([rows[1:], rows[:-1]])

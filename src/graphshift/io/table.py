@@ -1,5 +1,6 @@
 """A table of numbers from any format, whose rows are read as they are needed."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -121,5 +122,6 @@ def as_label(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
     label = " ".join(part.strip() for part in str(value).strip().splitlines()).replace("\t", " ")
+    label = unicodedata.normalize("NFC", label)  # macOS stores an accent as a letter of its own.
     # The apostrophe in front of a formula is not part of the label: it keeps it text in a CSV.
     return label[1:] if label[:1] == "'" and label.startswith(FORMULA_STARTS, 1) else label

@@ -20,7 +20,7 @@ from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io import cells
 from graphshift.io.layout import Layout, find_layout, is_comment, split
-from graphshift.io.messages import listing, quote
+from graphshift.io.messages import quote
 from graphshift.io.source import Upload
 from graphshift.io.table import Table, as_label, check_held, head_rows
 
@@ -36,8 +36,9 @@ def read_text(upload: Upload) -> Table:
     """The table in a text file."""
     pieces = _pieces(upload)
     first = next(pieces, "")
-    layout = find_layout(_first_lines(first))
-    notes = [f"skipped {listing(layout.skipped)} above the table"] if layout.skipped else []
+    lines = _first_lines(first)
+    layout = find_layout(lines)
+    notes = list(layout.notes)
     parser = _Parser(layout, notes)
     body = first.split("\n", layout.start)[-1]
 
@@ -67,7 +68,7 @@ def read_text(upload: Upload) -> Table:
                     at += text.count("\n") if values is None else len(values)
 
     named = layout.named_rows
-    top = split(body.partition("\n")[0], layout.separator)
+    top = split(lines[layout.start], layout.separator)
     return Table(
         head=np.concatenate(head),
         rest=None if complete else rest,
@@ -127,6 +128,7 @@ class _Parser:
         self.layout = layout
         self.notes = notes
         self.numeric = layout.kept[layout.named_rows :]
+        self.filled = {*layout.kept, *layout.remarks}
         self.width = len(self.numeric)
 
     def parse(self, text: str, line: int, names: list[str]) -> Array:
@@ -169,7 +171,7 @@ class _Parser:
         except pl.exceptions.PolarsError:
             return None
         nulls = frame.null_count().row(0)
-        if any(nulls[c] < len(frame) for c in set(range(layout.cells)).difference(layout.kept)):
+        if any(nulls[c] < len(frame) for c in set(range(layout.cells)) - self.filled):
             return None
         # Polars fills a short or an empty line with nulls, which are not gaps.
         if nulls[-1] and text.count(layout.separator) != len(frame) * (layout.cells - 1):
@@ -224,12 +226,13 @@ class _Parser:
 
     def _numbers(self, row: list[str], line: int) -> Array:
         layout = self.layout
-        if len(row) <= layout.kept[-1] or sum(map(bool, row)) > sum(
-            bool(row[c]) for c in layout.kept
-        ):
+        beside = len(row) > len(self.filled) and any(
+            c and k not in self.filled for k, c in enumerate(row)
+        )
+        if len(row) <= layout.kept[-1] or beside:
             raise InvalidInputError(
                 f"line {line} has {len(row)} cells, of which {sum(map(bool, row))} are filled, but "
-                f"the table has {len(layout.kept)} columns. Give every line the same columns."
+                f"the table has {len(self.filled)} columns. Give every line the same columns."
             )
         found = [row[c] for c in self.numeric]
         if layout.decimal == "." and not any("_" in cell for cell in found):

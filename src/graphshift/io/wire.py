@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -54,7 +54,8 @@ def problem_from(arrays: Mapping[str, NDArray[Any]]) -> Problem:
         values: dict[str, Any] = {name: arrays.get(f"{prefix}.{name}") for name in MATRICES}
         if f"{prefix}.counts" in arrays:
             values["blocks"] = Moments(*(arrays[f"{prefix}.{name}"] for name in _BLOCKS))
-        return Measurement(**values | {name: counts[name] for name in COUNTS})
+        values.update({name: counts[name] for name in COUNTS})
+        return Measurement(**values)
 
     return Problem(
         nodes=tuple(record["nodes"]),
@@ -80,10 +81,11 @@ def load_result(data: bytes) -> Result:
 
 
 def _dump(kind: str, record: dict[str, Any], arrays: dict[str, Any]) -> bytes:
-    plain: Callable[[Any], Any] = lambda value: value.tolist()  # noqa: E731
-    text = json.dumps({"kind": kind, "version": VERSION} | record, default=plain)
+    header = {"kind": kind, "version": VERSION}
+    text = json.dumps(header | record, default=lambda numpy_value: numpy_value.tolist())
     file = io.BytesIO()
-    np.savez(file, **{RECORD: np.frombuffer(text.encode(), dtype=np.uint8)} | arrays)
+    members: dict[str, Any] = {RECORD: np.frombuffer(text.encode(), dtype=np.uint8), **arrays}
+    np.savez(file, **members)
     return file.getvalue()
 
 

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+from graphshift.errors import InvalidInputError
+from graphshift.io import pair_files, read_problem
+from graphshift.io.wire import dump_problem
+from tests.io import lab
+from tests.io.lab import CX, LABELS, Y, cell_array, matrix_frame, samples_frame, upload, written
+
+CLEAN = read_problem(lab.TRUTH.processes, nodes=LABELS)
+NODES = cell_array(LABELS)
+TABLES = {f"observations_{k}": samples_frame(y) for k, y in enumerate(Y, 1)} | {
+    f"input_covariance_{k}": matrix_frame(cx) for k, cx in enumerate(CX, 1)
+}
+
+
+def struct_array():
+    records = np.array(list(zip(Y, CX, strict=True)), dtype=[("Y", object), ("Cx", object)])
+    return lab.mat5({"runs": records, "labels": NODES})
+
+
+BUNDLES = {
+    "npz, stacked": lambda: written(np.savez, observations=Y, input_covariance=CX, nodes=LABELS),
+    "npz, stacked last": lambda: written(np.savez, Y=np.dstack(Y), Cx=np.dstack(CX), nodes=LABELS),
+    "npz, numbered": lambda: written(np.savez_compressed, **TABLES, nodes=LABELS),
+    "MAT, P x N x M": lambda: lab.mat5({"Y": np.dstack(Y), "Cx": np.dstack(CX), "nodes": NODES}),
+    "MAT, N x P x M": lambda: lab.mat5(
+        {"Y": np.dstack([y.T for y in Y]), "Cx": np.dstack(CX), "nodes": np.array(LABELS)}
+    ),
+    "MAT, cells": lambda: lab.mat5(
+        {"Y": cell_array(Y), "Cx": cell_array(map(scipy.sparse.csc_array, CX)), "nodes": NODES}
+    ),
+    "MAT, structs": struct_array,
+    "MAT v7.3": lambda: lab.mat73({"Y": np.dstack(Y), "Cx": np.dstack(CX), "nodes": NODES}),
+    "MAT v7.3, cells": lambda: lab.mat73(
+        {"Y": cell_array(Y), "Cx": cell_array(CX), "nodes": NODES}
+    ),
+    "xlsx": lambda: lab.workbook(TABLES | {"Notes": pd.DataFrame({"by": ["the lab"]})}),
+    "zip": lambda: lab.zipped({f"run/{name}.csv": f.to_csv() for name, f in TABLES.items()}),
+    "zip, a folder a process": lambda: lab.zipped(
+        {f"{name[-1]}/{name[:-2]}.csv": f.to_csv() for name, f in TABLES.items()}
+    ),
+    "saved problem": lambda: dump_problem(CLEAN),
+}
+
+
+@pytest.mark.parametrize("name", BUNDLES)
+def test_a_bundle_gives_the_clean_problem(name):
+    problem = read_problem(bundle=upload(BUNDLES[name]()))
+    assert problem.nodes == LABELS
+    lab.assert_same(problem, CLEAN)
+
+
+@pytest.mark.parametrize("axis", [0, 2])
+def test_as_many_processes_as_nodes_are_told_apart_by_symmetry(axis):
+    covariances = [c[:3, :3] for c in CX]
+    stack = np.stack(covariances, axis)
+    problem = read_problem(bundle=upload(written(np.savez, Cy=stack, Cx=stack, samples=[5, 6, 7])))
+    assert np.array_equal([p.output_covariance for p in problem.processes], covariances)
+    assert [p.samples for p in problem.processes] == [5, 6, 7]
+
+
+def test_matlab_keeps_vectors_as_columns_and_one_count_for_all():
+    means = np.arange(1.0, 16).reshape(lab.N, lab.M)
+    variables = {"Cy": np.dstack(CX), "Cx": means, "mu_x": means, "mu_y": -means, "P": 500}
+    problem = read_problem(bundle=upload(lab.mat5(variables)))
+    for process, mean in zip(problem.processes, means.T, strict=True):
+        assert np.array_equal(process.input_covariance, np.diag(mean))
+        assert np.array_equal([process.input_mean, process.output_mean], [mean, -mean])
+        assert process.samples == 500
+
+
+def test_a_bundle_may_hold_a_filter_and_says_what_it_left_unused():
+    h = np.arange(9.0).reshape(3, 3)
+    problem = read_problem(bundle=upload(lab.mat73({"H": h, "rate": 250})))
+    assert np.array_equal(problem.filter, h)
+    assert problem.repairs == ("bundle: did not use 'rate'.",)
+
+
+def test_an_error_names_the_bundle_and_the_layer():
+    stack = np.array(CX)
+    stack[1, 0, 1] = np.nan
+    with pytest.raises(InvalidInputError, match=r"b.npz.*process 2, output_cov.*Cy, layer 2.*NaN"):
+        read_problem(bundle=upload(written(np.savez, Cy=stack), "b.npz"))
+
+
+def test_a_file_of_several_tables_is_not_one_table_unless_one_is_named_for_the_field():
+    with pytest.raises(InvalidInputError, match=r"'a', 'b', so it is ambiguous"):
+        read_problem(series=upload(written(np.savez, a=Y[0], b=Y[1])))
+    assert (
+        read_problem(series=upload(written(np.savez, a=Y[0], series=Y[1][:50]))).series.samples
+        == 49
+    )
+
+
+@pytest.mark.parametrize(
+    ("outputs", "inputs"),
+    [
+        ("y{}.csv", "cx{}.csv"),
+        ("observations_{}.csv.gz", "input_covariance_0{}.npy"),
+        ("Run {} Outputs.xlsx", "Run {} InputCov.xlsx"),
+        ("run{}/observations.csv", "run{}/input_covariance.csv"),
+        ("a/y_{}.csv", "b/Cx_{}.csv"),
+    ],
+)
+def test_files_pair_by_their_names_in_natural_order(outputs, inputs):
+    names = [pattern.format(k) for k in (10, 2, 1) for pattern in (inputs, outputs)]
+    pairing = pair_files([*names, "nodes.txt", "photo.dat", "truth/filter.csv"])
+    assert pairing.processes == [
+        {"observations": outputs.format(k), "input_covariance": inputs.format(k)}
+        for k in (1, 2, 10)
+    ]
+    assert pairing.single == {"nodes": "nodes.txt"}
+    assert pairing.unknown == ["photo.dat", "truth/filter.csv"]
+
+
+def test_tables_whose_names_tell_nothing_are_observations():
+    pairing = pair_files(["2_pma.csv", "1_p38.csv", "README.txt"])
+    assert pairing.processes == [{"observations": "1_p38.csv"}, {"observations": "2_pma.csv"}]
+
+
+def test_two_files_for_one_place_are_refused():
+    with pytest.raises(InvalidInputError, match=r"'y1.csv' and 'y1.npy'"):
+        pair_files(["y1.csv", "y1.npy"])
