@@ -4,32 +4,55 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, eigsh
 
 from graphshift.aliases import Array, Progress, no_progress
 from graphshift.errors import NotIdentifiableError
-from graphshift.filter.stiefel import Stop, polar, solve_stiefel
+from graphshift.filter.anchors import Anchors, has_mean, pairs, regress, whiten_anchors
+from graphshift.filter.descent import Report, Stop, descend
+from graphshift.filter.design import Design, assess
+from graphshift.filter.frame import Frame, weigh_inputs, whiten_frame
+from graphshift.filter.refine import Refinement
+from graphshift.filter.spectral import Spectra
+from graphshift.filter.start import (
+    Signs,
+    Start,
+    from_anchors,
+    from_design,
+    from_symmetry,
+    settle_signs,
+)
+from graphshift.filter.stiefel import StiefelProblem, cayley_step
+from graphshift.filter.symmetric import Symmetry
 from graphshift.problem import Measurement
+
+TOLERANCE = 3e-4  # A step that promises less of the misfit than this is lost in sampling error.
+STEP_LIMIT = 2000  # Exact covariances of a singular filter need up to 1,000 to reach round-off.
+HANDOVER_TOLERANCE = 1e-2  # (6) need not be solved finely when the refinement follows.
+HANDOVER_STEPS = 6  # Nor for long: the refinement's steps are cheaper and better aimed.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FilterFit:
+    """A filter, and how it was found."""
+
     filter: Array
-    stiefel_residual: float
-    gap: float
-    stop: Stop
+    """H. Unless `sign_fixed`, its sign is chosen so that its trace is positive."""
+    stiefel_residual: float = 0.0
+    """The relative disagreement between the processes' own filters in (6)."""
+    gap: float = 0.0
+    """An estimate of the gap below the spectral start's eigenvalue; 0 for the other starts."""
+    stop: Stop = Stop.CONVERGED
     beta: float | None = None
+    """The weight in (8), if that was solved; when chosen from the data, its median."""
     sign_fixed: bool = False
+    """Means or pairs fixed the sign of H."""
     signs_guessed: bool = False
+    """The data left signs open, and sparsity chose them."""
     rivals: tuple[Array, ...] = ()
+    """Filters with other signs that fit as well, the most plausible first."""
     unmeasured: str | None = None
+    """The output directions that have no variance, in plain words; nodes count from 0."""
     repairs: tuple[str, ...] = ()
-
-
-def _power(matrix: Array, exponent: float) -> Array:
-    values, vectors = np.linalg.eigh(matrix)
-    values = np.maximum(values, 1e-15 * values.max())
-    return np.asarray((vectors * values[..., None, :] ** exponent) @ vectors.mT)
 
 
 def fit_filter(
@@ -37,33 +60,151 @@ def fit_filter(
     *,
     symmetric: bool = False,
     beta: float | None = None,
+    refine: bool = True,
     seed: int = 0,
     progress: Progress = no_progress,
 ) -> FilterFit:
-    """The H that best explains Cy_m = H Cx_m H'."""
-    if len(processes) < 3 or any(p.input_covariance is None for p in processes):
-        raise NotIdentifiableError("Measure three processes with known input covariances.")
-    cx = np.array([p.input_covariance for p in processes])
-    cy = np.array([p.output_covariance for p in processes])
-    unit = np.sqrt(cx.sum(axis=0).diagonal())
-    cx, cy = cx / np.outer(unit, unit), cy / np.outer(unit, unit)
-    weights = 1 / np.trace(cx, axis1=1, axis2=2)[:, None, None]
-    x, y = (weights * cx).mean(axis=0), (weights * cy).mean(axis=0)
-    wx, wy, n = _power(x, -0.5), _power(y, -0.5), len(x)
-    a = wx @ (weights * cx) @ wx + 0.03 * np.eye(n)
-    b = wy @ (weights * cy) @ wy + 0.03 * np.eye(n)
-    ra, rb = _power(a, 0.5), _power(b, 0.5)
-    operator = LinearOperator(
-        (n * n, n * n), lambda v: (rb @ v.reshape(n, n) @ ra).mean(axis=0).ravel(), dtype=float
-    )
-    values, vectors = eigsh(
-        operator, 2, which="LA", v0=np.random.default_rng(seed).standard_normal(n * n)
-    )
-    whitened, residual, stop = solve_stiefel(a, b, polar(vectors[:, 1].reshape(n, n)))
-    h = unit[:, None] * (_power(y, 0.5) @ whitened @ wx) / unit
+    """The H with Cy_m = H Cx_m H' and mean_y_m = H mean_x_m, or NotIdentifiableError.
+
+    A spectral start leads to the solution of (6) and (7), or of (8) if means or pairs are
+    known. With `refine`, that is then refitted by least squares with sensor noise. Progress
+    runs from 0 to 1 over this call.
+    """
+    progress("Whitening the covariances", 0.0)
+    regression = regress(processes)
+    try:
+        _check_processes(processes)
+        return _fit_covariances(
+            processes, regression is not None, symmetric, beta, refine, seed, progress
+        )
+    except NotIdentifiableError:
+        if regression is None:
+            raise
     return FilterFit(
-        filter=h if np.trace(h) >= 0 else -h,
-        stiefel_residual=residual,
-        gap=float(1 - values[0] / values[1]),
-        stop=stop,
+        filter=(regression + regression.T) / 2 if symmetric else regression, sign_fixed=True
     )
+
+
+def _check_processes(processes: Sequence[Measurement]) -> None:
+    missing = [k for k, p in enumerate(processes) if p.input_covariance is None]
+    useless = [k for k in missing if not has_mean(processes[k])]
+    nodes = len(processes[0].output_covariance)
+    if useless or len(missing) == len(processes):
+        raise NotIdentifiableError(
+            f"Process {(useless or missing)[0] + 1} has no input_covariance. Give one for each "
+            f"process, or paired inputs, or input means of rank {nodes}. If the inputs are "
+            "unknown, set input_model to independent or white."
+        )
+    counts = [p.samples or np.inf for p in processes]
+    if max(counts) <= nodes:
+        raise NotIdentifiableError(
+            f"Every process has fewer samples than it takes to see {nodes} nodes (at most "
+            f"{max(counts)}, where {nodes + 1} are the least). Measure at least {10 * nodes} "
+            "samples for each process, or record fewer nodes."
+        )
+
+
+def _fit_covariances(
+    processes: Sequence[Measurement],
+    anchored: bool,
+    symmetric: bool,
+    beta: float | None,
+    refine: bool,
+    seed: int,
+    progress: Progress,
+) -> FilterFit:
+    frame, anchors, design = _prepare(processes, anchored or symmetric, beta, seed)
+    symmetry = Symmetry.of(frame) if symmetric else None
+    a, b = Spectra.of(frame.a), Spectra.of(frame.measured())
+    if anchored and len(anchors.strengths) == len(frame.unit) and beta != 0:
+        start = from_anchors(frame, anchors)
+    elif design:
+        report = _stage(progress, "Finding the spectral start", 0.2, 0.45)
+        start = from_design(frame, design, a, b, report)
+    elif symmetry:
+        start = from_symmetry(frame, symmetry)
+    else:
+        raise NotIdentifiableError("With beta at 0, the covariances alone must determine H.")
+    report = _stage(progress, "Choosing signs", 0.45, 0.5)
+    signs = settle_signs(frame, start, anchors, symmetric=symmetric, report=report)
+    rotation = _reflect(start.rotation, start, signs.choices[0]).astype(frame.a.dtype)
+
+    problem = StiefelProblem.of(a, b, frame.shares, anchors, anchors.targets[: frame.rank])
+    del a, b  # With a thousand nodes, these stacks are most of the memory.
+    rotations, stop = descend(
+        problem.slope,
+        cayley_step,
+        problem.start(rotation),
+        tolerance=HANDOVER_TOLERANCE if refine else TOLERANCE,
+        limit=HANDOVER_STEPS if refine else STEP_LIMIT,
+        report=_stage(progress, "Fitting the filter on the Stiefel manifold", 0.5, 0.7),
+    )
+    measured, residual = problem.residual(rotations)
+    del problem, rotations
+    whitened = frame.extend(measured)
+    if refine:
+        refinement = Refinement.of(frame, anchors, symmetry)
+        point, stop = descend(
+            refinement.slope,
+            np.add,
+            refinement.start(whitened),
+            tolerance=TOLERANCE,
+            limit=STEP_LIMIT,
+            report=_stage(progress, "Refining the filter", 0.7, 1.0),
+        )
+        whitened = point[:-1]
+    best, *rivals = _candidates(frame, whitened, start, signs, symmetry)
+    return FilterFit(
+        filter=best,
+        stiefel_residual=residual,
+        gap=start.gap,
+        stop=stop,
+        beta=anchors.beta,
+        sign_fixed=signs.fixed,
+        signs_guessed=signs.guessed,
+        rivals=tuple(rivals),
+        unmeasured=frame.unmeasured,
+    )
+
+
+def _prepare(
+    processes: Sequence[Measurement], other_route: bool, beta: float | None, seed: int
+) -> tuple[Frame, Anchors, Design | None]:
+    """Whiten everything. A design that cannot fix H is refused unless there is another route."""
+    covered = [p for p in processes if p.input_covariance is not None]
+    inputs = weigh_inputs(covered)
+    try:
+        design = assess(inputs, seed)
+    except NotIdentifiableError:
+        if not other_route:
+            raise
+        design = None
+    columns = [(p, *pairs(p)) for p in covered]
+    paired = [(p, x, y) for p, x, y in columns if x.size]
+    outputs = [y @ y.T if y.size else p.output_covariance for p, _, y in columns]
+    linear = bool(paired) or any(map(has_mean, processes))
+    frame = whiten_frame(covered, outputs, inputs, double=linear or other_route)
+    return frame, whiten_anchors(processes, paired, inputs, frame, beta), design
+
+
+def _stage(progress: Progress, name: str, begin: float, end: float) -> Report:
+    return lambda done: progress(name, begin + done * (end - begin))
+
+
+def _reflect(whitened: Array, start: Start, signs: Array) -> Array:
+    if np.ptp(signs) == 0:
+        return np.asarray(whitened * float(signs[0]))
+    return whitened @ start.basis * signs @ start.basis.T
+
+
+def _candidates(
+    frame: Frame, whitened: Array, start: Start, signs: Signs, symmetry: Symmetry | None
+) -> list[Array]:
+    """H for each choice of signs, given G for the first."""
+    filters = []
+    for choice in signs.choices:
+        reflected = _reflect(whitened, start, signs.choices[0] * choice)
+        h = frame.filter(symmetry.project(reflected) if symmetry else reflected)
+        h = (h + h.T) / 2 if symmetry else h
+        filters.append(h if signs.fixed or np.trace(h) >= 0 else -h)
+    return filters

@@ -1,41 +1,84 @@
-"""Equations (6) and (7), by Wen and Yin's feasible method."""
+"""Equations (5) to (8), by Wen and Yin's feasible method on the Stiefel manifold."""
 
-from enum import Enum
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import get_lapack_funcs
 
 from graphshift.aliases import Array
+from graphshift.filter.anchors import Anchors
+from graphshift.filter.descent import Slope
+from graphshift.filter.spectral import Spectra
 
 
-class Stop(Enum):
-    CONVERGED = "converged"
-    STEP_LIMIT = "step_limit"
+@dataclass(frozen=True, eq=False)
+class StiefelProblem:
+    """Minimise sum_m share_m |G - G_m|^2 + |G X - Y|^2, where G_m = B_m^(1/2) U_m A_m^(-1/2).
+
+    The best G has a closed form; without anchors it is the mean (7), and this is (6). Each
+    U_m has orthonormal rows and is held in the eigenvectors of B_m and A_m.
+    """
+
+    a: Spectra
+    b: Spectra
+    shares: Array
+    anchors: Anchors
+    targets: Array
+    left: Array
+    right: Array
+    curvature: Array
+    """Of a rotation between two eigenvectors of A_m, with the other processes held still."""
+
+    @classmethod
+    def of(
+        cls, a: Spectra, b: Spectra, shares: Array, anchors: Anchors, targets: Array
+    ) -> "StiefelProblem":
+        ratios = a.values[:, :, None] / a.values[:, None]
+        return cls(
+            a,
+            b,
+            shares,
+            anchors,
+            targets,
+            left=b.vectors * np.sqrt(b.values)[:, None],
+            right=(a.vectors / np.sqrt(a.values)[:, None]).mT,
+            curvature=shares[:, None, None] * (ratios + ratios.mT),
+        )
+
+    def start(self, rotation: Array) -> Array:
+        """The U_m that are all one rotation."""
+        return self.b.vectors.mT @ rotation @ self.a.vectors
+
+    def consensus(self, rotations: Array) -> tuple[Array, Array]:
+        """The best G for these U_m, and each G_m."""
+        filters = self.left @ rotations @ self.right
+        mean = np.einsum("m,mij->ij", self.shares, filters)
+        pull = self.anchors.strengths / (1 + self.anchors.strengths**2)
+        misfit = self.anchors.misfit(mean, self.targets)
+        return mean - misfit * pull @ self.anchors.directions.T, filters
+
+    def residual(self, rotations: Array) -> tuple[Array, float]:
+        """G, and the relative disagreement of the G_m with it."""
+        best, filters = self.consensus(rotations)
+        spread = self.shares @ np.sum((filters - best) ** 2, axis=(1, 2))
+        return best, float(np.sqrt(spread) / np.linalg.norm(best))
+
+    def slope(self, rotations: Array) -> Slope:
+        """The gradient is in the skew matrices W_m of a move U_m (I + W_m)."""
+        best, spread = self.consensus(rotations)
+        spread -= best
+        weighted = self.shares[:, None, None] * spread
+        value = np.vdot(weighted, spread) + np.sum(self.anchors.misfit(best, self.targets) ** 2)
+        gradient = rotations.mT @ (self.left.mT @ weighted @ self.right.mT)
+        gradient = gradient - gradient.mT
+        return Slope(float(value), gradient, 2 * gradient / self.curvature)
 
 
-def polar(matrix: Array) -> Array:
-    left, _, right = np.linalg.svd(matrix, full_matrices=False)
-    return np.asarray(left @ right)
-
-
-def solve_stiefel(a: Array, b: Array, start: Array) -> tuple[Array, float, Stop]:
-    (la, va), (lb, vb) = np.linalg.eigh(a), np.linalg.eigh(b)
-    left, right = vb * np.sqrt(lb)[:, None], (va / np.sqrt(la)[:, None]).mT
-    u = polar(left.mT @ start @ right.mT)
-    ratio = la[:, :, None] / la[:, None]
-    curvature = ratio + ratio.mT
-    eye, step, last, stop = np.eye(a.shape[1]), 1.0, None, Stop.STEP_LIMIT
-    for _ in range(100):
-        filters = left @ u @ right
-        spread = filters - filters.mean(axis=0)
-        skew = u.mT @ left.mT @ spread @ right.mT
-        skew = skew - skew.mT
-        direction = skew / curvature
-        slope = np.vdot(skew, direction)
-        if slope <= 1e-4 * np.vdot(spread, spread) + 1e-24:
-            stop = Stop.CONVERGED
-            break
-        if last is not None:
-            step *= last[1] / abs(last[1] - np.vdot(last[0], skew))
-        last = direction, slope
-        u = u @ np.linalg.solve(eye + step / 2 * direction, eye - step / 2 * direction)
-    return filters.mean(axis=0), float(np.linalg.norm(spread) / np.linalg.norm(filters)), stop
+def cayley_step(rotations: Array, skews: Array) -> Array:
+    """U (I - W/2)^-1 (I + W/2), whose rows stay orthonormal. It equals 2 U (I - W/2)^-1 - U."""
+    (solve,) = get_lapack_funcs(("gesv",), (rotations,))  # NumPy would solve in double precision.
+    identity = np.eye(skews.shape[1], dtype=skews.dtype)
+    moved = np.empty_like(rotations)
+    for rotation, skew, out in zip(rotations, skews, moved, strict=True):
+        out[:] = 2 * solve((identity - skew / 2).T, rotation.T)[2].T - rotation
+    return moved

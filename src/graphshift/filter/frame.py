@@ -1,0 +1,140 @@
+"""The coordinates in which pooled inputs and outputs are both white, so that H is orthogonal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.errors import NotIdentifiableError
+from graphshift.filter.inputs import (
+    EXACT_SAMPLES,
+    Inputs,
+    balance,
+    pool,
+    refuse_unexcited,
+    transform,
+    whiten_inputs,
+)
+from graphshift.filter.words import describe_unmeasured
+from graphshift.problem import Measurement
+
+MIXING = 0.1  # The part of the pooled covariance added to each, so that none is nearly singular.
+UNMEASURED = 1e-13  # The relative variance below which an output direction is round-off.
+EXACT_FLOOR = 1e-7  # Whitening no further than this keeps round-off in exact data under 1e-9.
+FAINT_INPUT = 1e-4  # The relative variance that rounding to 4 digits gives an unexcited direction.
+MAX_GAIN = 4.0  # A process that is this much louder than its inputs explain is mostly noise.
+SINGLE_PRECISION = 1e-3  # Above this sampling error, single precision adds nothing to it.
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Covariances with B_m = G A_m G', where G is H in whitened coordinates.
+
+    The pooled covariance is mixed into both sides, which keeps that equation exact.
+    """
+
+    a: Array
+    """M x N x N."""
+    b: Array
+    """M x N x N, strongest output direction first."""
+    shares: Array
+    """M: the weight of each process."""
+    noise_gains: Array
+    """M: how much of the sensor noise is in each B_m."""
+    levels: Array
+    """The pooled deviation of each measured output direction: 1, but less near round-off."""
+    unit: Array
+    whiten_inputs: Array
+    colour_inputs: Array
+    whiten_outputs: Array
+    colour_outputs: Array
+    samples: float
+    """Of all processes together."""
+    precision: float
+    """The relative sampling error of a covariance; 0 if no sample count is known."""
+    unmeasured: str | None
+
+    @property
+    def rank(self) -> int:
+        """The number of output directions that were measured."""
+        return len(self.levels)
+
+    def measured(self) -> Array:
+        """M x rank x rank: the B_m in the measured directions, with a pooled value of I."""
+        scale = np.outer(self.levels, self.levels).astype(self.b.dtype)
+        return self.b[:, : self.rank, : self.rank] / scale
+
+    def extend(self, measured: Array) -> Array:
+        """G, from its rank x N part that goes with `measured`."""
+        whole = np.zeros_like(self.a[0])
+        whole[: self.rank] = self.levels[:, None] * measured
+        return whole
+
+    def filter(self, whitened: Array) -> Array:
+        """H in the user's units, from G."""
+        common = self.colour_outputs @ whitened @ self.whiten_inputs
+        return np.asarray(self.unit[:, None] * common / self.unit)
+
+
+def weigh_inputs(processes: Sequence[Measurement]) -> Inputs:
+    """Whiten the inputs, with less weight on short processes and on those drowned in noise."""
+    covariances = [p.input_covariance for p in processes if p.input_covariance is not None]
+    known = [p.samples for p in processes if p.samples]
+    samples = np.array([p.samples or max(known, default=EXACT_SAMPLES) for p in processes], float)
+    amplitudes, unit = balance(np.array([c.diagonal() for c in covariances]), samples)
+    gains = np.array([p.output_covariance.diagonal() @ unit**-2 for p in processes]) / amplitudes
+    expected = MAX_GAIN * np.median(gains[amplitudes >= np.median(amplitudes)])
+    if expected == 0:
+        raise NotIdentifiableError("The outputs are constant: check that they were recorded.")
+    samples /= np.maximum(1, gains / expected) ** 2
+    return whiten_inputs(covariances, samples.tolist(), [p.input_samples for p in processes])
+
+
+def whiten_frame(
+    processes: Sequence[Measurement], outputs: Sequence[Array], inputs: Inputs, *, double: bool
+) -> Frame:
+    """Whiten `outputs`, the processes' output covariances, only as far as they were measured."""
+    nodes = len(inputs.unit)
+    sampled = any(p.samples for p in processes)
+    precision = float(np.sqrt(nodes * len(processes) / inputs.samples)) if sampled else 0.0
+    pooled = pool(outputs, inputs.shares / inputs.amplitudes, inputs.unit)
+    values, vectors = np.linalg.eigh(pooled)
+    values, vectors = values[::-1], vectors[:, ::-1]
+    cut = max(UNMEASURED * values[0], -10 * values[-1])
+    rank = int(np.sum(values > cut))
+    if rank < nodes:
+        _check_faint_inputs(inputs)
+    scale = np.sqrt(np.maximum(values, cut if sampled else max(cut, EXACT_FLOOR * values[0])))
+    whiten = (vectors / scale).T
+    b = transform(outputs, inputs.amplitudes, whiten / inputs.unit)
+    dtype = np.float32 if precision > SINGLE_PRECISION and not double else np.float64
+    unpaired = np.array([p.cross_covariance is None for p in processes])
+    return Frame(
+        a=_mix(inputs.covariances.astype(dtype), inputs.shares),
+        b=_mix(b.astype(dtype), inputs.shares),
+        shares=inputs.shares.astype(dtype),
+        noise_gains=_mix(unpaired / inputs.amplitudes, inputs.shares).astype(dtype),
+        levels=np.sqrt(values[:rank]) / scale[:rank],
+        unit=inputs.unit,
+        whiten_inputs=inputs.whiten,
+        colour_inputs=inputs.colour,
+        whiten_outputs=whiten,
+        colour_outputs=vectors * scale,
+        samples=inputs.samples,
+        precision=precision,
+        unmeasured=describe_unmeasured(pooled, inputs.unit, vectors[:, rank:]),
+    )
+
+
+def _mix(stack: Array, shares: Array) -> Array:
+    pooled = np.tensordot(shares.astype(stack.dtype), stack, 1)
+    return np.asarray((1 - MIXING) * stack + MIXING * pooled)
+
+
+def _check_faint_inputs(inputs: Inputs) -> None:
+    """Silent outputs beside very faint inputs mean that only rounding excited those inputs."""
+    deviations, vectors = np.linalg.eigh(inputs.colour)
+    faint = deviations**2 < FAINT_INPUT * np.mean(deviations**2)
+    if faint.any() and len(inputs.shares) > 1:
+        raise refuse_unexcited(vectors[:, faint])

@@ -1,0 +1,162 @@
+"""The spectral start: the orthogonal U with B_m = U A_m U', found without a local search."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh_tridiagonal
+from scipy.optimize import linear_sum_assignment
+
+from graphshift.aliases import Array
+from graphshift.filter.descent import Report
+from graphshift.filter.design import Design
+
+BASIS_BYTES = 160e6  # Lanczos restarts rather than hold more than this.
+BASIS_RANGE = (20, 300)  # Fewer vectors converge too slowly; more lose their orthogonality.
+RESTARTS = 4  # The solvers that follow finish what is left.
+CHECK_EVERY = 4  # Steps between tests of convergence, which cost as much as a small product.
+JACOBI_SWEEPS = 100  # Well past the 10 to 30 that separable directions need.
+EXACT = 1e-10  # The accuracy asked of the start when the data show no sampling error.
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """The eigenvalues and eigenvectors of a stack of covariances."""
+
+    values: Array
+    vectors: Array
+
+    @classmethod
+    def of(cls, stack: Array) -> "Spectra":
+        values, vectors = np.linalg.eigh(stack)
+        # Round-off in a barely measured direction can leave an eigenvalue at or below zero.
+        return cls(np.maximum(values, values.max() * 1e-6), vectors)
+
+    def roots(self) -> Array:
+        return (self.vectors * np.sqrt(self.values)[:, None]) @ self.vectors.mT
+
+
+def polar(matrix: Array) -> Array:
+    """The nearest matrix with orthonormal rows."""
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    return np.asarray(left @ right)
+
+
+def spectral_start(
+    a: Spectra, b: Spectra, shares: Array, design: Design, precision: float, report: Report
+) -> tuple[Array, float]:
+    """U, right up to a sign for each block of the design, and the gap below its eigenvalue.
+
+    U is the top eigenvector of the symmetric map V -> sum_m share_m B_m^(1/2) V A_m^(1/2), and
+    so is its part in each block. The gap is 0 where signs are open.
+    """
+    basis, mixture = design.basis.astype(shares.dtype), design.mixture.astype(shares.dtype)
+    left, right = b.roots(), a.roots()
+    tolerance = max(precision, EXACT)
+    if not design.open_signs:
+        start, gap = _top_eigenvector(left, right, shares, mixture, tolerance, report)
+        return polar(start), gap
+    right = basis.T @ right @ basis
+    if design.open_signs + 1 == len(basis):
+        levels = np.einsum("mii->mi", right)
+        return polar(_match_directions(left, levels, shares, mixture, tolerance) @ basis.T), 0.0
+    start = np.zeros((left.shape[1], len(basis)), left.dtype)
+    for block in range(design.open_signs + 1):
+        report(block / (design.open_signs + 1))
+        members = np.flatnonzero(design.blocks == block)
+        own = right[:, members][:, :, members]
+        part, _ = _top_eigenvector(left, own, shares, mixture, tolerance, lambda _: None)
+        start[:, members] = part * np.sqrt(len(members))
+    return polar(start @ basis.T), 0.0
+
+
+def _top_eigenvector(
+    left: Array, right: Array, shares: Array, mixture: Array, tolerance: float, report: Report
+) -> tuple[Array, float]:
+    """Of V -> sum_m share_m left_m V right_m, with the gap to the next eigenvalue."""
+    count, rows, columns = len(shares), left.shape[1], right.shape[1]
+    beside = np.hstack(shares[:, None, None] * left)
+
+    def apply(vector: Array) -> Array:
+        stacked = (vector.reshape(rows, columns) @ right).reshape(count * rows, columns)
+        return np.asarray(beside @ stacked).ravel()
+
+    vector = _first_guess(left, right, shares, mixture).ravel()
+    size = int(np.clip(BASIS_BYTES / vector.nbytes, *BASIS_RANGE))
+    for restart in range(RESTARTS):
+        vector, gap, converged = _lanczos(
+            apply, vector, size, tolerance, lambda done, at=restart: report((at + done) / RESTARTS)
+        )
+        if converged:
+            break
+    return vector.reshape(rows, columns), gap
+
+
+def _first_guess(left: Array, right: Array, shares: Array, mixture: Array) -> Array:
+    """Pair the eigenvectors of one mixture of each side, and let the map choose their weights.
+
+    Unlike a random guess this does not depend on the order of the nodes, and it is exact on
+    exact data.
+    """
+    outputs, out = np.linalg.eigh(np.tensordot(mixture, left, 1))
+    inputs, into = np.linalg.eigh(np.tensordot(mixture, right, 1))
+    if len(inputs) != len(outputs):
+        rows, columns = linear_sum_assignment((outputs[:, None] - inputs) ** 2)
+        out, into = out[:, rows], into[:, columns]
+    agreement = np.einsum("m,mij,mij->ij", shares, out.T @ left @ out, into.T @ right @ into)
+    return np.asarray(out * np.linalg.eigh(agreement)[1][:, -1] @ into.T)
+
+
+def _lanczos(
+    apply: Callable[[Array], Array], start: Array, size: int, tolerance: float, report: Report
+) -> tuple[Array, float, bool]:
+    """The top Ritz vector, its gap, and whether its angle is within `tolerance`.
+
+    ARPACK can stop only on the residual, and returns the gap only after a second, slow solve.
+    """
+    basis = np.empty((size, len(start)), start.dtype)
+    diagonal, beside = np.zeros(size), np.zeros(size)
+    round_off = 100 * np.finfo(start.dtype).eps
+    image, length = start, float(np.linalg.norm(start))
+    for step in range(size):
+        basis[step] = image / length
+        image = apply(basis[step])
+        if step:
+            image -= length * basis[step - 1]
+        diagonal[step] = overlap = image @ basis[step]
+        image -= overlap * basis[step]
+        beside[step] = length = float(np.sqrt(image @ image))
+        if (step + 1) % CHECK_EVERY and step + 1 < size and length > round_off:
+            continue
+        report(step / size)
+        values, vectors = eigh_tridiagonal(diagonal[: step + 1], beside[:step])
+        gap = float(values[-1] - values[-2]) if step else 0.0
+        converged = length * abs(vectors[-1, -1]) <= tolerance * gap + round_off
+        if converged:
+            break
+    return vectors[:, -1].astype(start.dtype) @ basis[: step + 1], gap, bool(converged)
+
+
+def _match_directions(
+    left: Array, levels: Array, shares: Array, mixture: Array, tolerance: float
+) -> Array:
+    """For commuting inputs: diagonalise the outputs jointly, then pair equal diagonals.
+
+    Each sweep turns every plane at once by its own Jacobi angle (Cardoso and Souloumiac).
+    """
+    _, basis = np.linalg.eigh(np.tensordot(mixture, left, 1))
+    identity = np.eye(len(basis), dtype=basis.dtype)
+    for _ in range(JACOBI_SWEEPS):
+        turned = basis.T @ left @ basis
+        found = np.einsum("mii->mi", turned)
+        apart, across = found[:, None] - found[:, :, None], 2 * turned
+        pull = np.einsum("m,mij,mij->ij", shares, apart, across)
+        angles = np.triu(np.arctan2(2 * pull, np.tensordot(shares, apart**2 - across**2, 1)), 1) / 4
+        if np.abs(angles).max() <= tolerance / 10:
+            break
+        half = (angles - angles.T) / 2
+        basis = basis @ np.linalg.solve(identity - half, identity + half)
+    distances = np.tensordot(shares, (found[:, :, None] - levels[:, None]) ** 2, 1)
+    matched = np.zeros(distances.shape, basis.dtype)
+    matched[:, linear_sum_assignment(distances)[1]] = basis
+    return matched

@@ -1,0 +1,82 @@
+"""A first G, by whichever route the data allow, with its open signs settled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array, Indices
+from graphshift.errors import NotIdentifiableError
+from graphshift.filter.anchors import Anchors
+from graphshift.filter.descent import Report
+from graphshift.filter.design import ADVICE, Design
+from graphshift.filter.frame import Frame
+from graphshift.filter.signs import Terms, choose_signs
+from graphshift.filter.spectral import Spectra, polar, spectral_start
+from graphshift.filter.symmetric import Symmetry
+
+SIGN_EVIDENCE = 25.0  # The chi-square at which means or pairs settle a sign: five standard errors.
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """An orthogonal G in the measured directions, right up to one sign for each block."""
+
+    rotation: Array
+    basis: Array
+    blocks: Indices
+    gap: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Signs:
+    """Choices of sign for the columns of a start's basis, best first."""
+
+    choices: list[Array]
+    fixed: bool
+    guessed: bool
+
+
+def from_design(frame: Frame, design: Design, a: Spectra, b: Spectra, report: Report) -> Start:
+    """The spectral start, if the measured outputs give as many equations as G has unknowns."""
+    nodes = len(frame.unit)
+    if frame.rank < nodes and len(frame.shares) * (frame.rank + 1) <= 2 * nodes:
+        raise NotIdentifiableError(
+            f"{len(frame.shares)} processes are too few, because {frame.unmeasured}. Remove "
+            f"those nodes or repair their recording, or measure more processes. {ADVICE}"
+        )
+    rotation, gap = spectral_start(a, b, frame.shares, design, frame.precision, report)
+    return Start(rotation, design.basis, design.blocks, gap)
+
+
+def from_anchors(frame: Frame, anchors: Anchors) -> Start:
+    """Means or pairs of rank N give G by regression."""
+    regression = anchors.targets[: frame.rank] / anchors.strengths @ anchors.directions.T
+    nodes = len(frame.unit)
+    return Start(polar(regression), np.eye(nodes), np.zeros(nodes, dtype=np.intp))
+
+
+def from_symmetry(frame: Frame, symmetry: Symmetry) -> Start:
+    """The pooled covariances alone give a symmetric H up to N signs."""
+    rotation = (symmetry.outputs @ symmetry.inputs.T)[: frame.rank]
+    return Start(polar(rotation), symmetry.inputs, np.arange(len(frame.unit)))
+
+
+def settle_signs(
+    frame: Frame, start: Start, anchors: Anchors, *, symmetric: bool, report: Report
+) -> Signs:
+    """Take each block's sign from the anchors if they reach it, and from sparsity if not."""
+    basis, blocks = start.basis, start.blocks
+    reach = basis.T @ anchors.directions * anchors.strengths
+    pull = basis.T @ (start.rotation.T @ anchors.targets[: frame.rank])
+    votes = np.bincount(blocks, np.sum(pull * reach, axis=1))
+    known = np.sign(votes) * (frame.samples * np.abs(votes) > SIGN_EVIDENCE)
+    fixed = bool(known.any())
+    if known.all() or len(known) == 1:
+        return Signs([np.where(known == 0, 1, known)[blocks]], fixed, guessed=False)
+    left = frame.colour_outputs @ frame.extend(start.rotation) @ basis
+    factors = [(left, basis.T @ frame.whiten_inputs)]
+    if frame.rank == len(basis):  # The inverse, transposed so that its errors too go by rows.
+        factors.append((np.linalg.inv(left).T, basis.T @ frame.colour_inputs))
+    views = [Terms.of(*pair, blocks, symmetric=symmetric) for pair in factors]
+    choices = choose_signs(views, known, report)
+    return Signs([signs[blocks] for signs in choices], fixed, guessed=True)
