@@ -142,6 +142,8 @@ class Worker:
 
     def _claim(self, slot: int) -> Record | None:
         with self._claiming:
+            if self._stopping.is_set():
+                return None
             free = self._memory - sum(held.memory for held in list(self._held.values()))
             if held := self._jobs.claim(self._machine, free):
                 self._held[slot] = held
@@ -150,6 +152,8 @@ class Worker:
     def _warm_solver(self, slot: int) -> Solver:
         if slot not in self._solvers or not self._solvers[slot].alive:
             self._solvers[slot] = Solver()
+            if self._stopping.is_set():  # Too late for `_stop` to see.
+                self._solvers[slot].kill()
             self._solvers[slot].receive()  # "ready"
             self._warm.set()
         return self._solvers[slot]

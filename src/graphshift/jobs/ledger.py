@@ -1,7 +1,11 @@
 """Job records in a store: each change is one compare-and-set, indexes and counters included."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 
+from pydantic import ValidationError
+
+from graphshift.errors import UnavailableError
 from graphshift.jobs.records import Record, job_id_at
 from graphshift.jobs.store import Change, Store
 
@@ -17,12 +21,15 @@ class Ledger:
         self._store = store
 
     def read(self, job_id: str) -> Record | None:
-        return next(self._read([job_id]), None)
+        stored = self._stored(job_id)
+        return _parse(stored) if stored else None
 
     def walk(self, index: str, after: str = "", *, reverse: bool = False) -> Iterator[Record]:
         """The records that an index lists, in its order. Each may have moved on since."""
         while positions := self._store.scan(index, BATCH, after, reverse=reverse):
-            yield from self._read([job_id_at(position) for position in positions])
+            for stored in self._store.read([job_id_at(position) for position in positions]):
+                with suppress(UnavailableError):  # One unreadable job must not block the rest.
+                    yield from [_parse(stored)] if stored else []
             if len(positions) < BATCH:
                 return
             after = positions[-1]
@@ -45,8 +52,8 @@ class Ledger:
         self, job_id: str, edit: Edit, blobs: Mapping[str, bytes] | None = None
     ) -> Record | None:
         """The edited record; None if it is gone, or `edit` declined."""
-        while old := self._store.read([job_id])[0]:
-            before, after = Record.model_validate_json(old), Record.model_validate_json(old)
+        while old := self._stored(job_id):
+            before, after = _parse(old), _parse(old)
             if not edit(after):
                 break
             spent = dict.fromkeys(["problem", "options"] if after.job.ended else [])
@@ -65,12 +72,22 @@ class Ledger:
 
     def remove(self, job_id: str) -> None:
         blobs = dict.fromkeys(["problem", "options", "result"])
-        while old := self._store.read([job_id])[0]:
-            entries = list(Record.model_validate_json(old).entries())
+        while old := self._stored(job_id):
+            entries = list(_parse(old).entries())
             self._store.commit(Change(key=job_id, old=old, new=None, blobs=blobs, unindex=entries))
 
-    def _read(self, job_ids: Sequence[str]) -> Iterator[Record]:
-        return (Record.model_validate_json(value) for value in self._store.read(job_ids) if value)
+    def _stored(self, job_id: str) -> bytes | None:
+        """The store's other records have keys that are no job's id."""
+        return self._store.read([job_id])[0] if job_id.isalnum() else None
+
+
+def _parse(stored: bytes) -> Record:
+    try:
+        return Record.model_validate_json(stored)
+    except ValidationError as error:
+        raise UnavailableError(
+            "This job is stored in a format that this release cannot read. Upgrade graphshift."
+        ) from error
 
 
 def _tallies(before: Record, after: Record) -> dict[str, float]:

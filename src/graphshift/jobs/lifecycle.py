@@ -179,7 +179,7 @@ class Jobs:
 
     def report(self, held: Record, stage: str, fraction: float) -> None:
         def edit(record: Record) -> None:
-            record.job.stage, record.job.progress = stage, fraction
+            record.job.stage, record.job.progress = stage, min(1.0, max(0.0, fraction))
 
         self._step(held, edit)
 
@@ -255,8 +255,8 @@ def _storable(problem: Problem) -> bytes:
     if len(stored) > MAX_STORED_BYTES:
         raise TooLargeError(
             f"The moments of this problem take {len(stored) / 1e6:.0f} MB, and a job may store "
-            f"{MAX_STORED_BYTES / 1e6:.0f} MB. Send covariances in place of observations, or "
-            "fewer processes, or solve it locally with `graphshift infer`."
+            f"{MAX_STORED_BYTES / 1e6:.0f} MB. Send fewer processes or nodes, or solve it "
+            "locally with `graphshift infer`."
         )
     return stored
 

@@ -6,26 +6,29 @@ from typing import NoReturn
 
 from graphshift.errors import UnavailableError
 from graphshift.jobs.lifecycle import Jobs
+from graphshift.jobs.store import Change
 
 log = logging.getLogger(__name__)
 
 BEATS_PER_LEASE = 10  # Renewals and sweeps in one lease: many may be late before a job is lost.
+_PROBE = Change(key="probe", old=b"never", new=None)  # Waits its turn to write, and writes nothing.
 
 
 def reap(jobs: Jobs) -> NoReturn:
     """Sweep for ever. Every process of the service does, so any one of them is enough.
 
     While the store was away, or this machine asleep, no worker could renew its lease. So leases
-    are judged only once the store has answered without a break for the length of one.
+    are judged only once the store has taken writes without a break for half of one.
     """
     lease = jobs.settings.lease
     steady_since = last_sweep = 0.0
     while True:
         try:
+            jobs.store.commit(_PROBE)
             now = jobs.store.now()
             if abs(now - last_sweep) > lease / 2:
                 steady_since = now
-            if now - steady_since >= lease:
+            if now - steady_since >= lease / 2:
                 _recover(jobs, now)
             _expire(jobs, now)
             last_sweep = now

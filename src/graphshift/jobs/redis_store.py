@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 PREFIX = "graphshift:"
 CHANNEL = f"{PREFIX}changes"
+BULK_BYTES = 2**20  # A larger blob may need more than the usual time to cross the network.
+BULK_TIMEOUT = 120.0  # Seconds; enough for the largest blob at 40 Mbit/s.
 
 # Compare, then run the commands in ARGV, each led by its length. At `maxmemory`, Redis refuses a
 # script only if its first write needs memory.
@@ -33,21 +35,7 @@ return 1
 
 class RedisStore:
     def __init__(self, url: str) -> None:
-        try:
-            if not url.startswith(("redis://", "rediss://")):
-                raise ValueError
-            self._redis: Any = redis.Redis.from_url(
-                url,
-                socket_timeout=TIMEOUT,
-                socket_connect_timeout=TIMEOUT,
-                socket_keepalive=True,
-                retry=Retry(NoBackoff(), 0),  # A commit that is sent twice would report a clash.
-            )
-        except ValueError:  # Its text may quote the password.
-            raise ConfigurationError(
-                "The Redis URL must read redis://[:PASSWORD@]HOST[:PORT][/DB], or rediss:// for "
-                "TLS, with any special character of the password percent-encoded."
-            ) from None
+        self._redis, self._bulk = _connect(url, TIMEOUT), _connect(url, BULK_TIMEOUT)
         self._commit = self._redis.register_script(_COMMIT)
         with suppress(UnavailableError):  # Redis may come up later.
             self._check_setup()
@@ -74,12 +62,14 @@ class RedisStore:
         commands += [("HINCRBYFLOAT", f"{PREFIX}tallies", *item) for item in change.tallies.items()]
         commands.append(("PUBLISH", CHANNEL, change.key))
         words = [word for command in commands for word in (len(command), *command)]
+        size = sum(len(blob or b"") for blob in change.blobs.values())
+        client = self._bulk if size > BULK_BYTES else self._redis
         with _translated():
-            return bool(self._commit(keys=[record], args=[change.old or b"", *words]))
+            return bool(self._commit([record], [change.old or b"", *words], client))
 
     def blob(self, key: str, name: str) -> bytes | None:
         with _translated():
-            blob: bytes | None = self._redis.hget(f"{PREFIX}blobs:{key}", name)
+            blob: bytes | None = self._bulk.hget(f"{PREFIX}blobs:{key}", name)
         return blob
 
     def scan(self, index: str, limit: int, after: str = "", *, reverse: bool = False) -> list[str]:
@@ -120,6 +110,22 @@ class RedisStore:
             )
         if not info["aof_enabled"]:
             log.warning("Redis will lose jobs if it stops: start it with --appendonly yes")
+
+
+def _connect(url: str, timeout: float) -> Any:
+    with suppress(ValueError):  # Its text may quote the password.
+        if url.startswith(("redis://", "rediss://")):
+            return redis.Redis.from_url(
+                url,
+                socket_timeout=timeout,
+                socket_connect_timeout=TIMEOUT,
+                socket_keepalive=True,
+                retry=Retry(NoBackoff(), 0),  # A commit that is sent twice would report a clash.
+            )
+    raise ConfigurationError(
+        "The Redis URL must read redis://[:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, "
+        "with any special character of the password percent-encoded."
+    )
 
 
 @contextmanager

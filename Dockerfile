@@ -1,0 +1,16 @@
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /venv && /venv/bin/pip install --no-cache-dir -c constraints.txt .
+
+FROM python:3.11-slim
+RUN useradd --uid 10001 --create-home graphshift && install -d -o graphshift -m 700 /data
+COPY --from=build /venv /venv
+ENV PATH=/venv/bin:$PATH GRAPHSHIFT_HOST=0.0.0.0 GRAPHSHIFT_PORT=8000 GRAPHSHIFT_DATA_DIR=/data
+USER 10001
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
+    CMD ["python", "-c", "import os, urllib.request as web; web.urlopen('http://127.0.0.1:%s/healthz' % os.environ['GRAPHSHIFT_PORT'])"]
+ENTRYPOINT ["graphshift"]
+CMD ["serve"]

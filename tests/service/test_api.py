@@ -1,0 +1,161 @@
+"""The routes, on both stores."""
+
+import io
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import numpy as np
+import pytest
+
+from benchmarks.cluster import until
+from graphshift.io import MEDIA_TYPES
+from graphshift.simulate import filter_error, random_graph, simulate
+from tests.service.rig import EXAMPLE, assert_problem
+
+
+def as_csv(table):
+    file = io.BytesIO()
+    np.savetxt(file, table, delimiter=",")
+    return file.getvalue()
+
+
+def as_npy(table):
+    file = io.BytesIO()
+    np.save(file, table)
+    return file.getvalue()
+
+
+def test_the_documented_example_runs_and_exports(rig):
+    schemas = rig.http.get("/openapi.json").json()["components"]["schemas"]
+    reply = rig.http.post("/v1/jobs", json=schemas["JobRequest"]["examples"][0])
+    assert reply.status_code == 202
+    url = reply.headers["location"]
+    job = rig.http.get(url, params={"wait": 100}).json()
+    assert (job["status"], job["progress"], job["attempts"], job["nodes"]) == ("succeeded", 1, 1, 4)
+    assert job["created_at"] <= job["started_at"] <= job["finished_at"]
+    assert (job["options"]["method"], job["expires_at"]) == ("joint", None)
+    result = rig.http.get(f"{url}/result").json()
+    assert (result["nodes"], result["verdict"]) == (EXAMPLE["nodes"], job["verdict"])
+    for format, media_type in MEDIA_TYPES.items():
+        export = rig.http.get(f"{url}/result", params={"format": format})
+        assert export.status_code == 200
+        assert export.headers["content-type"].startswith(media_type)
+    assert_problem(rig.http.get(f"{url}/result?format=pdf"), 422, "invalid_input")
+
+
+def test_uploaded_files_give_the_true_filter(rig):
+    truth = simulate(random_graph(nodes=8, density=0.2, seed=1), seed=1)
+    files = []
+    for k, process in enumerate(truth.processes):
+        # Odd processes go as text parts, which are over a megabyte each.
+        files.append(
+            ("observations", (None if k % 2 else f"y{k}.csv", as_csv(process.observations)))
+        )
+        files.append(("input_covariance", (f"cx{k}.npy", as_npy(process.input_covariance))))
+    reply = rig.http.post("/v1/jobs", files=files, data={"options": '{"seed": 7}'})
+    job = rig.wait(reply.raise_for_status().json()["id"])
+    assert (job["status"], job["options"]["seed"]) == ("succeeded", 7)
+    result = rig.http.get(f"/v1/jobs/{job['id']}/result").json()
+    assert filter_error(np.array(result["filter"]), truth.filter) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("covariance", "cause"),
+    [
+        (np.eye(3), "3"),
+        (np.diag([1, np.nan, 1, 1]), "row 2"),
+        (np.eye(4) + np.eye(4, k=1), "symmetric"),
+        (np.eye(4) + 3 * np.eye(4)[::-1], "semidefinite"),
+    ],
+)
+def test_a_bad_matrix_is_named(server, covariance, cause):
+    first, second, third = EXAMPLE["processes"]
+    processes = [first, second | {"input_covariance": covariance.tolist()}, third]
+    reply = httpx.post(f"{server}/v1/jobs", content=json.dumps({"processes": processes}))
+    detail = assert_problem(reply, 422, "invalid_input")
+    assert all(words in detail.lower() for words in ("process 2", "input_covariance", cause))
+
+
+def test_a_running_job_reports_progress_until_it_ends(rig):
+    job = rig.order("hold")
+    job.solver()
+    assert rig.http.get(job.url, params={"wait": 0.1}).json()["status"] == "running"
+    assert "running" in assert_problem(rig.http.get(f"{job.url}/result"), 409, "no_result")
+    states = []
+    with rig.http.stream("GET", f"{job.url}/events") as stream:
+        assert stream.headers["content-type"].startswith("text/event-stream")
+        for line in filter(None, stream.iter_lines()):
+            states.append(json.loads(line.removeprefix("data: ")))
+            if states[-1]["stage"]:
+                job.release()
+    assert "threads 1" in [state["stage"] for state in states]
+    assert states[-1] == job.state()
+    assert states[-1]["status"] == "succeeded"
+
+
+def test_a_fault_in_the_solver_fails_the_job_and_is_logged(rig):
+    failures = rig.metric('job_failures_total{code="internal_error"}')
+    job = rig.order("raise")
+    state = rig.wait(job.id)
+    assert (state["status"], state["error"]["code"]) == ("failed", "internal_error")
+    assert "ZeroDivisionError" in until(lambda: rig.events("solver fault", job=job.id))[0]["cause"]
+    assert rig.metric('job_failures_total{code="internal_error"}') == failures + 1
+    rig.order().assert_succeeds_once(attempts=1)
+
+
+def test_data_that_cannot_determine_the_network_fail_with_advice(rig):
+    job = rig.order(request=EXAMPLE | {"processes": EXAMPLE["processes"][:1] * 3})
+    error = rig.wait(job.id)["error"]
+    assert error["code"] == "not_identifiable"
+    assert error["detail"] in assert_problem(rig.http.get(f"{job.url}/result"), 409, "no_result")
+
+
+def test_jobs_are_listed_newest_first_in_pages(rig):
+    ids = [rig.order().id for _ in range(5)]
+    first = rig.http.get("/v1/jobs", params={"limit": 2}).json()
+    assert rig.http.delete(f"/v1/jobs/{ids[3]}").status_code == 204  # The one that `next` names.
+    second = rig.http.get("/v1/jobs", params={"limit": 3, "cursor": first["next"]}).json()
+    assert [job["id"] for job in first["jobs"] + second["jobs"]] == ids[::-1]
+    assert rig.http.get("/v1/jobs", params={"limit": 1000}).json()["next"] is None
+    for path in ("", "/result", "/events"):
+        assert_problem(rig.http.get(f"/v1/jobs/{ids[3]}{path}"), 404, "not_found")
+
+
+def test_cancelling_an_ended_job_keeps_its_result(rig):
+    job = rig.order()
+    rig.wait(job.id)
+    assert rig.http.post(f"{job.url}/cancel").json()["status"] == "succeeded"
+    job.assert_succeeds_once(attempts=1)
+
+
+def test_one_idempotency_key_gives_one_job_even_in_a_race(rig):
+    submitted = rig.metric("jobs_submitted_total")
+
+    def post(filter):
+        files = {"filter": ("h.npy", as_npy(filter))}  # Each call draws its own boundary.
+        return rig.http.post("/v1/jobs", files=files, headers={"Idempotency-Key": "race"})
+
+    with ThreadPoolExecutor(12) as pool:
+        replies = list(pool.map(post, [np.tri(3)] * 12))
+    assert {reply.status_code for reply in replies} == {202}
+    assert len({reply.json()["id"] for reply in replies}) == 1
+    assert rig.metric("jobs_submitted_total") == submitted + 1
+    assert_problem(post(2 * np.tri(3)), 409, "idempotency_conflict")
+
+
+def test_metrics_and_logs_follow_a_job(rig):
+    until(lambda: rig.metric("queue_depth") == rig.metric("jobs_running") == 0)
+    done = rig.metric('job_duration_seconds_bucket{le="+Inf"}')
+    jobs = [rig.order("hold") for _ in range(3)]
+    for job in jobs[:2]:
+        job.solver()
+    gauges = ["queue_depth", "jobs_running", "workers_live", "solvers_live"]
+    until(lambda: [rig.metric(name) for name in gauges] == [1, 2, 1, 2])
+    for job in jobs:
+        job.assert_succeeds_once(attempts=1)
+    assert rig.metric('job_duration_seconds_bucket{le="+Inf"}') == done + 3
+    assert rig.metric("job_duration_seconds_sum") > 0
+    entries = [json.loads(line) for line in rig.lines]
+    steps = {entry["event"] for entry in entries if entry.get("job") == jobs[2].id}
+    assert steps == {"job queued", "job running", "job succeeded"}

@@ -1,0 +1,78 @@
+"""The compose file's own commands and settings, run as plain processes; and the demo."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from benchmarks.cluster import GRAPHSHIFT, Cluster, clean_environment
+from tests.service.rig import EXAMPLE
+
+ROOT = Path(__file__).parents[2]
+
+
+def compose_config(folder, **secrets):
+    """In a folder of its own, where no .env file fills in a secret."""
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    compose = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
+    environment = {k: v for k, v in clean_environment().items() if not k.startswith("REDIS_")}
+    return subprocess.run(
+        [*compose, "config"], cwd=folder, env=environment | secrets, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("missing", ["GRAPHSHIFT_API_KEYS", "REDIS_PASSWORD"])
+def test_compose_has_no_default_secret(tmp_path, missing):
+    given = {"GRAPHSHIFT_API_KEYS", "REDIS_PASSWORD"} - {missing}
+    config = compose_config(tmp_path, **dict.fromkeys(given, "secret"))
+    assert config.returncode != 0
+    assert missing in config.stderr or "set it to" in config.stderr
+
+
+def test_the_commands_of_compose_run_a_job(tmp_path):
+    cluster = Cluster("redis", tmp_path)
+    config = compose_config(
+        tmp_path, GRAPHSHIFT_API_KEYS="lab-key", REDIS_PASSWORD=cluster.password
+    )
+    assert config.returncode == 0, config.stderr
+    services = yaml.safe_load(config.stdout)["services"]
+    assert [name for name, service in services.items() if "ports" in service] == ["api"]
+
+    def settings(service):
+        """Its environment, with only the addresses changed."""
+        values = services[service]["environment"]
+        assert values["GRAPHSHIFT_REDIS"] == f"redis://:{cluster.password}@redis:6379/0"
+        named = {k.removeprefix("GRAPHSHIFT_").lower(): v for k, v in values.items() if v}
+        return named | {"redis": cluster.redis_url}
+
+    try:
+        cluster.start_redis(*services["redis"]["command"][1:])
+        redis = cluster.redis_client.config_get("*")
+        assert (redis["appendonly"], redis["maxmemory-policy"]) == ("yes", "noeviction")
+        cluster.spawn(services["worker"]["command"], **settings("worker"))
+        cluster.start_api(services["api"]["command"], **settings("api"))
+        cluster.http.headers["Authorization"] = "Bearer lab-key"
+        job = cluster.http.post("/v1/jobs", json=EXAMPLE).json()
+        assert cluster.wait(job["id"])["status"] == "succeeded"
+
+        dockerfile = (ROOT / "Dockerfile").read_text()
+        assert re.search(r"^USER [1-9]", dockerfile, re.M)
+        _, *health_check = json.loads(re.search(r"^ +CMD (.*)", dockerfile, re.M)[1])
+        port = clean_environment(GRAPHSHIFT_PORT=cluster.url.rpartition(":")[2])
+        assert subprocess.run([sys.executable, *health_check], env=port).returncode == 0
+    finally:
+        cluster.close()
+
+
+def test_the_demo_recovers_its_network_and_leaves_nothing(tmp_path):
+    environment = clean_environment(TMPDIR=str(tmp_path), XDG_DATA_HOME=str(tmp_path))
+    run = subprocess.run([GRAPHSHIFT, "demo"], env=environment, capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "Verdict: reliable" in run.stdout
+    assert "Edge F1 1.000" in run.stdout
+    assert not list(tmp_path.iterdir())

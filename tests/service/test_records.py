@@ -1,0 +1,118 @@
+"""What is stored: for how long, in what format, and who may change it."""
+
+import base64
+import json
+import sqlite3
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import orjson
+import pytest
+
+from benchmarks.cluster import Cluster, until
+from graphshift.errors import UnavailableError
+from graphshift.io import read_json
+from graphshift.jobs import sqlite_store
+from graphshift.jobs.doorbell import Doorbell
+from graphshift.jobs.lifecycle import Jobs
+from graphshift.jobs.settings import Settings
+from graphshift.jobs.store import Change
+from tests.service.rig import EXAMPLE, Rig
+
+STORED = Path(__file__).with_name("stored")
+JOB = read_json(orjson.dumps(EXAMPLE))
+ROOM = 10**10  # Bytes of memory that fit any job here.
+
+
+@pytest.fixture
+def jobs(store, tmp_path):
+    """The life cycle over an empty store, with no service around it."""
+    cluster = Cluster(store, tmp_path)
+    if store == "redis":
+        cluster.start_redis()
+    yield Jobs(Settings(data_dir=tmp_path, redis=cluster.redis_url if store == "redis" else None))
+    cluster.close()
+
+
+def test_format_1_opens_and_later_jobs_expire_as_they_show(store, tmp_path):
+    """stored/ holds each store as format 1 left it: one job has succeeded and one is queued."""
+    rig = Rig(store, tmp_path, workers=1, retention=1)
+    try:
+        if store == "redis":
+            rig.start_redis()
+            for command in json.loads((STORED / "format-1.redis.json").read_text()):
+                words = (
+                    base64.b64decode(w["base64"]) if isinstance(w, dict) else w for w in command
+                )
+                rig.redis_client.execute_command(*words)
+        else:
+            (tmp_path / "data").mkdir()
+            with closing(sqlite3.connect(tmp_path / "data" / "jobs.sqlite3")) as database:
+                database.executescript((STORED / "format-1.sql").read_text())
+        rig.start_api()
+        old = [rig.wait(job["id"]) for job in rig.http.get("/v1/jobs").json()["jobs"]]
+        assert [(job["status"], job["expires_at"]) for job in old] == [("succeeded", None)] * 2
+
+        new = rig.order()
+        job = rig.wait(new.id)
+        ended, expires = (datetime.fromisoformat(job[at]) for at in ("finished_at", "expires_at"))
+        assert (job["retention"], expires - ended) == (1, timedelta(seconds=1))
+        until(lambda: rig.http.get(new.url).status_code == 404)
+        for job in old:  # They were promised no expiry.
+            assert rig.http.get(f"/v1/jobs/{job['id']}/result").json()["nodes"] == list("abcd")
+    finally:
+        rig.close()
+
+
+def test_only_the_current_lease_ends_a_job(jobs):
+    job = jobs.submit("owner", *JOB)
+    stale = jobs.claim("machine", ROOM)
+    assert jobs.claim("machine", ROOM) is None
+    jobs.release(stale, lost=True)
+    current = jobs.claim("machine", ROOM)
+    for held, result in [(stale, b"stale"), (current, b"first"), (current, b"second")]:
+        jobs.succeed(held, result, "reliable")
+    assert jobs.result("owner", job.id) == b"first"
+    assert jobs.store.tallies()["ended:succeeded"] == 1
+
+
+def test_inputs_go_when_a_job_ends_and_the_rest_when_it_is_deleted(jobs):
+    job = jobs.submit("owner", *JOB)
+    jobs.succeed(jobs.claim("machine", ROOM), b"result", "doubtful")
+    assert [jobs.store.blob(job.id, name) for name in ("problem", "options")] == [None, None]
+    jobs.delete("owner", job.id)
+    assert jobs.store.blob(job.id, "result") is None
+    assert [jobs.store.count(name) for name in ("owner:owner", "queued", "running")] == [0, 0, 0]
+
+
+def test_a_record_of_a_later_format_is_left_alone(jobs):
+    later, present = jobs.submit("owner", *JOB), jobs.submit("owner", *JOB)
+    (old,) = jobs.store.read([later.id])
+    jobs.store.commit(Change(key=later.id, old=old, new=old.replace(b'"format":1', b'"format":2')))
+    assert jobs.claim("machine", ROOM).job.id == present.id
+    with pytest.raises(UnavailableError, match="Upgrade"):
+        jobs.get("owner", later.id)
+
+
+def test_the_last_of_the_disk_is_kept_for_accepted_jobs(tmp_path, monkeypatch):
+    jobs = Jobs(Settings(data_dir=tmp_path))
+    job = jobs.submit("owner", *JOB)
+    monkeypatch.setattr(sqlite_store, "RESERVE", 2**62)  # More than any disk has free.
+    with pytest.raises(UnavailableError, match="full"):
+        jobs.submit("owner", *JOB)
+    jobs.succeed(jobs.claim("machine", ROOM), b"result", "reliable")
+    assert jobs.result("owner", job.id) == b"result"
+
+
+def test_celery_refuses_a_message_that_is_not_json(rig):
+    redis = rig.redis_url if rig.store == "redis" else None
+    doorbell = Doorbell(Settings(data_dir=rig.folder / "data", redis=redis))
+    doorbell._celery.conf.task_serializer = "pickle"
+
+    def refused():
+        doorbell.ring()
+        return any("ContentDisallowed" in line for line in rig.lines)
+
+    until(refused, 30)
+    rig.order().assert_succeeds_once(attempts=1)
