@@ -12,9 +12,9 @@ from graphshift.filter.inputs import Inputs, whiten_inputs
 from graphshift.filter.words import name_nodes
 
 LINK_EVIDENCE = 50.0  # The chi-square at which a correlation ties two signs together.
-MAX_LEAK = 0.3  # Blocks are real if no direction has this part of its contrast outside its own.
+MAX_LEAK = 0.3  # Blocks are real if less than this part of the contrast lies between them.
 MAX_TYPICAL_ERROR = 0.32  # Past this error of H, noise outweighs the contrast between processes.
-MAX_ERROR = 0.7  # Past this, most directions are confused with a neighbour.
+MAX_CONFUSION = 0.7  # Past this whitened error, most directions are confused with a neighbour.
 TIE = 1e-9  # Relative contrasts below this are round-off.
 WEAK_CONTRAST = 0.05  # Independent covariances differ by 0.2 or more on this scale.
 
@@ -72,13 +72,7 @@ def assess(inputs: Inputs, seed: int) -> Design:
     node_blocks = _blocks(inputs.covariances, inputs, contrast)
     if node_blocks.max() >= max(blocks.max(), 1):
         basis, turned, blocks = np.eye(len(basis)), inputs.covariances, node_blocks
-    error = _expected_error(turned, inputs)
-    if error > MAX_ERROR:
-        raise NotIdentifiableError(
-            "The input covariances treat most directions too much alike to tell them apart with "
-            f"this many samples. {ADVICE}"
-        )
-    return Design(mixture, basis, blocks, error)
+    return Design(mixture, basis, blocks, _check_error(turned, inputs))
 
 
 def _check_contrast(inputs: Inputs) -> float:
@@ -120,19 +114,35 @@ def _couplings(turned: Array, inputs: Inputs) -> Array:
 
 
 def _blocks(turned: Array, inputs: Inputs, contrast: float) -> Indices:
-    """Groups of directions between which no process has a correlation that can be measured."""
+    """Groups of directions with no correlation between them that can be measured."""
     couplings = _couplings(turned, inputs)
     links = couplings * inputs.samples > LINK_EVIDENCE
     whole = np.zeros(len(links), dtype=np.intp)
     if (links[0] | links[links[0]].any(axis=0)).all():  # The usual case, without a search.
         return whole
-    blocks: Indices = connected_components(links, directed=False)[1]
-    leak = (couplings * (blocks[:, None] != blocks)).sum(axis=1).mean(where=blocks != _mode(blocks))
+    count, blocks = connected_components(links, directed=False)
+    if count == 1:
+        return whole
+    leaks = (couplings * (blocks[:, None] != blocks)).sum(axis=1)
+    leak = leaks[blocks != np.bincount(blocks).argmax()].mean()
     return blocks if leak < MAX_LEAK * contrast + inputs.estimation_noise else whole
 
 
-def _mode(blocks: Indices) -> int:
-    return int(np.bincount(blocks).argmax()) if blocks.any() else -1
+def _check_error(turned: Array, inputs: Inputs) -> float:
+    """The error of H: the whitened error, which faint input directions then magnify."""
+    confusion = _expected_error(turned, inputs)
+    if confusion > MAX_CONFUSION:
+        raise NotIdentifiableError(
+            "The input covariances treat most directions too much alike to tell them apart with "
+            f"this many samples. {ADVICE}"
+        )
+    magnified = np.linalg.norm(inputs.whiten) * np.linalg.norm(inputs.colour) / len(inputs.unit)
+    if confusion * magnified > 1:
+        raise NotIdentifiableError(
+            "The input covariances are nearly proportional, or share directions that they barely "
+            f"excite, so the error of the filter would exceed the filter itself. {ADVICE}"
+        )
+    return float(confusion * magnified)
 
 
 def _expected_error(turned: Array, inputs: Inputs) -> float:

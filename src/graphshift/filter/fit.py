@@ -122,7 +122,7 @@ def _fit_covariances(
         report = _stage(progress, "Finding the spectral start", 0.2, 0.45)
         start = from_design(frame, design, a, b, report)
     elif symmetry:
-        start = from_symmetry(frame, symmetry)
+        start = from_symmetry(frame)
     else:
         raise NotIdentifiableError("With beta at 0, the covariances alone must determine H.")
     report = _stage(progress, "Choosing signs", 0.45, 0.5)
@@ -130,7 +130,6 @@ def _fit_covariances(
     rotation = _reflect(start.rotation, start, signs.choices[0]).astype(frame.a.dtype)
 
     problem = StiefelProblem.of(a, b, frame.shares, anchors, anchors.targets[: frame.rank])
-    del a, b  # With a thousand nodes, these stacks are most of the memory.
     rotations, stop = descend(
         problem.slope,
         cayley_step,
@@ -140,10 +139,10 @@ def _fit_covariances(
         report=_stage(progress, "Fitting the filter on the Stiefel manifold", 0.5, 0.7),
     )
     measured, residual = problem.residual(rotations)
-    del problem, rotations
+    del a, problem, rotations  # With a thousand nodes, these are most of the memory.
     whitened = frame.extend(measured)
     if refine:
-        refinement = Refinement.of(frame, anchors, symmetry)
+        refinement = Refinement.of(frame, b, anchors, symmetry)
         point, stop = descend(
             refinement.slope,
             np.add,
@@ -164,6 +163,11 @@ def _fit_covariances(
         signs_guessed=signs.guessed,
         rivals=tuple(rivals),
         unmeasured=frame.unmeasured,
+        repairs=tuple(
+            f"Process {k + 1} has no input_covariance, so only its means were used."
+            for k, p in enumerate(processes)
+            if p.input_covariance is None
+        ),
     )
 
 

@@ -23,7 +23,8 @@ MIXING = 0.1  # The part of the pooled covariance added to each, so that none is
 UNMEASURED = 1e-13  # The relative variance below which an output direction is round-off.
 EXACT_FLOOR = 1e-7  # Whitening no further than this keeps round-off in exact data under 1e-9.
 FAINT_INPUT = 1e-4  # The relative variance that rounding to 4 digits gives an unexcited direction.
-MAX_GAIN = 4.0  # A process that is this much louder than its inputs explain is mostly noise.
+MAX_GAIN = 1.5  # A process that is this much louder than its inputs explain is mostly noise.
+RIDGE = 1e-10  # Loudness is judged in directions above this relative variance.
 SINGLE_PRECISION = 1e-3  # Above this sampling error, single precision adds nothing to it.
 
 
@@ -82,13 +83,22 @@ def weigh_inputs(processes: Sequence[Measurement]) -> Inputs:
     covariances = [p.input_covariance for p in processes if p.input_covariance is not None]
     known = [p.samples for p in processes if p.samples]
     samples = np.array([p.samples or max(known, default=EXACT_SAMPLES) for p in processes], float)
-    amplitudes, unit = balance(np.array([c.diagonal() for c in covariances]), samples)
-    gains = np.array([p.output_covariance.diagonal() @ unit**-2 for p in processes]) / amplitudes
-    expected = MAX_GAIN * np.median(gains[amplitudes >= np.median(amplitudes)])
-    if expected == 0:
+    outputs = [p.output_covariance for p in processes]
+    if not any(c.any() for c in outputs):
         raise NotIdentifiableError("The outputs are constant: check that they were recorded.")
-    samples /= np.maximum(1, gains / expected) ** 2
+    _, unit = balance(np.array([c.diagonal() for c in covariances]), samples)
+    expected = MAX_GAIN * _loudness(covariances, samples, unit) + RIDGE
+    samples /= np.maximum(1, _loudness(outputs, samples, unit) / expected) ** 4
     return whiten_inputs(covariances, samples.tolist(), [p.input_samples for p in processes])
+
+
+def _loudness(covariances: Sequence[Array], samples: Array, unit: Array) -> Array:
+    """Each process's part of the whitened total, which no filter changes and noise does."""
+    total = pool(covariances, samples, unit)
+    ridge = RIDGE * np.trace(total) / len(unit) or 1
+    inverse = np.linalg.inv(total + ridge * np.eye(len(unit))) / np.outer(unit, unit)
+    parts = samples * np.array([abs(np.vdot(inverse, c)) for c in covariances])
+    return np.asarray(parts / (parts.sum() or 1))
 
 
 def whiten_frame(

@@ -10,7 +10,7 @@ from graphshift.errors import NotIdentifiableError
 from graphshift.filter.words import name_nodes
 
 EXACT_SAMPLES = 1e8  # Stands in for an unknown count: its noise is that of rounding to 4 digits.
-MAX_SHARE = 4.0  # No process outweighs the third best by more, since H needs three.
+MAX_SHARE = 4.0  # No process outweighs the second best by more: alone it says little.
 BALANCING_STEPS = 8  # Enough to tell amplitudes from units to within a few percent.
 UNEXCITED = 1e-12  # The relative variance below which a direction is round-off.
 
@@ -81,7 +81,7 @@ def whiten_inputs(
     count, nodes = len(covariances), len(covariances[0])
     estimation = np.array([1 / n if n else 0.0 for n in input_samples or [None] * count])
     counts = 1 / (1 / np.array(samples or [EXACT_SAMPLES] * count) + estimation)
-    counts = np.minimum(counts, MAX_SHARE * np.sort(counts)[-3:][0])
+    counts = np.minimum(counts, MAX_SHARE * np.sort(counts)[-2:][0])
     shares = counts / counts.sum()
     amplitudes, unit = balance(np.array([c.diagonal() for c in covariances]), shares)
     values, vectors = np.linalg.eigh(pool(covariances, shares / amplitudes, unit))

@@ -12,6 +12,7 @@ from graphshift.aliases import Array
 from graphshift.filter.anchors import Anchors
 from graphshift.filter.descent import Slope
 from graphshift.filter.frame import Frame
+from graphshift.filter.spectral import Spectra
 from graphshift.filter.symmetric import Symmetry
 
 NOISE_RIDGE = 1e-2  # Nodes that share one weak direction cannot each have their noise measured.
@@ -35,10 +36,12 @@ class Refinement:
     noise_steps: Array
 
     @classmethod
-    def of(cls, frame: Frame, anchors: Anchors, symmetry: Symmetry | None) -> "Refinement":
+    def of(
+        cls, frame: Frame, b: Spectra, anchors: Anchors, symmetry: Symmetry | None
+    ) -> "Refinement":
         nodes, dtype = len(frame.unit), frame.a.dtype
-        missing = np.ones(nodes, dtype)
-        missing[: frame.rank] -= frame.levels**2
+        weights = np.tile(np.eye(nodes, dtype=dtype), (len(frame.shares), 1, 1))
+        weights[:, : frame.rank, : frame.rank] = b.power(-1)
         sensors = frame.whiten_outputs / np.linalg.norm(frame.whiten_outputs, axis=0)
         sensors = sensors.astype(dtype)
         size = np.sqrt(frame.shares @ frame.noise_gains**2)
@@ -46,7 +49,7 @@ class Refinement:
             frame,
             anchors,
             symmetry,
-            weights=np.linalg.inv(frame.b + np.diag(missing)),
+            weights=weights,
             sensors=sensors,
             gains=frame.noise_gains / (size or 1),
             noise_steps=np.linalg.inv(

@@ -13,6 +13,7 @@ from graphshift.aliases import Array, Indices, Mask
 from graphshift.filter.descent import Report
 
 NOISE = 0.1  # An entry under this part of its row's typical size counts as zero.
+FINE_NOISE = 0.01  # The last pass looks closer, for signs that change the matrix only a little.
 SURPRISE = 4.0  # Nats for a negative entry where none is expected: odds of 1 in 50.
 DIAGONAL_SURPRISE = 8.0  # A negative diagonal entry is rarer still.
 ASYMMETRY = 5.0  # Nats for a pair of entries that differ in sign where H is symmetric.
@@ -48,7 +49,7 @@ class Terms:
         """The inner product of each block's term with `matrix`."""
         return np.bincount(self.blocks, np.sum(self.left.T @ matrix * self.right, axis=1))
 
-    def lengths(self, matrix: Array, positive: bool) -> tuple[float, float]:
+    def lengths(self, matrix: Array, positive: bool, noise: float) -> tuple[float, float]:
         """Nats for the sizes of the entries, by a heavy-tailed code, and nats for their signs."""
         squares = matrix * matrix
         fourths = squares * squares
@@ -58,7 +59,7 @@ class Terms:
             nats += _sign_length(signs, SURPRISE)
         if self.symmetric:
             nats += _sign_length(signs * signs.T, ASYMMETRY) / 2
-        return float(np.log(squares + NOISE**2).sum()) / 2 - self.log_volume, nats
+        return float(np.log(squares + noise**2).sum()) / 2 - self.log_volume, nats
 
 
 def _sign_length(signs: Array, surprise: float) -> float:
@@ -80,12 +81,15 @@ def choose_signs(views: list[Terms], known: Array, report: Report) -> list[Array
         for guess in (view.overlaps(np.eye(len(view.left))), _relax(view, positive)):
             agreed = guess if guess @ known >= 0 else -guess
             start = np.where(free, np.where(agreed < 0, -1.0, 1.0), known)
-            signs = _flip_greedily(view, start, free, positive)
+            signs = _flip_greedily(view, start, free, positive, NOISE)
+            signs = _flip_greedily(view, signs, free, positive, FINE_NOISE)
             found.setdefault((signs * signs[0]).tobytes(), signs)
 
     def length(signs: Array) -> float:
         """The sizes may be best described in one view, and the signs in another."""
-        lengths = [view.lengths(view.total(signs), positive) for view, positive in beliefs]
+        lengths = [
+            view.lengths(view.total(signs), positive, FINE_NOISE) for view, positive in beliefs
+        ]
         return float(np.min(lengths, axis=0).sum())
 
     return sorted(found.values(), key=length)[:MAX_CANDIDATES]
@@ -109,16 +113,16 @@ def _relax(view: Terms, positive: bool) -> Array:
     return weights
 
 
-def _flip_greedily(view: Terms, signs: Array, free: Mask, positive: bool) -> Array:
+def _flip_greedily(view: Terms, signs: Array, free: Mask, positive: bool, noise: float) -> Array:
     matrix = view.total(signs)
-    length = sum(view.lengths(matrix, positive))
+    length = sum(view.lengths(matrix, positive, noise))
     for _ in range(SWEEPS):
         before = length
         for block in np.flatnonzero(free):
             members = view.blocks == block
             term = np.dot(view.left[:, members], view.right[members])
             trial = matrix - 2 * float(signs[block]) * term
-            if (shorter := sum(view.lengths(trial, positive))) < length:
+            if (shorter := sum(view.lengths(trial, positive, noise))) < length:
                 matrix, length, signs[block] = trial, shorter, -signs[block]
         if length == before:
             break

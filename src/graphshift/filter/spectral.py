@@ -10,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from graphshift.aliases import Array
 from graphshift.filter.descent import Report
 from graphshift.filter.design import Design
+from graphshift.filter.frame import MIXING
 
 BASIS_BYTES = 160e6  # Lanczos restarts rather than hold more than this.
 BASIS_RANGE = (20, 300)  # Fewer vectors converge too slowly; more lose their orthogonality.
@@ -21,7 +22,7 @@ EXACT = 1e-10  # The accuracy asked of the start when the data show no sampling 
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
-    """The eigenvalues and eigenvectors of a stack of covariances."""
+    """The eigenvalues and eigenvectors of a stack of whitened, mixed covariances."""
 
     values: Array
     vectors: Array
@@ -29,11 +30,11 @@ class Spectra:
     @classmethod
     def of(cls, stack: Array) -> "Spectra":
         values, vectors = np.linalg.eigh(stack)
-        # Round-off in a barely measured direction can leave an eigenvalue at or below zero.
-        return cls(np.maximum(values, values.max() * 1e-6), vectors)
+        # Mixing keeps eigenvalues above this, unless rounding made a covariance indefinite.
+        return cls(np.maximum(values, MIXING), vectors)
 
-    def roots(self) -> Array:
-        return (self.vectors * np.sqrt(self.values)[:, None]) @ self.vectors.mT
+    def power(self, exponent: float) -> Array:
+        return (self.vectors * self.values[:, None] ** exponent) @ self.vectors.mT
 
 
 def polar(matrix: Array) -> Array:
@@ -51,13 +52,13 @@ def spectral_start(
     so is its part in each block. The gap is 0 where signs are open.
     """
     basis, mixture = design.basis.astype(shares.dtype), design.mixture.astype(shares.dtype)
-    left, right = b.roots(), a.roots()
+    left, right = b.power(0.5), a.power(0.5)
     tolerance = max(precision, EXACT)
     if not design.open_signs:
         start, gap = _top_eigenvector(left, right, shares, mixture, tolerance, report)
         return polar(start), gap
     right = basis.T @ right @ basis
-    if design.open_signs + 1 == len(basis):
+    if design.open_signs + 1 == len(basis) == left.shape[1]:
         levels = np.einsum("mii->mi", right)
         return polar(_match_directions(left, levels, shares, mixture, tolerance) @ basis.T), 0.0
     start = np.zeros((left.shape[1], len(basis)), left.dtype)
@@ -157,6 +158,4 @@ def _match_directions(
         half = (angles - angles.T) / 2
         basis = basis @ np.linalg.solve(identity - half, identity + half)
     distances = np.tensordot(shares, (found[:, :, None] - levels[:, None]) ** 2, 1)
-    matched = np.zeros(distances.shape, basis.dtype)
-    matched[:, linear_sum_assignment(distances)[1]] = basis
-    return matched
+    return basis[:, linear_sum_assignment(distances.T)[1]]

@@ -12,7 +12,7 @@ from graphshift.filter.design import ADVICE, Design
 from graphshift.filter.frame import Frame
 from graphshift.filter.signs import Terms, choose_signs
 from graphshift.filter.spectral import Spectra, polar, spectral_start
-from graphshift.filter.symmetric import Symmetry
+from graphshift.filter.symmetric import overlap
 
 SIGN_EVIDENCE = 25.0  # The chi-square at which means or pairs settle a sign: five standard errors.
 
@@ -55,10 +55,11 @@ def from_anchors(frame: Frame, anchors: Anchors) -> Start:
     return Start(polar(regression), np.eye(nodes), np.zeros(nodes, dtype=np.intp))
 
 
-def from_symmetry(frame: Frame, symmetry: Symmetry) -> Start:
-    """The pooled covariances alone give a symmetric H up to N signs."""
-    rotation = (symmetry.outputs @ symmetry.inputs.T)[: frame.rank]
-    return Start(polar(rotation), symmetry.inputs, np.arange(len(frame.unit)))
+def from_symmetry(frame: Frame) -> Start:
+    """The pooled covariances alone give a symmetric H up to a sign for each measured direction."""
+    outputs, _, inputs = np.linalg.svd(frame.levels[:, None] * overlap(frame)[: frame.rank])
+    blocks = np.minimum(np.arange(len(inputs)), frame.rank - 1)
+    return Start(outputs @ inputs[: frame.rank], inputs.T, blocks)
 
 
 def settle_signs(

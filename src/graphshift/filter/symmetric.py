@@ -8,13 +8,18 @@ from graphshift.aliases import Array
 from graphshift.filter.frame import Frame
 
 
+def overlap(frame: Frame) -> Array:
+    """The K for which H is symmetric exactly when K' G is.
+
+    With K = outputs diag(values) inputs', the orthogonal G with that property are
+    outputs diag(signs) inputs', so one process fixes a symmetric H up to N signs.
+    """
+    return frame.colour_outputs.T * frame.unit**2 @ frame.colour_inputs
+
+
 @dataclass(frozen=True, eq=False)
 class Symmetry:
-    """H is symmetric exactly when diag(values) outputs' G inputs is.
-
-    An orthogonal G with that property is outputs diag(signs) inputs', so one process fixes a
-    symmetric H up to N signs.
-    """
+    """The singular vectors and values of `overlap`, in which the constraint pairs entries."""
 
     outputs: Array
     values: Array
@@ -22,8 +27,7 @@ class Symmetry:
 
     @classmethod
     def of(cls, frame: Frame) -> "Symmetry":
-        overlap = frame.colour_outputs.T * frame.unit**2 @ frame.colour_inputs
-        outputs, values, inputs = np.linalg.svd(overlap)
+        outputs, values, inputs = np.linalg.svd(overlap(frame))
         return cls(outputs, values, inputs.T)
 
     def project(self, whitened: Array) -> Array:

@@ -1,0 +1,98 @@
+"""The filter fit against equation (6) in pymanopt: python -m benchmarks.speed.filter_fit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, fields
+from statistics import median
+
+import numpy as np
+
+from benchmarks.harness import BASELINE_LIMIT, Row, measure, print_table
+from graphshift.aliases import Array
+from graphshift.filter import fit_filter
+from graphshift.problem import Measurement
+from graphshift.simulate import filter_error, random_graph, simulate
+
+TARGET_RATIO = 100
+TARGET_ERROR = 0.05
+QUICK_LIMIT = 10.0  # Seconds for the baseline in a quick run: enough to show the target ratio.
+
+
+def pymanopt_filter(processes: Sequence[Measurement], solver: str = "TrustRegions") -> Array:
+    """Equations (6) and (7) as the paper states them, with exact derivatives, from U_m = I.
+
+    Trust regions is the one solver of pymanopt that comes near the true filter.
+    """
+    import pymanopt
+
+    def power(stack: Array, exponent: float) -> Array:
+        values, vectors = np.linalg.eigh(stack)
+        return (vectors * np.abs(values)[:, None] ** exponent) @ vectors.mT
+
+    left = power(np.array([p.output_covariance for p in processes]), 0.5)
+    right = power(np.array([p.input_covariance for p in processes]), -0.5)
+    count, nodes = left.shape[:2]
+    manifold = pymanopt.manifolds.Stiefel(nodes, nodes, k=count)
+
+    def spread(rotations: Array) -> Array:
+        filters = left @ rotations @ right
+        return filters - filters.mean(axis=0)
+
+    def gradient(rotations: Array) -> Array:
+        return 2 * left @ spread(rotations) @ right
+
+    wrap = pymanopt.function.numpy(manifold)
+    problem = pymanopt.Problem(
+        manifold,
+        wrap(lambda rotations: np.sum(spread(rotations) ** 2)),
+        euclidean_gradient=wrap(gradient),
+        euclidean_hessian=wrap(lambda rotations, change: gradient(change)),
+    )
+    optimizer = getattr(pymanopt.optimizers, solver)(verbosity=0)
+    rotations = optimizer.run(problem, initial_point=np.tile(np.eye(nodes), (count, 1, 1))).point
+    return (left @ rotations @ right).mean(axis=0)
+
+
+def graphshift_filter(processes: Sequence[Measurement]) -> Array:
+    return fit_filter(processes).filter
+
+
+def draw(nodes: int, seed: int) -> tuple[list[Measurement], Array]:
+    """Five processes of 10,000 samples on an Erdos-Renyi graph; FIR and IIR by turns."""
+    shift = random_graph("erdos_renyi", nodes, 4 / nodes, seed=seed)
+    truth = simulate(shift, "iir" if seed % 2 else "fir", observations=False, seed=seed)
+    processes = [
+        Measurement(
+            input_covariance=p.input_covariance,
+            output_covariance=p.output_covariance,
+            samples=p.samples,
+        )
+        for p in truth.processes
+    ]
+    return processes, truth.filter
+
+
+def rows(quick: bool = False) -> Iterator[Row]:
+    limit = QUICK_LIMIT if quick else BASELINE_LIMIT
+    warm_up = (draw(5, 0)[0],)
+    for nodes in (32,) if quick else (32, 100):
+        cases = [draw(nodes, seed) for seed in range(1 if quick else 3)]
+        ours = [measure(graphshift_filter, p, warm_up=warm_up) for p, _ in cases]
+        peers = [measure(pymanopt_filter, p, warm_up=warm_up, limit=limit) for p, _ in cases]
+        ratio = median(peer.seconds / own.seconds for own, peer in zip(ours, peers, strict=True))
+        error = max(filter_error(own.value, h) for own, (_, h) in zip(ours, cases, strict=True))
+        own, peer = (
+            sorted(runs, key=lambda t: t.seconds)[len(runs) // 2] for runs in (ours, peers)
+        )
+        bound = "over " if peer.stopped else ""
+        yield Row(
+            work=f"Filter fit, N = {nodes}, M = 5",
+            ours=f"{own}, H error {error:.3f}",
+            baseline=f"pymanopt trust regions: {peer}",
+            ratio=f"{bound}{ratio:.0f}",
+            target=f"{TARGET_RATIO}, H error under {TARGET_ERROR}",
+            met=ratio >= TARGET_RATIO and error < TARGET_ERROR,
+        )
+
+
+if __name__ == "__main__":
+    print_table([field.name for field in fields(Row)], map(astuple, rows()))

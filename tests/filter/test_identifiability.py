@@ -1,0 +1,49 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from graphshift.errors import NotIdentifiableError
+from graphshift.filter import check_design, fit_filter
+from graphshift.simulate import filter_error
+from tests.filter.cases import NODES, dense_roots, diagonal_roots, draw_filter, measure, pair
+
+H = draw_filter()
+ROOTS = dense_roots()
+
+
+@pytest.mark.parametrize(
+    ("processes", "words"),
+    [
+        (measure(H, ROOTS[:1]), "One process"),
+        (measure(H, [ROOTS[0]] * 3), "identical or proportional"),
+        (measure(H, [k * ROOTS[0] for k in (1, 2, 30)]), "identical or proportional"),
+        (
+            measure(H, [ROOTS[0] @ (np.eye(NODES) + 1e-3 * r) for r in ROOTS], 10_000),
+            "proportional",
+        ),
+        (
+            measure(H, [np.c_[np.arange(NODES) != 2] * r for r in ROOTS]),
+            r"never excite 1 .* node 2",
+        ),
+        (measure(H, [np.diag(1.0 + (np.arange(NODES) == k)) for k in range(14)]), "nodes 14, 15"),
+        ([replace(p, input_covariance=None) for p in measure(H, ROOTS)], "no input_covariance"),
+        (measure(H, ROOTS, NODES), "fewer samples"),
+        (measure(0 * H, ROOTS), "constant"),
+        (measure(H - H.mean(axis=0), ROOTS[:2]), "average referencing"),
+        ([pair(H, ROOTS[0][:, :10], 500)], "never excite 6"),
+    ],
+)
+def test_data_that_cannot_determine_the_filter_are_refused_with_the_cause(processes, words):
+    with pytest.raises(NotIdentifiableError, match=words):
+        fit_filter(processes)
+
+
+@pytest.mark.parametrize(
+    ("roots", "open_signs"), [(ROOTS, 0), (ROOTS[:2], NODES - 1), (diagonal_roots(), NODES - 1)]
+)
+def test_a_design_predicts_its_open_signs_and_its_error(roots, open_signs):
+    design = check_design([r @ r.T for r in roots], [10**6] * len(roots))
+    error = filter_error(fit_filter(measure(H, roots, 10**6)).filter, H)
+    assert design.open_signs == open_signs
+    assert 0.4 < error / design.error < 2.5
