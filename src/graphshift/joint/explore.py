@@ -8,11 +8,14 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.fits import Fit, refine
 from graphshift.joint.model import Model
 from graphshift.joint.space import Space
-from graphshift.joint.starts import Starts
+from graphshift.joint.starts import Start, Starts
 from graphshift.joint.verdict import doubts
 from graphshift.options import Options
 
-FEW_SHORTCUTS = 0.05  # With fewer edges beside a two-step path, no sparser S can matter.
+PROMISING = 0.15  # A start with a higher flaw waits until the others have failed.
+NEAR_START = 5.0  # Unless its misfit is below this.
+LAST_RESORTS = 2  # How many of those are then tried.
+CLEAR_LEAD = 0.5  # In links' worth of deviance: what a fit needs to replace the best one.
 
 
 class Exploration:
@@ -25,41 +28,52 @@ class Exploration:
         self.fits: list[Fit] = []
         self.best: Fit | None = None
         self._seen: set[tuple[str, int, bytes]] = set()
+        self._waiting: list[Start] = []
 
     def run(self) -> None:
-        for guess in self.evidence.guesses:
-            starts = Starts(guess, self.evidence, self.space, self.options, self.tick)
-            for start in starts:
-                if not self.attempt([start]):
+        sources = [
+            Starts(guess, self.evidence, self.space, self.options, self.tick)
+            for guess in self.evidence.guesses
+        ]
+        for source in sources:
+            for start in source.all() if source is sources[0] else source.likely():
+                if not self._promising(start):
+                    self._waiting = sorted([*self._waiting, start], key=lambda s: s.flaw)
+                    del self._waiting[LAST_RESORTS:]
                     continue
-                while self._may_reduce() and self.attempt(starts.simpler(self.best.model)):
-                    pass
-                if not doubts(self.best, [], self.evidence, self.options):
+                self._pursue(start, source)
+                if self.best and not doubts(self.best, [], self.evidence, self.options):
                     return
+        for start in self._waiting:
+            if self.best is None or not self.best.test.passed:
+                self._pursue(start, sources[0])
 
-    def attempt(self, starts: Iterable[Model]) -> bool:
+    def _promising(self, start: Start) -> bool:
+        """A start may leave much of H only because H is mostly noise: then it is near the data."""
+        if start.flaw < PROMISING:
+            return True
+        coarse = self.evidence.coarse
+        return coarse.ratio(start.model, coarse.evaluate(start.model).deviance) < NEAR_START
+
+    def _pursue(self, start: Start, source: Starts) -> None:
+        """Refine a start, and then whatever simpler model the fit suggests."""
+        best = self._improve([start])
+        while best is not None and best.test.passed:
+            best = self._improve(source.simpler(best.model))
+
+    def _improve(self, starts: Iterable[Start]) -> Fit | None:
         """Refine each start that is new, until one gives a new best fit."""
         for start in starts:
-            if _key(start) in self._seen:
+            if _key(start.model) in self._seen:
                 continue
-            fit = refine(start, self.evidence, self.options, self.tick)
-            self._seen |= {_key(start), _key(fit.model)}
+            fit = refine(start.model, self.evidence, self.options, self.tick)
+            self._seen |= {_key(start.model), _key(fit.model)}
             if fit.point.deviance < np.inf:
                 self.fits.append(fit)
-                if self.best is None or self.best.lead_over(fit) < -0.5:
+                if self.best is None or self.best.lead_over(fit) < -CLEAR_LEAD:
                     self.best = fit
-                    return True
-        return False
-
-    def _may_reduce(self) -> bool:
-        """On a graph with no mutual pair, H - h0 I is itself a shift that fits: with every
-        two-step path as a false edge."""
-        assert self.best is not None
-        edges = (self.best.model.shift != 0).astype(np.float32)
-        np.fill_diagonal(edges, 0)
-        shortcuts = np.count_nonzero(edges * (edges @ edges))
-        stand_in = self.best.model.family.order > 2
-        return self.best.test.passed and (stand_in or shortcuts > FEW_SHORTCUTS * edges.sum())
+                    return fit
+        return None
 
 
 def _key(model: Model) -> tuple[str, int, bytes]:

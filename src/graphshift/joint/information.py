@@ -51,10 +51,10 @@ def _link_information(
     out += out.T
 
 
-def _apply(model: Model, curvatures: list[Curvature], change: Array, variances: Array) -> Array:
-    """The information times a change in H and in the variances, as a vector over the parameters."""
-    parts = [c.apply(change, variances) for c in curvatures]
-    return model.pull(sum(p[0] for p in parts), sum(p[1] for p in parts))  # type: ignore[arg-type]
+def apply(curvatures: list[Curvature], change: Array, variances: Array) -> tuple[Array, Array]:
+    """The information times a change in H and in the variances."""
+    in_filter, in_variances = zip(*(c.apply(change, variances) for c in curvatures), strict=True)
+    return np.sum(in_filter, axis=0), np.sum(in_variances, axis=0)
 
 
 def assemble(model: Model, curvatures: list[Curvature], links: Indices, leading: bool) -> Array:
@@ -80,7 +80,7 @@ def assemble(model: Model, curvatures: list[Curvature], links: Indices, leading:
             of_variances[c.slot, offset:] += (tie.T @ cross).T
     chosen = np.r_[:offset, offset + links]
     for index, column in enumerate(model.tangent.columns):
-        matrix[index] = _apply(model, curvatures, column, np.zeros_like(model.variances))[chosen]
+        matrix[index] = model.pull(*apply(curvatures, column, 0 * model.variances))[chosen]
     matrix[count:, :count] = matrix[:count, count:].T
     matrix[offset:, count:offset] = of_variances[:, offset:].T
     return matrix
@@ -139,10 +139,7 @@ class Information:
 
     def multiply(self, vector: Array) -> Array:
         """The whole matrix times a vector, without the matrix."""
-        coefficients, variances, weights = self.model.split(vector)
-        shift = self.model.space.matrix(self.model.spread(weights))
-        change = self.model.tangent.push(shift, coefficients)
-        return _apply(self.model, self.curvatures, change, variances)
+        return self.model.pull(*apply(self.curvatures, *self.model.push(vector)))
 
 
 @dataclass(frozen=True, eq=False)

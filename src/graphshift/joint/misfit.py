@@ -1,6 +1,6 @@
 """The objective of the joint fit: the sum of the terms, under one choice of weights."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,6 +57,15 @@ class Misfit:
         except np.linalg.LinAlgError:
             deviance = np.inf
         return Point(model, abs(deviance) if deviance < np.inf else np.inf, in_filter, in_variances)
+
+    def scores(self, model: Model, residuals: Iterable[tuple[Term, Array]]) -> tuple[Array, Array]:
+        """The scores in H and in the variances that these residuals would give."""
+        parts = [term.evaluate(model.filter, model.variances, own) for term, own in residuals]
+        return np.sum([p[1] for p in parts], axis=0), np.sum([p[2] for p in parts], axis=0)
+
+    def noise(self, model: Model, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A draw of the scores whose covariance is the information."""
+        return self.scores(model, ((term, term.noise(rng)) for term in self.terms))
 
     def curvatures(self, model: Model, of_noise: bool = False) -> list[Curvature]:
         return [term.curvature(model.filter, model.variances, of_noise) for term in self.terms]

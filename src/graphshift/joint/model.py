@@ -59,6 +59,11 @@ class Model:
     def split(self, parameters: NDArray[Any]) -> list[NDArray[Any]]:
         return np.split(parameters, [len(self.family.coefficients), self.first_link])
 
+    def push(self, step: Array) -> tuple[Array, Array]:
+        """A step in the parameters as changes in H and in the variances, to first order."""
+        coefficients, variances, weights = self.split(step)
+        return self.tangent.push(self.space.matrix(self.spread(weights)), coefficients), variances
+
     def pull(self, in_filter: Array, in_variances: Array) -> Array:
         """Gradients in H and in the variances as one gradient in the parameters."""
         in_shift, in_coefficients = self.tangent.pull(in_filter)

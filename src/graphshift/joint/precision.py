@@ -44,6 +44,6 @@ def resampled_error(model: Model, misfit: Misfit) -> Array:
     squares = np.zeros(len(model.weights))
     for term in misfit.terms:
         for influence in term.data.influences() if term.data.influences else ():
-            _, in_filter, in_variances = term.evaluate(model.filter, model.variances, influence)
-            squares += solve(model.pull(in_filter, in_variances))[model.first_link :] ** 2
+            step = solve(model.pull(*misfit.scores(model, [(term, influence)])))
+            squares += step[model.first_link :] ** 2
     return np.sqrt(squares)

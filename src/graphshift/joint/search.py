@@ -32,7 +32,9 @@ class Frame:
         n = len(filter)
         centred = filter - np.median(filter.diagonal()) * np.eye(n)
         u, s, vt = np.linalg.svd(centred.astype(np.float32))
-        self.unit = float(max(np.median(s), 0.1 * np.sqrt(np.mean(s**2)))) or 1.0
+        # A network with many sinks has a low rank: its typical singular value is not the median.
+        self.unit = float(np.median(s[s >= 0.1 * np.quantile(s, 0.9)]))
+        self.unit = max(self.unit, 0.03 * float(np.sqrt(np.mean(s**2)))) or 1.0
         tame = 1 / np.sqrt(1 + (s / self.unit) ** 2)
         self.filter = (centred / self.unit).astype(np.float32)
         self.left, self.right = np.ascontiguousarray((u * tame).T), vt.T * tame
@@ -40,13 +42,21 @@ class Frame:
         self.target = self.left_filter @ self.right
         self.power = float(np.vdot(self.target, self.target)) or 1.0
 
-    def regress(self, basis: list[Array], filter: Array) -> tuple[Array, float]:
-        """The combination of `basis` that is closest to `filter`, and the share that it leaves."""
+    def share(self, residual: Array) -> float:
+        """The squared size of a residual of H, as a share of H's own."""
+        return float(np.sum((self.left @ residual @ self.right) ** 2) / self.unit**2 / self.power)
+
+    def regressions(self, basis: list[Array], filter: Array) -> list[tuple[Array, float]]:
+        """For each head of `basis`, its combination closest to `filter`, and the share it leaves."""
         tamed = np.array([(self.left @ b @ self.right).ravel() for b in [*basis, filter]])
-        sizes = np.linalg.norm(tamed[:-1], axis=1) + np.finfo(float).tiny
-        fitted = np.linalg.lstsq(tamed[:-1].T / sizes, tamed[-1], rcond=1e-10)[0] / sizes
-        left = np.sum((fitted @ tamed[:-1] - tamed[-1]) ** 2)
-        return fitted, float(left / self.unit**2 / self.power)
+        sizes = np.linalg.norm(tamed, axis=1) + np.finfo(float).tiny
+        triangle = np.linalg.qr((tamed / sizes[:, None]).T, mode="r")
+        fits = []
+        for count in range(1, len(basis) + 1):
+            fitted = np.linalg.lstsq(triangle[:, :count], triangle[:, -1], rcond=1e-10)[0]
+            left = np.sum((triangle[:, :count] @ fitted - triangle[:, -1]) ** 2) * sizes[-1] ** 2
+            fits.append((fitted * sizes[-1] / sizes[:count], left / self.unit**2 / self.power))
+        return fits
 
 
 @dataclass(frozen=True, eq=False)

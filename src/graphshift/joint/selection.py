@@ -11,10 +11,10 @@ from graphshift.joint.families import Polynomial
 from graphshift.joint.information import Block, information
 from graphshift.joint.misfit import Misfit, Point
 from graphshift.joint.model import Model
+from graphshift.joint.offers import offer
 from graphshift.joint.refit import refit
 from graphshift.options import MAX_ORDER, Options
 
-OFFER_SHARE, MIN_OFFER = 0.1, 40  # New links on offer in a round: a share of the old ones.
 ONE_BY_ONE = 8  # Links are dropped in batches of one in this many of the weak ones.
 
 
@@ -30,7 +30,7 @@ def revise(point: Point, misfit: Misfit, options: Options, tick: Callable[[], No
     """One round of growing, pruning and refitting: of the links, and of a polynomial's order."""
     old = point.model
     any_order = isinstance(old.family, Polynomial) and options.order is None
-    wide = replace(point, model=old.on(old.support | _offer(point)))
+    wide = replace(point, model=old.on(old.support | offer(point, misfit, options.seed)))
     if any_order and old.family.order < MAX_ORDER:
         higher = Polynomial(np.append(old.family.coefficients, 0.0))
         wide = replace(wide, model=replace(wide.model, family=higher))
@@ -49,24 +49,6 @@ def revise(point: Point, misfit: Misfit, options: Options, tick: Callable[[], No
     start = min(map(misfit.evaluate, [plain.at(estimate[kept]), plain]), key=lambda p: p.deviance)
     known = known.restricted(start.model, kept)
     return refit(start, misfit, tick, known)
-
-
-def _offer(point: Point) -> Mask:
-    """The absent links with the highest scores, each against the level of its row and column."""
-    model, space = point.model, point.model.space
-    score = space.pull(model.tangent.pull(point.in_filter)[0])
-    size = np.abs(score)
-    for axis in (0, 1):
-        size /= size.mean(axis=axis, keepdims=True) + np.finfo(float).tiny
-    absent = space.allowed & ~model.support & (space.may_be_negative | (score > 0))
-    if (loops := absent.diagonal() | model.support.diagonal()).all():
-        # A loop on every node would trade off against the coefficients: leave one out.
-        spare = np.where(model.support.diagonal(), np.inf, size.diagonal()).argmin()
-        absent[spare, spare] = not loops[spare]
-    count = min(max(MIN_OFFER, int(OFFER_SHARE * len(model.weights))), int(absent.sum()))
-    if not count:
-        return absent
-    return np.asarray(absent & (size >= np.partition(size[absent], -count)[-count]))
 
 
 def _eliminate(

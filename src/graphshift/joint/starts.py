@@ -13,12 +13,13 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.families import Family, Heat, Iir, Polynomial, powers
 from graphshift.joint.model import Model, model_of
 from graphshift.joint.search import Frame, Search
+from graphshift.joint.shortcuts import has_every_shortcut, is_plain, primitive_edges
 from graphshift.joint.space import Space
 from graphshift.options import MAX_ORDER, Options
-from graphshift.shift.scale import edge_sizes
 
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 WORTH_AN_ORDER = 0.6  # A higher order must leave less than this share of the misfit to H.
+FEW_NEGATIVE = 0.2  # Fewer negative weights than this may only be making up for a missing edge.
 DENSE = 0.8  # A start with more than this share of all links explains nothing.
 
 
@@ -50,6 +51,13 @@ LADDER = (
 
 
 @dataclass(frozen=True, eq=False)
+class Start:
+    model: Model
+    flaw: float
+    """The share of H that it leaves unexplained, plus a charge for being dense."""
+
+
+@dataclass(frozen=True, eq=False)
 class Starts:
     """The starts that one estimate of H suggests."""
 
@@ -59,41 +67,65 @@ class Starts:
     options: Options
     tick: Callable[[], None]
 
-    def __iter__(self) -> Iterator[Model]:
-        """If H^-1 is sparser than H, the filter is likely an IIR; if not, a polynomial."""
-        direct, inverse = significant(self.filter, *self.evidence.error_shape), self._inverse
-        inverse_first = inverse is not None and _breadth(inverse) < _breadth(self.filter)
-        if inverse_first or self.options.filter_family == "iir":
-            yield from self._iir()
-        for index, rung in enumerate(LADDER):
-            yield from self._searched(rung)
-            if index == 0:
-                yield from self._first_order(direct)
-                yield from () if inverse_first else self._iir()
+    def likely(self) -> Iterator[Start]:
+        """The starts that serve most problems.
 
-    def simpler(self, model: Model) -> Iterator[Model]:
-        """Starts within a fitted model. Its S may be a polynomial in a sparser matrix, or its
-        polynomial a stand-in for a family with fewer coefficients."""
-        if model.family.order > 1:
-            yield from (m for m in self.on(model.spread(model.weights)) if m.family.order == 1)
-        signed = bool((model.weights * model.weights.sum() < 0).any())
-        frame = Frame(model.shift * np.sign(model.weights.sum()))
+        Of the inverse and the search, the sparser goes first. The search is put off only for an
+        inverse that no polynomial could have made.
+        """
+        inverse = list(self._iir())
+        if inverse and is_plain(inverse[0].model):
+            yield inverse.pop()
+        found = [*inverse, *self._searched(LADDER[0])]
+        yield from sorted(found, key=lambda start: len(start.model.weights))
+        yield from self._first_order()
+
+    def all(self) -> Iterator[Start]:
+        yield from self.likely()
+        for rung in LADDER[1:]:
+            yield from self._searched(rung)
+
+    def simpler(self, model: Model) -> Iterator[Start]:
+        """Starts within a fitted model: its polynomial may stand in for a family with fewer
+        coefficients, or its S be a polynomial in a sparser matrix."""
+        weights = model.spread(model.weights)
+        if model.family.order > 2:
+            yield from (start for start in self.on(weights) if start.model.family.order == 1)
+        sign = np.sign(np.sign(model.weights).sum()) or 1.0
+        against = np.mean(sign * model.weights < 0) if len(model.weights) else 0.0
+        if 0 < against < FEW_NEGATIVE and self.options.signed is not True:
+            unsigned = replace(self, space=replace(self.space, may_be_negative=False))
+            yield from unsigned.on(np.maximum(sign * weights, 0))
+        if not has_every_shortcut(model):
+            return
+        signed, frame = against > 0, Frame(model.shift * sign)
         for reach in (6.0, 1.5):
             search = Search(frame, self.space, model.support, signed, 0.02, self.tick)
             found = search.cover(np.abs(frame.filter), frame.filter, reach)
-            found = _trim(replace(search, frame=self.frame).polish(found, 2))
-            if np.count_nonzero(found) < len(model.weights):
-                yield from self.on(found)
+            yield from self._polished(search, found)
+        yield from self.on(frame.filter * primitive_edges(model), lowest_order=2)
 
-    def on(self, weights: Array) -> Iterator[Model]:
+    def on(self, weights: Array, lowest_order: int = 1) -> Iterator[Start]:
         """The start on these weights, with the family that best turns them into H."""
-        fitted = self._families(self.space.matrix(weights))
+        fitted = self._families(self.space.matrix(weights), lowest_order)
         if fitted:
             best, left = fitted[0]
             for family, share in fitted[1:]:
                 if share < left * (WORTH_AN_ORDER if family.order > best.order else 1.05):
                     best, left = family, share
-            yield model_of(self.space, best, weights, self.evidence.variances)
+            yield self._start(best, weights)
+
+    def _start(self, family: Family, weights: Array) -> Start:
+        model = model_of(self.space, family, weights.astype(float), self.evidence.variances)
+        left = self._left(family, model.shift)
+        return Start(model, left + (len(model.weights) / weights.size) ** 2 / 2)
+
+    def _left(self, family: Family, shift: Array) -> float:
+        """The share of H that this filter leaves unexplained."""
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            if np.isfinite(share := self.frame.share(family.filter(shift) - self.filter)):
+                return share
+        return np.inf
 
     @cached_property
     def frame(self) -> Frame:
@@ -115,28 +147,28 @@ class Starts:
     def _allows(self, family: type[Family]) -> bool:
         return self.options.filter_family in ("auto", family.name)
 
-    def _iir(self) -> Iterator[Model]:
+    def _iir(self) -> Iterator[Start]:
         links = self._inverse_links
         if links is None or not self._allows(Iir):
             return
         if self.options.filter_family == "iir" or links.mean() < DENSE:
             yield self._linear(Iir, inverse_weights(self.filter, links), links)
 
-    def _first_order(self, links: Mask) -> Iterator[Model]:
+    def _first_order(self) -> Iterator[Start]:
+        links = significant(self.filter, *self.evidence.error_shape)
         if self._allows(Polynomial) and self.options.order in (None, 1) and links.mean() < DENSE:
             yield self._linear(Polynomial, self.filter, links)
 
-    def _linear(self, family: type[Family], matrix: Array, links: Mask) -> Model:
+    def _linear(self, family: type[Family], matrix: Array, links: Mask) -> Start:
         """The start with c[0] I + c[1] S = `matrix` on these links."""
         off_diagonal = np.where(links, matrix, 0) - np.diag(links.diagonal() * matrix.diagonal())
         diagonal = matrix.diagonal() + self.space.balanced * off_diagonal.sum(axis=1)
         own = np.sort(diagonal)[len(diagonal) // 2]
         other = float(np.sign(off_diagonal.sum()) * np.abs(off_diagonal).max()) or 1.0
         weights = (off_diagonal + np.diag((diagonal - own) * links.diagonal())) / other
-        coefficients = np.array([own, other])
-        return model_of(self.space, family(coefficients), weights, self.evidence.variances)
+        return self._start(family(np.array([own, other])), weights)
 
-    def _searched(self, rung: Rung) -> Iterator[Model]:
+    def _searched(self, rung: Rung) -> Iterator[Start]:
         options = self.options
         if options.filter_family == "iir" or options.order == 1:
             return
@@ -159,48 +191,40 @@ class Starts:
         start = needed * np.sign(frame.filter) if signed else needed
         if rung.flat and not signed:
             start = np.full_like(needed, needed.mean())
-        found = search.cover(needed, start, rung.reach)
-        search, order = replace(search, frame=self.frame), options.order or 2
+        yield from self._polished(search, search.cover(needed, start, rung.reach))
+
+    def _polished(self, search: Search, found: Array) -> Iterator[Start]:
+        """Polish with a polynomial, and again with a higher one for as long as H asks for it."""
+        search, order = replace(search, frame=self.frame), self.options.order or 2
         while True:
             found = search.polish(found, order)
-            models = list(self.on(_trim(found)))
-            wanted = max(
-                (3 if isinstance(m.family, Heat) else m.family.order for m in models), default=0
-            )
+            start = next(self.on(_trim(found)), None)
+            if start is None:
+                return
+            family = start.model.family
+            wanted = 3 if isinstance(family, Heat) else family.order
             if wanted <= order:
-                yield from models
+                yield start
                 return
             order = wanted
 
-    def _families(self, shift: Array) -> list[tuple[Family, float]]:
+    def _families(self, shift: Array, lowest_order: int) -> list[tuple[Family, float]]:
         """Each allowed family fitted to H on this shift, with the share of H that it leaves."""
         if not shift.any():
             return []
-        frame, h = self.frame, self.filter
-        basis = powers(shift, MAX_ORDER)
-        orders = [self.options.order] if self.options.order else range(1, MAX_ORDER + 1)
-        fits = [frame.regress(basis[: order + 1], h) for order in orders]
+        h, order = self.filter, self.options.order
+        fits = self.frame.regressions(powers(shift, MAX_ORDER), h)
         found: list[tuple[Family, float]] = []
         if self._allows(Polynomial):
-            found += [(Polynomial(c), share) for c, share in fits]
-        c = fits[-1][0]
-        shapes: list[Family] = []
+            chosen = [fits[order]] if order else fits[lowest_order:]
+            found += [(Polynomial(c), share) for c, share in chosen]
+        others: list[Family] = []
         if self._allows(Iir):
             both = np.array([h, shift @ h]).reshape(2, -1).T
-            shapes.append(Iir(np.linalg.lstsq(both, basis[0].ravel())[0]))
-        if self._allows(Heat) and c[0]:
-            shapes.append(Heat(np.array([c[0], c[1] / c[0]])))
-        for family in shapes:
-            with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-                if np.isfinite(response := family.filter(shift)).all():
-                    found.append((family, frame.regress([response], h)[1]))
-        return found
-
-
-def _breadth(matrix: Array) -> float:
-    """A smooth count of the entries off the diagonal: (sum of roots)^2 / sum."""
-    sizes = edge_sizes(matrix)
-    return float(np.sqrt(sizes).sum() ** 2 / sizes.sum()) if sizes.any() else 0.0
+            others.append(Iir(np.linalg.lstsq(both, np.eye(len(h)).ravel())[0]))
+        if self._allows(Heat) and (c := fits[-1][0])[0]:
+            others.append(Heat(np.array([c[0], c[1] / c[0]])))
+        return found + [(family, self._left(family, shift)) for family in others]
 
 
 def _trim(found: Array) -> Array:

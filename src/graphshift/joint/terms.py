@@ -6,8 +6,10 @@ gradient of that deviance, and its curvature is the Gauss-Newton matrix in Krone
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.linalg import lapack
 
 from graphshift.aliases import Array
 
@@ -85,8 +87,10 @@ class CovarianceTerm:
 
     def __init__(self, data: Covariance, reference: Array, floor: Array) -> None:
         self.data, self.reference = data, reference
-        inverse = np.linalg.inv(reference + floor)
-        self.weight = np.sqrt(data.samples) * (inverse + inverse.T) / 2
+        self.root = np.linalg.cholesky(reference + floor)
+        whitener = lapack.dtrtri(self.root, lower=True)[0]
+        inverse = whitener.T @ whitener
+        self.weight = np.sqrt(data.samples) * inverse
         kept = inverse @ reference
         self.expected = float(np.trace(kept) ** 2 + np.vdot(kept, kept.T)) / 2
         self.dof = len(reference) * (len(reference) + 1) / 2
@@ -95,6 +99,11 @@ class CovarianceTerm:
         """The deviance of this residual."""
         half = self.weight @ residual
         return float(np.vdot(half, half.T)) / 2
+
+    def noise(self, rng: np.random.Generator) -> Array:
+        """A residual that is white under the weights."""
+        draw = self.root @ rng.standard_normal(self.root.shape) @ self.root.T
+        return np.asarray((draw + draw.T) / np.sqrt(2 * self.data.samples))
 
     def evaluate(
         self, filter: Array, variances: Array, residual: Array | None = None
@@ -147,6 +156,18 @@ class RegressionTerm:
     def size(self, residual: Array) -> float:
         """The deviance of this residual."""
         return float(np.vdot(self.weight @ residual, residual @ self.data.scatter))
+
+    def noise(self, rng: np.random.Generator) -> Array:
+        """A residual that is white under the weights."""
+        left, right = self._roots
+        return np.asarray(left @ rng.standard_normal((len(left), right.shape[1])) @ right.T)
+
+    @cached_property
+    def _roots(self) -> tuple[Array, Array]:
+        values, vectors = np.linalg.eigh(self.data.scatter)
+        real = slice(len(values) - self.data.rank, None)
+        left = np.linalg.cholesky(self.data.noise + self.data.floor)
+        return left, vectors[:, real] / np.sqrt(values[real])
 
     def evaluate(
         self, filter: Array, variances: Array, residual: Array | None = None
