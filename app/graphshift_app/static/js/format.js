@@ -1,0 +1,31 @@
+// Numbers and times in words.
+
+export const whole = d3.format(",");
+
+export const count = (n, one, many = `${one}s`) => `${whole(n)} ${n === 1 ? one : many}`;
+
+/** To so many significant digits; with an exponent only when very small or large. */
+export function number(value, digits = 3) {
+  if (value === 0) return "0";
+  const plain = Math.abs(value) >= 1e-3 && Math.abs(value) < 1e6;
+  return d3.format(plain ? `,.${digits}r` : `.${digits - 1}~e`)(value);
+}
+
+export function duration(seconds) {
+  if (seconds < 10) return `${seconds.toFixed(1)} s`;
+  const rounded = Math.round(seconds);
+  return rounded < 60 ? `${rounded} s` : `${Math.floor(rounded / 60)} min ${rounded % 60} s`;
+}
+
+const moments = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+});
+export const moment = (time) => moments.format(new Date(time));
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A name of the API as words: `time_limit` becomes "Time limit". */
+export const spelled = (name) => sentence(String(name).replaceAll("_", " "));

@@ -1,0 +1,138 @@
+// A matrix as a heat map: a column for each cause, a row for each effect.
+
+import { card, colour, fill, h } from "../dom.js";
+import { number } from "../format.js";
+import { chart, pictureOf } from "./chart.js";
+
+const SIDE = 250; // Pixels. In a larger matrix each shows the strongest entry of its block.
+const MOST_TICKS = 20; // Labels that fit along a side.
+const TICK_LENGTH = 9; // Characters of a label beside the map.
+const BAR = { gap: 10, width: 10, room: 62, steps: 50 }; // The colour bar, to the right.
+const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+export function heatMap(model, matrix, title, about) {
+  const { nodes } = model;
+  const blocks = pool(matrix);
+  const range = colourRange(matrix);
+  const svg = draw(nodes, blocks, range);
+  const [x, y] = [svg.scale("x"), svg.scale("y")];
+  const marks = d3.select(svg).append("g").attr("class", "marks");
+  const note = range.clipped ? `${about} The diagonal is off the scale.` : about;
+  const readout = h("p.readout", { "aria-live": "polite" });
+
+  const say = (cell) => {
+    if (!cell) return fill(readout, note);
+    const [source, target] = cell;
+    fill(readout, h("bdi", nodes[source]), " → ", h("bdi", nodes[target]), ": ", h("strong", number(matrix[target][source])));
+  };
+  const chosenCell = ({ choice } = model) => choice && [choice.source ?? choice.node, choice.target ?? choice.node];
+  const cellAt = (event) => {
+    const [left, top] = d3.pointer(event, svg);
+    const at = [x.invert(left), y.invert(top)].map((value) => Math.floor((value / nodes.length) * blocks.size));
+    return at.every((k) => k >= 0 && k < blocks.size) ? blocks.cells[at[1] * blocks.size + at[0]] : null;
+  };
+  const onkeydown = (event) => {
+    const move = MOVES[event.key];
+    if (!move) return;
+    event.preventDefault();
+    const cell = chosenCell()?.map((k, axis) => Math.max(0, Math.min(nodes.length - 1, k + move[axis])));
+    model.choose(...(cell ?? [0]));
+  };
+
+  model.onChoice(() => {
+    const cell = chosenCell();
+    const thickness = Math.max(SIDE / nodes.length, 3);
+    const across = (scale, k) => scale.apply(k + 0.5) - thickness / 2;
+    const bands = cell && [
+      { x: across(x, cell[0]), y: y.apply(0), width: thickness, height: SIDE },
+      { x: x.apply(0), y: across(y, cell[1]), width: SIDE, height: thickness },
+    ];
+    const rectangles = marks.selectAll("rect").data(bands ?? []).join("rect");
+    for (const name of ["x", "y", "width", "height"]) rectangles.attr(name, (band) => band[name]);
+    say(cell);
+  });
+  say(null);
+
+  const frame = h(
+    "div.map",
+    {
+      tabindex: 0,
+      role: "application",
+      "aria-label": `Heat map of ${title}. Arrow keys choose an entry.`,
+      onkeydown,
+      onclick: (event) => model.choose(...(cellAt(event) ?? [])),
+      onpointermove: (event) => say(cellAt(event) ?? chosenCell()),
+      onpointerleave: () => say(chosenCell()),
+    },
+    svg,
+  );
+  return { element: card("heat", title, null, frame, readout), picture: () => pictureOf(draw(nodes, blocks, range)) };
+}
+
+/** The strongest entry of each block, and its `[source, target]`: a lone edge stays visible. */
+function pool(matrix) {
+  const size = Math.min(matrix.length, SIDE);
+  const block = matrix.map((_, k) => Math.floor((k * size) / matrix.length));
+  const values = new Float64Array(size * size);
+  const cells = new Array(size * size);
+  matrix.forEach((row, target) => {
+    for (let source = 0; source < row.length; source++) {
+      const at = block[target] * size + block[source];
+      if (cells[at] && Math.abs(row[source]) <= Math.abs(values[at])) continue;
+      values[at] = row[source];
+      cells[at] = [source, target];
+    }
+  });
+  return { size, values, cells };
+}
+
+/** Set by the entries off the diagonal, which a strong diagonal would otherwise wash out. */
+function colourRange(matrix) {
+  let [off, on, negative] = [0, 0, false];
+  matrix.forEach((row, target) => {
+    on = Math.max(on, Math.abs(row[target]));
+    for (let source = 0; source < row.length; source++) {
+      if (source !== target) off = Math.max(off, Math.abs(row[source]));
+      negative ||= row[source] < 0;
+    }
+  });
+  const high = off || on || 1;
+  return { high, low: negative ? -high : 0, clipped: on > high };
+}
+
+function draw(nodes, { size, values }, { low, high }) {
+  const n = nodes.length;
+  const ticks = d3.range(0.5, n, Math.ceil(n / MOST_TICKS));
+  const tickFormat = (tick) => {
+    const letters = [...nodes[Math.floor(tick)].replace(/[\p{Cc}\uFFFE\uFFFF]/gu, " ")]; // As XML allows.
+    return letters.length > TICK_LENGTH ? `${letters.slice(0, TICK_LENGTH - 1).join("")}…` : letters.join("");
+  };
+  const longest = d3.max(ticks, (tick) => tickFormat(tick).length);
+  const margin = 26 + 6.5 * longest;
+  const axis = { ticks, tickFormat, tickSize: 0, tickPadding: 4, labelAnchor: "center", labelArrow: "none" };
+
+  // The colour bar stands beside the matrix, in the same coordinates.
+  const [left, right] = [BAR.gap, BAR.gap + BAR.width].map((pixels) => n * (1 + pixels / SIDE));
+  const level = d3.scaleLinear([0, n], [high, low]);
+  const bar = { x1: left, x2: right, y1: 0, y2: n };
+  const levels = d3.range(BAR.steps).map((k) => level((k * n) / (BAR.steps - 1)));
+  const marked = low ? [0, n / 2, n] : [0, n];
+  return chart({
+    width: margin + SIDE + BAR.room,
+    height: margin + SIDE + 8,
+    marginLeft: margin,
+    marginTop: margin,
+    marginRight: BAR.room,
+    marginBottom: 8,
+    x: { ...axis, domain: [0, n], axis: "top", label: "Cause", tickRotate: longest > 1 ? -90 : 0 },
+    y: { ...axis, domain: [n, 0], label: "Effect" },
+    color: { type: "linear", domain: [-high, 0, high], range: ["negative", "paper", "positive"].map(colour), interpolate: "rgb", clamp: true },
+    marks: [
+      Plot.raster(values, { width: size, height: size, x1: 0, x2: n, y1: 0, y2: n, imageRendering: "pixelated" }),
+      Plot.raster(levels, { width: 1, height: BAR.steps, ...bar }),
+      Plot.frame({ stroke: colour("border") }),
+      Plot.rect([0], { ...bar, stroke: colour("border") }),
+      Plot.text(marked, { x: right, y: (k) => k, text: (k) => number(k === n / 2 ? 0 : level(k), 2), textAnchor: "start", dx: 4 }),
+    ],
+  });
+}
