@@ -248,3 +248,16 @@ def test_r_may_rewrite_the_column_names_of_a_matrix():
     problem = read_problem(filter=upload(",X01,a.b\n01,1,2\na-b,3,4\n"))
     assert problem.nodes == ("01", "a-b")
     assert problem.filter.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [("01", "06-07", "12", "13", "14"), ("10.1", "10.2", "11", "12", "13.5"), tuple("a2345")],
+)
+@pytest.mark.parametrize("values", [CX[0], np.eye(5, dtype=int)], ids=["fractions", "whole"])
+def test_codes_that_look_like_numbers_label_a_matrix(labels, values):
+    frame = matrix_frame(values, labels).rename_axis("product")
+    for content in (frame.to_csv(), frame.iloc[::-1].to_csv(), frame.reset_index()):
+        problem = read_problem(filter=source(content))
+        assert problem.nodes == labels
+        assert np.array_equal(problem.filter, values)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from graphshift.errors import InvalidInputError
 from graphshift.io.messages import listing, quote
@@ -13,6 +13,8 @@ GAPS = (
     *("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "\\N", "-", "--", "\u2013", "\u2014", ".", "?"),
 )
 _GAPS = frozenset(GAPS)
+UNNAMED = ("", "Unnamed: 0")  # The header of row names, also after pandas read them as a column.
+DECISIVE_VOTES = 20  # So many cells with one decimal mark are not slips.
 
 
 _QUANTITY = re.compile(r"\W*\d[\d.,]*+\D*")
@@ -41,7 +43,7 @@ def is_gap(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """With either decimal mark."""
-    return any(pattern.fullmatch(cell) for pattern in _NUMBERS.values())
+    return bool(_NUMBERS["."].fullmatch(cell) or _NUMBERS[","].fullmatch(cell))
 
 
 def is_text(cell: str) -> bool:
@@ -51,6 +53,19 @@ def is_text(cell: str) -> bool:
 def is_name(cell: str) -> bool:
     """Text, or a code such as '01': no program writes the number 1 so."""
     return is_text(cell) or (cell.isdigit() and cell[0] == "0" and len(cell) > 1)
+
+
+def mirrors(row: Sequence[str], side: Sequence[str]) -> bool:
+    """Whether the first column repeats the row, as the labels of a matrix do, numbers or not."""
+    distinct = len({*side}) == len(side) > 1
+    return distinct and (not row[0] or is_text(row[0])) and {*side} <= {*row[1:]}
+
+
+def are_names(column: Sequence[str]) -> bool:
+    """Mostly text; or codes, such as '06-07' among '12' and '13'."""
+    names = sum(map(is_name, column))
+    codes = len({*column}) == len(column) and all(c.isdigit() or is_name(c) for c in column)
+    return 2 * names > len(column) or (codes and names > 1)
 
 
 def are_remarks(column: Iterable[str]) -> bool:
@@ -78,6 +93,8 @@ def decimal_mark(cells: Iterable[str], usual: str) -> str:
         marks = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(cell)]
         if len(marks) == 1:
             votes[marks[0]] += 1
+            if votes[marks[0]] == DECISIVE_VOTES:
+                break
         elif marks and ("." in cell or "," in cell):
             either = cell
         elif marks:

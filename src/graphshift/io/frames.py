@@ -16,7 +16,6 @@ from graphshift.io.source import Upload, too_large
 from graphshift.io.table import CHUNK_CELLS, Labels, Table, as_label, check_held, head_rows
 
 JUDGED_ROWS = 100  # Enough to tell a column of words from numbers with a slip among them.
-_UNNAMED = ("", "Unnamed: 0")  # The header of row names that were read back as a column.
 
 
 def frame_table(frame: Any) -> Table:
@@ -24,7 +23,7 @@ def frame_table(frame: Any) -> Table:
     import pandas as pd
 
     frame = pd.DataFrame(frame).infer_objects()
-    if frame.shape[1] > 1 and (frame.columns[0] in _UNNAMED or _holds_names(frame.iloc[:, 0])):
+    if frame.shape[1] > 1 and (frame.columns[0] in cells.UNNAMED or _holds_names(frame)):
         frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
     is_remark = np.zeros(frame.shape[1], dtype=bool)
     for k, dtype in enumerate(frame.dtypes):
@@ -52,11 +51,11 @@ def frame_table(frame: Any) -> Table:
     return _labelled(table, labels(frame.columns), rows)
 
 
-def _holds_names(column: Any) -> bool:
-    if column.dtype.kind in NUMERIC_KINDS:
-        return False
-    start = [as_label(value) for value in column.iloc[:JUDGED_ROWS]]
-    return 2 * sum(map(cells.is_name, start)) > len(start)
+def _holds_names(frame: Any) -> bool:
+    """Whether the first column is text, or repeats the header as the labels of a matrix do."""
+    start = [as_label(value) for value in frame.iloc[:JUDGED_ROWS, 0]]
+    is_text = frame.dtypes.iloc[0].kind not in NUMERIC_KINDS
+    return (is_text and cells.are_names(start)) or cells.mirrors([*map(as_label, frame)], start)
 
 
 def _parsed(column: Any, start: int) -> list[float]:
@@ -96,7 +95,7 @@ def parquet_table(upload: Upload) -> Table:
         about, schema = file.metadata, file.schema_arrow
         stored = (schema.pandas_metadata or {}).get("index_columns", [])
         index = [name for name in stored if isinstance(name, str)]
-        if not index and (not is_numeric(schema[0].type) or schema[0].name in _UNNAMED):
+        if not index and (not is_numeric(schema[0].type) or schema[0].name in cells.UNNAMED):
             index = [schema[0].name]
         columns = [column for column in schema if column.name not in index]
         names = [column.name for column in columns if is_numeric(column.type)]

@@ -65,20 +65,24 @@ def find_layout(lines: Sequence[str]) -> Layout:
         raise InvalidInputError(f"the file holds no row of numbers.{example}")
     count = Counter(len(rows[k]) for k in reversed(numeric)).most_common(1)[0][0]
     body = [k for k in numeric if len(rows[k]) == count]
-    # A title such as 'Subject, 12' holds numbers too, but then the header comes after it.
-    while len(body) > 1 and _above_table(rows, body[0], body[1]):
+    # A title such as 'Subject, 12' may hold numbers, and so may a header.
+    mirrored = False
+    while len(body) > 1 and not mirrored:
+        mirrored = cells.mirrors(rows[body[0]], [rows[k][0] for k in body[1:]])
+        if not mirrored and not _above_table(rows, body[0], body[1]):
+            break
         body.pop(0)
     used = [c for c in range(count) if any(rows[k][c] for k in body)]
     names = [rows[k][used[0]] for k in body]
-    named_rows = len(used) > 1 and 2 * sum(map(cells.is_name, names)) > len(names)
+    named_rows = len(used) > 1 and (mirrored or cells.are_names(names))
 
     above, header = _header(lines[: body[0]], separator, count, used)
     start = _start(rows, above, body[0], count, named_rows)
     remarks = tuple(c for c in used[1:] if header and cells.are_remarks(rows[k][c] for k in body))
     kept = tuple(sorted({*used, *(c for c, cell in enumerate(header or ()) if cell)} - {*remarks}))
     labels = header and tuple(as_label(header[c]) for c in kept)
-    if labels and len(kept) > 1 and labels[0] in ("", "Unnamed: 0"):
-        named_rows = True
+    if labels and len(kept) > 1:
+        named_rows |= labels[0] in cells.UNNAMED or cells.mirrors(labels, names)
     values = (rows[k][c] for k in body for c in kept[named_rows:JUDGED_CELLS])
     decimal = cells.decimal_mark(values, usual="," if separator == ";" else ".")
     skipped = [lines[k] for k in filled if k < start and k != above]
@@ -113,7 +117,7 @@ def _holds_numbers(row: Row) -> bool:
     """Whether the cells, a name in front aside, are numbers rather than text."""
     filled = [cell for cell in row[:JUDGED_CELLS] if cell]
     numbers = sum(map(cells.is_number, filled))
-    return numbers > 0 and numbers >= sum(map(cells.is_text, filled[1:]))
+    return 2 * numbers > len(filled) or numbers >= max(1, sum(map(cells.is_text, filled[1:])))
 
 
 def _above_table(rows: Sequence[Row], this: int, following: int) -> bool:
@@ -134,7 +138,8 @@ def _above_table(rows: Sequence[Row], this: int, following: int) -> bool:
     has_header = any(
         len(other) == len(row) and all(map(cells.is_text, other)) for other in rows[:this]
     )
-    return labels > measured and not (has_header and 2 * labels < filled)
+    is_data = labels == 1 and cells.is_name(row[0]) and len({*row}) < len(row)
+    return labels > measured and not is_data and not (has_header and 2 * labels < filled)
 
 
 def _is_corner(row: Row, below: Row) -> bool:

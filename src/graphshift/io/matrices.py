@@ -71,7 +71,7 @@ def _without_empty_rows(table: Table) -> Table:
     names = table.rows or table.first_column
     if names is None:
         return table
-    keep = np.array(list(map(bool, names))) | ~np.isnan(table.head).all(axis=1)
+    keep = np.array(list(map(bool, names)), dtype=bool) | ~np.isnan(table.head).all(axis=1)
     names = tuple(name for name, kept in zip(names, keep, strict=True) if kept)
     rows, first_column = table.rows and names, table.first_column and names
     return replace(table, head=table.head[keep], rows=rows, first_column=first_column)

@@ -74,8 +74,9 @@ def _strip(table: Table, nodes: Nodes, trial: bool = False) -> Table:
     """Without a header of numbers, and without a column that counts the samples."""
     notes = [] if trial else table.notes
     if _is_header(table, nodes):
+        if not nodes.are(table.first_row):
+            notes.append("read the numbers in the first row as the labels of the nodes")
         table = table.with_header()
-        notes.append("read the numbers in the first row as the labels of the nodes")
     if _is_counter(table, nodes):
         name = f" {quote(table.columns[0])}" if table.columns else ""
         notes.append(f"read the first column{name} as the names of the samples, not as a node")

@@ -166,7 +166,9 @@ class _Parser:
                 separator=layout.separator,
                 decimal_comma=layout.decimal == ",",
                 schema=types,
-                null_values=["NA"] if "NA" in text else None,
+                # Each costs time, and one letter is found far faster than two.
+                quote_char='"' if '"' in text else None,
+                null_values=["NA"] if "N" in text else None,
             )
         except pl.exceptions.PolarsError:
             return None
