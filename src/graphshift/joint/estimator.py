@@ -7,9 +7,10 @@ import numpy as np
 from graphshift.aliases import Array, Progress, no_progress
 from graphshift.errors import InvalidInputError
 from graphshift.estimate import Estimate, FilterModel, Reason
-from graphshift.joint.evidence import Evidence, gather
+from graphshift.joint.evidence import Evidence
 from graphshift.joint.explore import Exploration
 from graphshift.joint.fits import Fit
+from graphshift.joint.gather import gather
 from graphshift.joint.report import express, q_values
 from graphshift.joint.space import space_of
 from graphshift.joint.verdict import doubts, rivals_of, steady_links

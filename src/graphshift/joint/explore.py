@@ -35,8 +35,9 @@ class Exploration:
             Starts(guess, self.evidence, self.space, self.options, self.tick)
             for guess in self.evidence.guesses
         ]
-        for source in sources:
-            for start in source.all() if source is sources[0] else source.likely():
+        rounds = [*((own, own.likely()) for own in sources), (sources[0], sources[0].unlikely())]
+        for source, starts in rounds:
+            for start in starts:
                 if not self._promising(start):
                     self._waiting = sorted([*self._waiting, start], key=lambda s: s.flaw)
                     del self._waiting[LAST_RESORTS:]

@@ -11,6 +11,7 @@ from graphshift.estimate import FitTest
 from graphshift.joint.evidence import Evidence
 from graphshift.joint.misfit import COARSE, FINE, Misfit, Point
 from graphshift.joint.model import Model
+from graphshift.joint.noise import whiteness
 from graphshift.joint.precision import Precision, precision
 from graphshift.joint.refit import refit
 from graphshift.joint.selection import edge_cut, revise
@@ -58,19 +59,27 @@ class Fit:
 
 
 def fit_test(point: Point, misfit: Misfit, evidence: Evidence) -> FitTest:
-    """Is the deviance within chance, or at least within what a free H leaves too?"""
+    """Is the deviance within chance, or at least within what a free H leaves too?
+
+    Where nothing tells the size of the noise, the residuals must vanish or look like noise.
+    """
     ratio, dof = misfit.ratio(point.model, point.deviance), misfit.spare_dof(point.model)
 
     def against(noise: float) -> FitTest:
         p_value = float(chdtrc(dof, dof * ratio / (SLACK * noise))) if ratio < np.inf else 0.0
         return FitTest(ratio, p_value, p_value > LEVEL)
 
-    if evidence.least_dispersion < 1:
-        return against(CALIBRATION_SLACK * evidence.allowance())
     nominal = against(1.0)
-    if nominal.passed or ratio > MAX_ALLOWANCE or evidence.allowance() < CALIBRATION_SLACK:
+    if nominal.passed or ratio == np.inf:
         return nominal
-    return against(CALIBRATION_SLACK * evidence.allowance())
+    if evidence.least_dispersion >= 1 and ratio > MAX_ALLOWANCE:
+        return nominal
+    if (allowance := evidence.allowance()) is None:
+        p_value = 1.0 if ratio < evidence.negligible else whiteness(point.model, misfit)
+        return FitTest(1.0 if p_value > LEVEL else ratio, p_value, p_value > LEVEL)
+    if evidence.least_dispersion >= 1 and allowance < CALIBRATION_SLACK:
+        return nominal
+    return against(CALIBRATION_SLACK * allowance)
 
 
 def refine(start: Model, evidence: Evidence, options: Options, tick: Callable[[], None]) -> Fit:

@@ -30,7 +30,9 @@ def offer(point: Point, misfit: Misfit, seed: int) -> Mask:
     chance = 1 + 3 * np.sqrt(2 / misfit.spare_dof(model))
     if len(size) <= SMALL or misfit.ratio(model, point.deviance) > chance:
         z_score = _unexplained(point, misfit, seed)
-        offered |= _highest(np.abs(z_score), absent & (space.may_be_negative | (z_score > 0)), count)
+        offered |= _highest(
+            np.abs(z_score), absent & (space.may_be_negative | (z_score > 0)), count
+        )
     return offered
 
 

@@ -1,17 +1,18 @@
 """The trace that a filter leaves when it is mistaken for its own network.
 
-On a graph with no mutual pair, H - h0 I is itself a shift that fits exactly, with every two-step
-path as a false edge.
+H - h0 I is itself a shift that fits exactly, with every two-step path as a false edge.
 """
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from graphshift.aliases import Mask
+from graphshift.aliases import Array, Mask
+from graphshift.joint.families import Polynomial
 from graphshift.joint.model import Model
 
 CLOSED = 0.7  # Even dense social networks close only about half of their two-step paths.
 MIN_SHARE = 0.04  # Fewer shortcuts than this, as a share of the edges, cannot change the answer.
+DRAWS, UNUSUAL = 12, 3.0  # Random graphs to compare with, and how many deviations is unlike them.
 
 
 def _two_steps(edges: Mask) -> Mask:
@@ -36,10 +37,39 @@ def _closure(edges: Mask, along: Mask) -> float:
     return shortcuts / paths.sum() if shortcuts > MIN_SHARE * edges.sum() else 0.0
 
 
-def has_every_shortcut(model: Model) -> bool:
+def _has_every_shortcut(model: Model) -> bool:
     """Whether nearly every two-step path is an edge too: of all, or of the primitive ones."""
     edges = _edges(model)
     return max(_closure(edges, edges), _closure(edges, primitive_edges(model))) > CLOSED
+
+
+def _is_clustered(edges: Mask) -> bool:
+    """Whether nodes share neighbours, or close paths, more than their degrees explain."""
+    apart = ~np.eye(len(edges), dtype=bool)
+
+    def chances(graph: Mask) -> Array:
+        return np.outer(graph.sum(axis=1), graph.sum(axis=0) / max(graph.sum(), 1)).clip(max=1)
+
+    def excess(graph: Mask) -> tuple[float, float]:
+        left = ((graph - chances(graph)) * apart).astype(np.float32)
+        size = float(np.vdot(left, left)) or 1.0
+        shared, closed = np.sum((left @ left.T * apart) ** 2), np.vdot(left, left @ left)
+        return float(shared) / size**2, float(closed) / size**1.5
+
+    # In the order of their degrees, so that the draws do not depend on the order of the nodes.
+    order = np.lexsort((edges.sum(axis=0), edges.sum(axis=1)))
+    rng, expected = np.random.default_rng(0), chances(edges)[np.ix_(order, order)] * apart
+    drawn = np.array([excess(rng.random(edges.shape) < expected) for _ in range(DRAWS)])
+    return bool((excess(edges) > drawn.mean(axis=0) + UNUSUAL * drawn.std(axis=0)).any())
+
+
+def may_be_a_filter(model: Model) -> bool:
+    """Whether the network could be a polynomial in a sparser one.
+
+    A first-order fit is H itself, so it must show no trace of paths at all.
+    """
+    first_order = isinstance(model.family, Polynomial) and model.family.order == 1
+    return _has_every_shortcut(model) or (first_order and _is_clustered(_edges(model)))
 
 
 def is_plain(model: Model) -> bool:
@@ -50,4 +80,4 @@ def is_plain(model: Model) -> bool:
     edges = _edges(model)
     component = connected_components(edges, connection="strong")[1]
     cyclic = 2 * np.sum(edges & (component[:, None] == component)) > edges.sum()
-    return bool(cyclic and _closure(edges, edges) < CLOSED / 2 and not has_every_shortcut(model))
+    return bool(cyclic and _closure(edges, edges) < CLOSED / 2 and not _has_every_shortcut(model))

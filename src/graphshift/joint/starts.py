@@ -13,7 +13,7 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.families import Family, Heat, Iir, Polynomial, powers
 from graphshift.joint.model import Model, model_of
 from graphshift.joint.search import Frame, Search
-from graphshift.joint.shortcuts import has_every_shortcut, is_plain, primitive_edges
+from graphshift.joint.shortcuts import may_be_a_filter, is_plain, primitive_edges
 from graphshift.joint.space import Space
 from graphshift.options import MAX_ORDER, Options
 
@@ -74,14 +74,15 @@ class Starts:
         inverse that no polynomial could have made.
         """
         inverse = list(self._iir())
+        if self.evidence.sketch is not None:
+            yield from self._polished(self._search(LADDER[0], self.frame), self.evidence.sketch)
         if inverse and is_plain(inverse[0].model):
             yield inverse.pop()
         found = [*inverse, *self._searched(LADDER[0])]
         yield from sorted(found, key=lambda start: len(start.model.weights))
         yield from self._first_order()
 
-    def all(self) -> Iterator[Start]:
-        yield from self.likely()
+    def unlikely(self) -> Iterator[Start]:
         for rung in LADDER[1:]:
             yield from self._searched(rung)
 
@@ -96,7 +97,7 @@ class Starts:
         if 0 < against < FEW_NEGATIVE and self.options.signed is not True:
             unsigned = replace(self, space=replace(self.space, may_be_negative=False))
             yield from unsigned.on(np.maximum(sign * weights, 0))
-        if not has_every_shortcut(model):
+        if not may_be_a_filter(model):
             return
         signed, frame = against > 0, Frame(model.shift * sign)
         for reach in (6.0, 1.5):
@@ -178,12 +179,9 @@ class Starts:
             return
         if rung.inverse and self._inverse is None:
             return
-        links = self.space.allowed.copy()
-        if not (rung.loops or options.self_loops is True):
-            np.fill_diagonal(links, False)
-        signed = rung.signed or options.signed is True
-        frame = Frame(self._inverse) if rung.inverse else self.frame
-        search = Search(frame, self.space, links, signed, rung.sparsity, self.tick)
+        frame = Frame(self._inverse) if rung.inverse and self._inverse is not None else self.frame
+        search = self._search(rung, frame)
+        links, signed = search.links, search.signed
         needed = np.abs(frame.filter)
         if not rung.inverse:
             needed *= significant(self.filter, *self.evidence.error_shape, z_score=2.0)
@@ -192,6 +190,13 @@ class Starts:
         if rung.flat and not signed:
             start = np.full_like(needed, needed.mean())
         yield from self._polished(search, search.cover(needed, start, rung.reach))
+
+    def _search(self, rung: Rung, frame: Frame) -> Search:
+        links = self.space.allowed.copy()
+        if not (rung.loops or self.options.self_loops is True):
+            np.fill_diagonal(links, False)
+        signed = rung.signed or self.options.signed is True
+        return Search(frame, self.space, links, signed, rung.sparsity, self.tick)
 
     def _polished(self, search: Search, found: Array) -> Iterator[Start]:
         """Polish with a polynomial, and again with a higher one for as long as H asks for it."""

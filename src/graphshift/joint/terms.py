@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, solve_triangular
 
 from graphshift.aliases import Array
 
@@ -100,6 +100,17 @@ class CovarianceTerm:
         half = self.weight @ residual
         return float(np.vdot(half, half.T)) / 2
 
+    def residual(self, filter: Array, variances: Array) -> Array:
+        return self.data.outputs - self.data.predict(filter, variances)[0]
+
+    def whiten(self, residual: Array) -> Array:
+        """A matrix whose squared entries add up to the deviance."""
+        half = solve_triangular(self.root, residual, lower=True)
+        return (
+            np.asarray(solve_triangular(self.root, half.T, lower=True))
+            * (self.data.samples / 2) ** 0.5
+        )
+
     def noise(self, rng: np.random.Generator) -> Array:
         """A residual that is white under the weights."""
         draw = self.root @ rng.standard_normal(self.root.shape) @ self.root.T
@@ -156,6 +167,14 @@ class RegressionTerm:
     def size(self, residual: Array) -> float:
         """The deviance of this residual."""
         return float(np.vdot(self.weight @ residual, residual @ self.data.scatter))
+
+    def residual(self, filter: Array, variances: Array) -> Array:
+        return self.data.slope - filter
+
+    def whiten(self, residual: Array) -> Array:
+        """A matrix whose squared entries add up to the deviance."""
+        left, right = self._roots
+        return np.asarray(solve_triangular(left, residual, lower=True) @ self.data.scatter @ right)
 
     def noise(self, rng: np.random.Generator) -> Array:
         """A residual that is white under the weights."""

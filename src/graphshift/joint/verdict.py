@@ -9,7 +9,7 @@ from graphshift.estimate import Reason
 from graphshift.joint.evidence import Evidence
 from graphshift.joint.fits import Fit
 from graphshift.joint.precision import precision, resampled_error
-from graphshift.joint.shortcuts import has_every_shortcut
+from graphshift.joint.shortcuts import may_be_a_filter
 from graphshift.joint.starts import DENSE
 from graphshift.options import Options
 
@@ -61,9 +61,9 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
             "would fit. Name the filter_family if you know it."
         )
         reasons.append(Reason("too_dense", message))
-    if not named and has_every_shortcut(model):
+    if not named and may_be_a_filter(model):
         message = (
-            "Nearly every two-step path is also listed as an edge, so the true network may be a "
+            "Many edges look like the two-step paths of others, so the true network may be a "
             "sparser one that the search did not find. Name the filter_family and order if you "
             "know them."
         )
