@@ -117,7 +117,7 @@ def test_files_pair_by_their_names_in_natural_order(outputs, inputs):
 
 
 def test_tables_whose_names_tell_nothing_are_observations():
-    pairing = pair_files(["2_pma.csv", "1_p38.csv", "README.txt"])
+    pairing = pair_files(["2_pma.csv", "1_p38.csv", "README.txt", "reference_edges.csv"])
     assert pairing.processes == [{"observations": "1_p38.csv"}, {"observations": "2_pma.csv"}]
 
 

@@ -22,6 +22,10 @@ def changed(matrix, value, *places):
     return matrix
 
 
+def as_text(matrix, gap):
+    return matrix_frame(matrix).to_csv(index=False, header=False, na_rep=gap)
+
+
 def relabelled(*labels):
     return samples_frame(Y[1], labels).to_csv(index=False)
 
@@ -47,6 +51,8 @@ def relabelled(*labels):
         ("input_mean", CX[1], "must be one number for each node"),
         ("observations", Y[1][:, :4], "4 nodes, but process 1"),
         ("observations", changed(Y[1], -np.inf, (8, 1)), "sample 9, column 2 is infinite"),
+        ("observations", CX[1], "a matrix over the nodes"),
+        ("observations", matrix_frame(np.triu(CX[1])).to_csv(), "a matrix over the nodes"),
         ("observations", Y[1] * 1e200, "too large to square"),
         ("observations", Y[1][:1], "at least 2 rows"),
         ("observations", relabelled("erk", *LABELS[1:]), "lacks 'raf' and it has 'erk' besides"),
@@ -61,6 +67,11 @@ def relabelled(*labels):
         ("observations", "a,b,c\nabout 1,2,3\n4,5,6\n7,8,9", "line 2, column 1.*'about 1'"),
         ("observations", "x1.5,2.5,3.5\n4,5,6\n7,8,9", "line 1, column 1.*'x1.5'"),
         ("observations", "a\tb\n1,234\t950\n12\t7\n", "'1,234'.*decimals or thousands"),
+        ("observations", "a;b\n1.234;1.950\n1.200;1.007\n", "'1.007'.*decimals or thousands"),
+        *(
+            ("input_covariance", as_text(changed(CX[1], np.nan, (0, 0)), gap), "1, column 1 is NaN")
+            for gap in ("", "NaN")
+        ),
         ("observations", "a,b,c\n", "no row of numbers"),
         ("observations", "", "no row of numbers"),
         ("observations", "µ,b\n1,2\n".encode("cp1252"), "not UTF-8.*CSV UTF-8"),
@@ -79,7 +90,7 @@ def test_a_fault_is_named(field, content, cause):
 @pytest.mark.parametrize(("row", "cause"), [("1,2,x,4,5", ", column 3"), ("1,2,3", " has 3 cells")])
 def test_a_fault_deep_in_a_streamed_file_names_its_line(row, cause, monkeypatch):
     monkeypatch.setattr(text, "SMALL_LENGTH", 1)
-    monkeypatch.setattr(text, "PIECE_LENGTH", 4000)
+    monkeypatch.setattr("graphshift.io.lines.PIECE_LENGTH", 4000)
     monkeypatch.setattr(text, "head_rows", lambda width: 20)
     rows = ["Title", *relabelled(*LABELS).splitlines()]
     rows[100], rows[349] = "", row

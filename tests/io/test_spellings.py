@@ -134,7 +134,7 @@ def test_labels_stay_as_typed(name):
 @pytest.mark.parametrize("name", [n for n in LABELLED_TEXT | UNLABELLED_TEXT if "turned" not in n])
 def test_a_spelling_streams_through_the_fast_parser_alike(name, monkeypatch):
     monkeypatch.setattr(text, "SMALL_LENGTH", 1)
-    monkeypatch.setattr(text, "PIECE_LENGTH", 6000)
+    monkeypatch.setattr("graphshift.io.lines.PIECE_LENGTH", 6000)
     monkeypatch.setattr(text, "head_rows", lambda width: 20)
     first = spelled((LABELLED | UNLABELLED)[name])
     problem = read_problem([first, *lab.TRUTH.processes[1:]], nodes=LABELS)
@@ -198,7 +198,12 @@ def test_the_network_is_the_same_from_a_different_format_for_each_file():
         "variance\n4\n9\n1.5\n",
         "0\n4\n9\n1.5\n",
         "[4, 9, 1.5]",
+        "node, variance\nb, 9\nc, 1.5\na, 4\n",
+        "variance,node\n9,b\n1.5,c\n4,a\n",
+        "node,variance\nb,9\nc,1.5\na,4\nTotal,14.5\n",
+        written(pl.DataFrame({"variance": [9.0, 1.5, 4.0], "node": list("bca")}).write_parquet),
     ],
+    ids=lambda content: content if isinstance(content, str) else "Parquet",
 )
 def test_variances_as_a_row_or_a_column(content):
     process = {"output_covariance": np.eye(3), "input_covariance": upload(content)}
@@ -213,6 +218,8 @@ def test_variances_as_a_row_or_a_column(content):
         "a\nb\nc",
         "node\r\na\r\nb\r\nc\r\n",
         '["a", "b", "c"]',
+        "# Plate 4\na,\nb,\nc,\n",
+        "id,label,unit\n1,a,mV\n2,b,mV\n3,c,mV\n",
         ",0\n0,a\n1,b\n2,c\n",
         written(np.save, np.array(["a", "b", "c"])),
     ],
@@ -261,3 +268,38 @@ def test_codes_that_look_like_numbers_label_a_matrix(labels, values):
         problem = read_problem(filter=source(content))
         assert problem.nodes == labels
         assert np.array_equal(problem.filter, values)
+
+
+COUNTS = samples_frame(np.random.default_rng(0).poisson(1500, (30, 5)))
+
+
+def test_whole_numbers_after_a_comma_and_a_space_are_not_decimals():
+    problem = read_problem([{"observations": upload(as_csv(COUNTS).replace(",", ", "))}])
+    assert problem.nodes == LABELS
+    lab.assert_same(problem, read_problem([{"observations": COUNTS}]))
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_first_gap_among_whole_numbers_is_not_the_corner_of_a_header(header):
+    holed = COUNTS.astype("Int64")
+    holed.iloc[0, 0] = None
+    problem = read_problem([{"observations": upload(as_csv(holed, header=header))}])
+    lab.assert_same(problem, read_problem([{"observations": COUNTS[1:]}]))
+
+
+def test_row_names_may_stand_in_the_last_column():
+    frame = shuffled(matrix_frame(CX[0])).rename_axis("node").reset_index().iloc[:, ::-1]
+    for content in (frame, frame.to_csv(index=False)):
+        assert np.array_equal(read_problem(filter=source(content), nodes=LABELS).filter, CX[0])
+
+
+def test_a_label_may_wrap_inside_its_quotes():
+    wrapped = matrix_frame(CX[0], [f"{label}\n(mV)" for label in LABELS])
+    problem = read_problem(filter=upload(as_csv(wrapped)))
+    assert problem.nodes == tuple(f"{label} (mV)" for label in LABELS)
+    assert np.array_equal(problem.filter, CX[0])
+
+
+def test_a_node_named_like_a_summary_is_kept():
+    labels = ("ND", "SD", "sum", "mean", "NE")
+    assert read_problem(series=upload(samples_frame(Y[0], labels).T.to_csv())).nodes == labels

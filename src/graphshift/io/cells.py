@@ -16,7 +16,7 @@ _GAPS = frozenset(GAPS)
 UNNAMED = ("", "Unnamed: 0")  # The header of row names, also after pandas read them as a column.
 DECISIVE_VOTES = 20  # So many cells with one decimal mark are not slips.
 
-
+_CODE = re.compile(r"\d+(\.\d\d?)?")
 _QUANTITY = re.compile(r"\W*\d[\d.,]*+\D*")
 
 
@@ -55,10 +55,24 @@ def is_name(cell: str) -> bool:
     return is_text(cell) or (cell.isdigit() and cell[0] == "0" and len(cell) > 1)
 
 
+def could_be_labels(row: Sequence[str]) -> bool:
+    """Not measurements, which a symmetric matrix repeats in its first row and column too."""
+    numbers = [cell for cell in row if is_number(cell)]
+    codes = all(map(_CODE.fullmatch, numbers)) and any(map(str.isdigit, numbers))
+    return codes or any(map(is_text, row))
+
+
 def mirrors(row: Sequence[str], side: Sequence[str]) -> bool:
     """Whether the first column repeats the row, as the labels of a matrix do, numbers or not."""
     distinct = len({*side}) == len(side) > 1
-    return distinct and (not row[0] or is_text(row[0])) and {*side} <= {*row[1:]}
+    is_corner = not row[0] or is_text(row[0])
+    return distinct and is_corner and {*side} <= {*row[1:]} and could_be_labels(side)
+
+
+def names_rows(header: Sequence[str], column: Sequence[str]) -> bool:
+    """Whether the last column holds the labels of a matrix or of a vector."""
+    fits = len([*filter(None, header)]) <= 2 or {*column} <= {*header}
+    return len(header) > 1 and fits and len({*column}) == len(column) and are_names(column)
 
 
 def are_names(column: Sequence[str]) -> bool:
@@ -70,8 +84,8 @@ def are_names(column: Sequence[str]) -> bool:
 
 def are_remarks(column: Iterable[str]) -> bool:
     """Whether a column holds words or dates, and nothing meant as a number, like '12 mV'."""
-    filled = [cell for cell in column if not is_gap(cell)]
-    return bool(filled) and not any(is_number(c) or _QUANTITY.fullmatch(c) for c in filled)
+    words = (not is_number(c) and not _QUANTITY.fullmatch(c) for c in column if not is_gap(c))
+    return next(words, False) and all(words)
 
 
 def remarks_note(labels: list[str]) -> list[str]:
@@ -88,7 +102,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
 def decimal_mark(cells: Iterable[str], usual: str) -> str:
     """The decimal mark of these cells; `usual` is the one that goes with their separator."""
     votes = {".": 0, ",": 0}
-    either, bare = "", False
+    either = ""
     for cell in cells:
         marks = [mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(cell)]
         if len(marks) == 1:
@@ -97,14 +111,13 @@ def decimal_mark(cells: Iterable[str], usual: str) -> str:
                 break
         elif marks and ("." in cell or "," in cell):
             either = cell
-        elif marks:
-            bare = True
     if any(votes.values()):
         return max(votes, key=lambda mark: votes[mark])
     mark = "," if "," in either else "."
-    if either and bare and mark != usual:
+    if either and mark != usual:
         raise InvalidInputError(
             f"in {quote(either)} the {quote(mark)} may mark decimals or thousands, and no other "
-            "cell tells which. Save the numbers with decimal points and no thousands separator."
+            "cell tells which. Save it with commas between the cells, decimal points and no "
+            "thousands separator."
         )
     return mark

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from graphshift import limits
 from graphshift.errors import InvalidInputError
 from graphshift.io.arrays import array_table, npy_table, read_npy
 from graphshift.io.containers import CONTAINERS, Container
 from graphshift.io.documents import read_document
 from graphshift.io.frames import frame_table, parquet_table
+from graphshift.io.lines import read_rows
 from graphshift.io.messages import listing, quote
 from graphshift.io.names import field_of
 from graphshift.io.nodes import check_node_count
 from graphshift.io.source import Member, Upload, is_file, open_file
 from graphshift.io.table import Labels, Table, as_label
-from graphshift.io.text import read_rows, read_text
+from graphshift.io.text import read_text
 
 MAX_NESTING = 2  # A zip may hold a workbook, but not a zip of workbooks.
 MAX_COUNT = 10**15  # Exact in a float, and more samples than anyone has.
@@ -114,16 +114,19 @@ def read_labels(source: Any, files: ExitStack) -> Labels:
 
 
 def _listed(rows: list[list[str]]) -> list[str]:
-    if len(rows) == 1:
-        return rows[0]
-    if any(len(row) > 2 for row in rows[: limits.MAX_NODES]):
-        raise InvalidInputError("the labels must be one row or one column.")
-    # Of two columns, the first counts the rows, as R and pandas write a vector.
-    labels = [row[-1] for row in rows]
-    if labels and len(rows[0]) == 2 and not rows[0][0]:
-        return labels[1:]
-    is_header = labels and labels[0].lower() in _LABEL_HEADERS
-    return labels[1:] if is_header else labels
+    """The one row; or the column that is headed as the labels, or that stands alone."""
+    if len(rows) < 2:
+        return [cell for row in rows for cell in row if cell]
+    heads = [cell.lower() for cell in rows[0]]
+    if headed := next((name for name in _LABEL_HEADERS if name in heads), None):
+        column = heads.index(headed)
+        return [row[column] if len(row) > column else "" for row in rows[1:]]
+    filled = [[cell for cell in row if cell] for row in rows]
+    if len(filled[0]) == 1 < len(filled[1]) and not heads[0]:
+        filled = filled[1:]  # R and pandas write a vector under a header, and count its rows.
+    if any(len(row) > 1 + row[0].isdigit() for row in filled):
+        raise InvalidInputError("the labels must be one row, one column, or a column headed node.")
+    return [row[-1] for row in filled]
 
 
 def read_count(source: Any, files: ExitStack) -> int:

@@ -25,6 +25,8 @@ def frame_table(frame: Any) -> Table:
     frame = pd.DataFrame(frame).infer_objects()
     if frame.shape[1] > 1 and (frame.columns[0] in cells.UNNAMED or _holds_names(frame)):
         frame = frame.iloc[:, 1:].set_axis(pd.Index(frame.iloc[:, 0]))
+    elif frame.shape[1] > 1 and _ends_in_names(frame):
+        frame = frame.iloc[:, :-1].set_axis(pd.Index(frame.iloc[:, -1]))
     is_remark = np.zeros(frame.shape[1], dtype=bool)
     for k, dtype in enumerate(frame.dtypes):
         if dtype.kind not in NUMERIC_KINDS + "c":
@@ -56,6 +58,11 @@ def _holds_names(frame: Any) -> bool:
     start = [as_label(value) for value in frame.iloc[:JUDGED_ROWS, 0]]
     is_text = frame.dtypes.iloc[0].kind not in NUMERIC_KINDS
     return (is_text and cells.are_names(start)) or cells.mirrors([*map(as_label, frame)], start)
+
+
+def _ends_in_names(frame: Any) -> bool:
+    last = [as_label(value) for value in frame.iloc[:JUDGED_ROWS, -1]]
+    return cells.names_rows([*map(as_label, frame)], last)
 
 
 def _parsed(column: Any, start: int) -> list[float]:
@@ -97,6 +104,8 @@ def parquet_table(upload: Upload) -> Table:
         index = [name for name in stored if isinstance(name, str)]
         if not index and (not is_numeric(schema[0].type) or schema[0].name in cells.UNNAMED):
             index = [schema[0].name]
+        elif not index and len(schema) == 2 and not is_numeric(schema[1].type):
+            index = [schema[1].name]
         columns = [column for column in schema if column.name not in index]
         names = [column.name for column in columns if is_numeric(column.type)]
         notes = cells.remarks_note([c.name for c in columns if not is_numeric(c.type)])

@@ -11,11 +11,11 @@ from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
 from graphshift.io.layout import is_comment
+from graphshift.io.lines import read_rows
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import check_node_count
 from graphshift.io.source import file_name, open_file
 from graphshift.io.table import Labels, as_label, check_labels
-from graphshift.io.text import read_rows
 
 _HEADERS = (("source", "target"), ("from", "to"))
 

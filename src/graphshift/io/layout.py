@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
 from graphshift.io.messages import decoding, listing, quote
+from graphshift.io.nodes import is_counting
 from graphshift.io.table import Labels, as_label
 
 Row = list[str]
@@ -28,7 +29,7 @@ class Layout:
     cells: int
     """In each line."""
     kept: tuple[int, ...]
-    """The cells that hold the table: not the empty columns beside it."""
+    """The cells that hold the table, row names first: not the empty columns beside it."""
     remarks: tuple[int, ...]
     """The cells that hold text beside the numbers, such as the name of a condition."""
     header: Labels | None
@@ -80,6 +81,10 @@ def find_layout(lines: Sequence[str]) -> Layout:
     start = _start(rows, above, body[0], count, named_rows)
     remarks = tuple(c for c in used[1:] if header and cells.are_remarks(rows[k][c] for k in body))
     kept = tuple(sorted({*used, *(c for c, cell in enumerate(header or ()) if cell)} - {*remarks}))
+    last = used[-1]
+    if header and not named_rows and cells.names_rows(header, [rows[k][last] for k in body]):
+        kept, named_rows = (last, *(c for c in kept if c != last)), True
+        remarks = tuple(c for c in remarks if c != last)
     labels = header and tuple(as_label(header[c]) for c in kept)
     if labels and len(kept) > 1:
         named_rows |= labels[0] in cells.UNNAMED or cells.mirrors(labels, names)
@@ -107,6 +112,8 @@ def _separator(lines: Sequence[str]) -> str:
     for separator in "\t;|":
         if 2 * sum(separator in line for line in last) > len(last) and numbers(separator):
             return separator
+    if 2 * sum(", " in line for line in last) > len(last) and numbers(","):
+        return ","
     if not any("," in line for line in last) and not numbers(" ") > numbers(","):
         return ","
     one_column = all(len(split(line, " ")) == 1 for line in last[-2:])
@@ -129,25 +136,27 @@ def _above_table(rows: Sequence[Row], this: int, following: int) -> bool:
     is_sparse = 2 * filled <= len(row) and cells.is_text(next(filter(None, row)))
     if is_sparse and sum(map(cells.is_name, below)) > sum(map(cells.is_name, row)):
         return True
-    if len(row) > 1 and not row[0] and all(row[1:]) and _is_corner(row, below):
+    has_header = any(
+        len(other) == len(row) and all(map(cells.is_text, other)) for other in rows[:this]
+    )
+    if len(row) > 1 and not row[0] and all(row[1:]) and _is_corner(row, below, has_header):
         return True
     labels = sum(
         cells.is_name(cell) and not cells.is_name(b) for cell, b in zip(row, below, strict=True)
     )
     measured = sum(cells.is_number(cell) and bool(_FRACTION.search(cell)) for cell in row)
-    has_header = any(
-        len(other) == len(row) and all(map(cells.is_text, other)) for other in rows[:this]
-    )
     is_data = labels == 1 and cells.is_name(row[0]) and len({*row}) < len(row)
     return labels > measured and not is_data and not (has_header and 2 * labels < filled)
 
 
-def _is_corner(row: Row, below: Row) -> bool:
+def _is_corner(row: Row, below: Row, has_header: bool) -> bool:
     """Whether an empty first cell is the corner between a header and row names, not a gap."""
     if cells.is_name(below[0]):
         return True
     whole = all(cell.isdigit() for cell in (*row[1:], below[0]))
-    return whole and len(set(row)) == len(row)
+    if not whole or len(set(row)) < len(row) or has_header:
+        return False
+    return below[0] in ("0", "1") or is_counting(row[1:]) or not all(map(str.isdigit, below))
 
 
 def _header(

@@ -7,6 +7,7 @@ import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
+from graphshift.io.cells import could_be_labels
 from graphshift.io.messages import listing, quote
 from graphshift.io.nodes import Nodes, check_node_count, is_counting, positions
 from graphshift.io.table import Labels, Table, check_labels
@@ -85,7 +86,8 @@ def _find_labels(table: Table, nodes: Nodes, vector: bool) -> Table:
         if not cells:
             return False
         whole = all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
-        return whole or nodes.are(cells) or sorted(cells) == sorted(others or ())
+        mirrored = sorted(cells) == sorted(others or ()) and could_be_labels(cells)
+        return whole or nodes.are(cells) or mirrored
 
     if vector and min(rows, width) == 2 < max(rows, width):
         tall = table if width == 2 else table.turned()
@@ -99,7 +101,7 @@ def _find_labels(table: Table, nodes: Nodes, vector: bool) -> Table:
         return table.with_row_names()
     if rows == width and table.first_row and table.first_column:
         top, side = table.first_row[1:], table.first_column[1:]
-        if (np.isnan(table.head[0, 0]) or nodes.are(top)) and are_labels(top, side):
+        if (not table.first_row[0] or nodes.are(top)) and are_labels(top, side):
             return table.with_header().with_row_names()
     return table
 

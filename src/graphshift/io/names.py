@@ -14,7 +14,7 @@ _SPELLINGS = {
     "output_covariance": "output_covariance output_covariances output_cov cov_y covy c_y cy",
     "samples": "samples n_samples p",
     "input_covariance": "input_covariance input_covariances input_cov input_variances "
-    "input_variance cov_x covx c_x cx",
+    "input_variance stimulus_covariance stimulus_cov stim_cov cov_x covx c_x cx",
     "input_samples": "input_samples",
     "input_mean": "input_mean input_means mean_x mu_x mux",
     "output_mean": "output_mean output_means mean_y mu_y muy",
@@ -35,7 +35,9 @@ _FIELDS = sorted(
 SINGLE_FIELDS = ("nodes", "filter", "series", "options")
 _SUFFIXES = re.compile(r"(\.(csv|tsv|txt|dat|npy|npz|mat|xlsx|xls|parquet|json|gz|zip))+$", re.I)
 # The answer that `graphshift simulate` sets apart, and what else lies beside the tables.
-_ASIDE = re.compile(r"(^|[/\\])(truth[/\\]|(readme|licen[cs]e|notes?)[^/\\]*$)", re.I)
+_ASIDE = re.compile(
+    r"(^|[/\\])(truth[/\\]|(readme|licen[cs]e|notes?)[^/\\]*$)|(^|[\W_])edges\.\w+$", re.I
+)
 _WORDS = re.compile(r"[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 
 Key = tuple[str, ...]

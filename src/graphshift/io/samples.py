@@ -10,6 +10,7 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
 from graphshift.io.blocks import batch_rows, rechunk, summarize
+from graphshift.io.matrices import ROUNDING
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import Nodes, is_counting
 from graphshift.io.table import Labels, Table
@@ -29,6 +30,11 @@ def orient(table: Table, nodes: Nodes) -> Table:
             table.notes.append(f"turned the table: its {turned.width} rows are the nodes")
             return _strip(table.turned(), nodes)
     upright = _strip(table, nodes)
+    if upright.rest is None and _is_matrix(upright):
+        raise InvalidInputError(
+            "this is a matrix over the nodes, such as a covariance, and not a table of samples. "
+            "Give it as input_covariance, output_covariance or filter."
+        )
     if upright.rest is None and not _has_names(upright.columns, nodes):
         rows = len(upright.head)
         if nodes.are(upright.rows) or rows == nodes.count != upright.width:
@@ -41,6 +47,16 @@ def orient(table: Table, nodes: Nodes) -> Table:
                 "as one."
             )
     return upright
+
+
+def _is_matrix(table: Table) -> bool:
+    """Whether its rows stand for the nodes, as its columns do."""
+    values, columns = table.head, table.columns
+    if len(values) != table.width or table.width < 3:
+        return False
+    if columns and not is_counting(columns) and sorted(columns) == sorted(table.rows or ()):
+        return True
+    return bool(np.allclose(values, values.T, rtol=ROUNDING, atol=0))
 
 
 def _has_names(labels: Labels | None, nodes: Nodes) -> bool:

@@ -4,68 +4,70 @@ Polars parses a piece that is plain numbers. Any other piece is read line by lin
 more spellings and can name the line and the cell at fault.
 """
 
-import io
-import json
 import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphshift import limits
 from graphshift.aliases import Array
-from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.errors import InvalidInputError
 from graphshift.io import cells
 from graphshift.io.layout import Layout, find_layout, is_comment, split
+from graphshift.io.lines import decoded, joined, pieces
 from graphshift.io.messages import quote
 from graphshift.io.source import Upload
 from graphshift.io.table import Table, as_label, check_held, head_rows
 
-PIECE_LENGTH = 4 * 2**20  # Characters: a few such pieces are all the memory that a file takes.
+if TYPE_CHECKING:
+    import polars as pl
+
 SMALL_LENGTH = 2**17  # Below this, reading line by line is quicker than loading Polars.
 PARSERS = 2  # Pieces in hand at once, so that parsing overlaps with reading and summing.
 JUDGED_LINES = 100  # Room for an instrument's preamble, and rows enough to judge the columns.
 MAX_NOTES = 20  # Past this, more of the same tells the reader nothing.
-_SUMMARY = re.compile(r"(grand |sub)?totals?|sum|mean|average|median|std|sd", re.I)
+_TOTAL = re.compile(r"(grand |sub)?totals?", re.I)
+_SUMMARY = re.compile(rf"{_TOTAL.pattern}|sum|mean|average|median|std|sd", re.I)
 
 
 def read_text(upload: Upload) -> Table:
     """The table in a text file."""
-    pieces = _pieces(upload)
-    first = next(pieces, "")
-    lines = _first_lines(first)
+    stream = pieces(upload)
+    first = decoded(next(stream, b""))
+    lines = joined(first.split("\n", JUDGED_LINES)[:JUDGED_LINES])
     layout = find_layout(lines)
     notes = list(layout.notes)
     parser = _Parser(layout, notes)
-    body = first.split("\n", layout.start)[-1]
+    body = first.split("\n", layout.start)[-1].encode()
 
     line, used, rows = layout.start, 0, 0
     head: list[Array] = []
     names: list[str] = []
     complete = True
-    for piece in chain([body], pieces):
+    for piece in chain([body], stream):
         if rows >= head_rows(parser.width):
             complete = False
             break
-        head.append(parser.parse(piece, line, names))
-        line, used, rows = line + piece.count("\n"), used + 1, rows + len(head[-1])
+        values, line = parser.finish(piece, parser.parse_plain(piece, names), line, names)
+        head.append(values)
+        used, rows = used + 1, rows + len(values)
         check_held(rows * parser.width)
 
     def rest() -> Iterator[Array]:
-        pending: deque[Future[Array | None]] = deque()
-        texts: deque[str] = deque()
+        pending: deque[tuple[bytes, Future[Array | None]]] = deque()
         at = line
         with ThreadPoolExecutor(PARSERS) as pool:
-            for piece in chain(islice(_pieces(upload), used, None), [""] * PARSERS):
-                pending.append(pool.submit(parser.parse_plain, piece))
-                texts.append(piece)
+            for piece in chain(islice(pieces(upload), used, None), [b""] * PARSERS):
+                pending.append((piece, pool.submit(parser.parse_plain, piece)))
                 if len(pending) > PARSERS:
-                    values, text = pending.popleft().result(), texts.popleft()
-                    yield parser.parse_lines(text, at, []) if values is None else values
-                    at += text.count("\n") if values is None else len(values)
+                    oldest, parsed = pending.popleft()
+                    values, at = parser.finish(oldest, parsed.result(), at, [])
+                    yield values
 
     named = layout.named_rows
     top = split(lines[layout.start], layout.separator)
@@ -80,45 +82,12 @@ def read_text(upload: Upload) -> Table:
     )
 
 
-def read_rows(upload: Upload, separators: str = "\t;,") -> list[list[str]]:
-    """The cells of a small text file that holds labels, not measurements."""
-    if upload.size() > limits.MAX_LINE_LENGTH:
-        raise TooLargeError(f"the file is past the limit of {limits.MAX_LINE_LENGTH:,} bytes.")
-    lines = [line for line in "".join(_pieces(upload)).split("\n") if line.strip()]
-    separator = next((s for s in separators if 2 * sum(s in x for x in lines) > len(lines)), "\t")
-    return [row for line in lines if any(row := split(line, separator))]
-
-
-def _pieces(upload: Upload) -> Iterator[str]:
-    """The text of a file, in pieces that end with a line."""
-    encoding = json.detect_encoding(upload.rewound().read(4))  # UTF-8, 16 or 32, marked or not.
-    text = io.TextIOWrapper(upload.rewound(), encoding)
-    try:
-        while piece := text.read(PIECE_LENGTH):
-            end = text.readline(limits.MAX_LINE_LENGTH)
-            if len(end) == limits.MAX_LINE_LENGTH:
-                raise TooLargeError(
-                    f"a line is past the limit of {limits.MAX_LINE_LENGTH:,} characters. Save the "
-                    "table with one row for each sample."
-                )
-            yield piece + end
-    except UnicodeError as error:
-        raise InvalidInputError(
-            "the file is not UTF-8 or UTF-16 text, nor xlsx, npy, npz, MAT or Parquet. From a "
-            "spreadsheet, save it as 'CSV UTF-8' or as xlsx."
-        ) from error
-    finally:
-        with suppress(ValueError):  # Its owner may have closed the file already.
-            text.detach()
-
-
-def _first_lines(text: str) -> list[str]:
-    """A quoted cell may hold line breaks: its record is joined, and empty lines keep the count."""
-    lines = text.split("\n", JUDGED_LINES)[:JUDGED_LINES]
-    for k in range(len(lines) - 1):
-        if lines[k].count('"') % 2 and any('"' in line for line in lines[k + 1 : k + 4]):
-            lines[k : k + 2] = "", f"{lines[k]} {lines[k + 1]}"
-    return lines
+def _single_spaced(piece: bytes) -> bytes:
+    """One space between cells, and none at either end of a line."""
+    codes = np.frombuffer(piece.replace(b"\t", b" "), np.uint8)
+    padding = codes == ord(" ")
+    padding[:-1] &= codes[1:] <= ord(" ")
+    return codes[~padding].tobytes().replace(b"\n ", b"\n").removeprefix(b" ")
 
 
 class _Parser:
@@ -131,71 +100,82 @@ class _Parser:
         self.filled = {*layout.kept, *layout.remarks}
         self.width = len(self.numeric)
 
-    def parse(self, text: str, line: int, names: list[str]) -> Array:
-        """The rows of `text`, which has `line` lines above it. Their first cells go to `names`."""
-        values = self.parse_plain(text)
-        if values is None:
-            return self.parse_lines(text, line, names)
-        separator, first = self.layout.separator, self.layout.kept[0]
-        for row in text.split("\n", len(values))[: len(values)]:
-            simple = separator != " " and '"' not in row
-            found = row.split(separator, first + 1) if simple else split(row, separator)
-            names.append(found[first])
-        return values
-
-    def parse_plain(self, text: str) -> Array | None:
+    def parse_plain(self, piece: bytes, names: list[str] | None = None) -> Array | None:
         """One row for each line, or None if any line is out of the ordinary."""
         layout = self.layout
-        if len(text) < SMALL_LENGTH or layout.cells > limits.MAX_NODES + 1:
+        if len(piece) < SMALL_LENGTH or layout.cells > limits.MAX_NODES + 1:
             return None
-        if layout.named_rows and self._is_summary(text):
+        if layout.named_rows and self._ends_in_summary(piece):
+            return None
+        if layout.decimal == "," and b"." in piece and not layout.named_rows:
             return None
         import polars as pl
 
-        if layout.separator == " ":
-            text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
-        if layout.decimal == "," and "." in text and not layout.named_rows:
-            return None
-        types = dict.fromkeys(map(str, range(layout.cells)), pl.String()) | {
-            str(c): pl.Float64() for c in self.numeric
-        }
+        piece = _single_spaced(piece) if layout.separator == " " else piece
         try:
-            frame = pl.read_csv(
-                text.encode(),
-                has_header=False,
-                separator=layout.separator,
-                decimal_comma=layout.decimal == ",",
-                schema=types,
-                # Each costs time, and one letter is found far faster than two.
-                quote_char='"' if '"' in text else None,
-                null_values=["NA"] if "N" in text else None,
-            )
+            # Nulls cost time, and one letter is found far faster than two.
+            frame = self._frame(piece, self.numeric, null_values=["NA"] if b"N" in piece else None)
+            if not self._is_whole(frame, piece):
+                return None
+            if names is not None:
+                names.extend(self._frame(piece, (), columns=[layout.kept[0]])[:, 0].fill_null(""))
         except pl.exceptions.PolarsError:
-            return None
-        nulls = frame.null_count().row(0)
-        if any(nulls[c] < len(frame) for c in set(range(layout.cells)) - self.filled):
-            return None
-        # Polars fills a short or an empty line with nulls, which are not gaps.
-        if nulls[-1] and text.count(layout.separator) != len(frame) * (layout.cells - 1):
-            return None
-        if '"' in text and len(frame) != text.count("\n") + (not text.endswith("\n")):
             return None
         return (frame if self.width == layout.cells else frame[:, list(self.numeric)]).to_numpy()
 
-    def _is_summary(self, text: str) -> bool:
-        last = text.rstrip().rpartition("\n")[2][: limits.MAX_LABEL_LENGTH]
-        return _SUMMARY.match(last.lstrip(f'" {self.layout.separator}')) is not None
+    def _frame(self, piece: bytes, numeric: tuple[int, ...], **settings: Any) -> "pl.DataFrame":
+        import polars as pl
 
-    def parse_lines(self, text: str, line: int, names: list[str]) -> Array:
+        types: dict[str, pl.DataType] = dict.fromkeys(
+            map(str, range(self.layout.cells)), pl.String()
+        )
+        return pl.read_csv(
+            piece,
+            has_header=False,
+            separator=self.layout.separator,
+            decimal_comma=self.layout.decimal == ",",
+            schema=types | dict.fromkeys(map(str, numeric), pl.Float64()),
+            quote_char='"' if b'"' in piece else None,
+            **settings,
+        )
+
+    def _is_whole(self, frame: "pl.DataFrame", piece: bytes) -> bool:
+        """Whether each line gave one row, and held nothing beside the table."""
+        count, nulls = self.layout.cells, frame.null_count().row(0)
+        if any(nulls[c] < len(frame) for c in set(range(count)) - self.filled):
+            return False
+        # Polars fills a short or an empty line with nulls, which are not gaps.
+        if nulls[-1] and piece.count(self.layout.separator.encode()) != len(frame) * (count - 1):
+            return False
+        return b'"' not in piece or len(frame) == piece.count(b"\n") + (piece[-1:] != b"\n")
+
+    def _ends_in_summary(self, piece: bytes) -> bool:
+        last = piece[piece.rfind(b"\n", 0, -2) + 1 :][: limits.MAX_LABEL_LENGTH]
+        return self._starts_summary(last.decode(errors="replace"))
+
+    def _starts_summary(self, line: str) -> bool:
+        return _SUMMARY.match(line.lstrip(f'" {self.layout.separator}')) is not None
+
+    def finish(
+        self, piece: bytes, plain: Array | None, line: int, names: list[str]
+    ) -> tuple[Array, int]:
+        """The rows of a piece that has `line` lines above it, and the lines above the next.
+
+        Unless `parse_plain` has read them, this does, and their first cells go to `names`.
+        """
+        if plain is not None:
+            return plain, line + len(plain)
+        lines = joined(decoded(piece).split("\n"))
         values = []
         first = self.layout.kept[0]
-        for number, content in enumerate(text.split("\n"), line + 1):
+        footer = line + self._above_footer(lines)
+        for number, content in enumerate(lines, line + 1):
             if not content.strip(" \x1a") or (is_comment(content) and not self._is_row(content)):
                 continue
             row = split(content, self.layout.separator)
             if not row:
                 continue
-            if self._is_remark(row):
+            if self._is_remark(row, in_footer=number > footer):
                 self._note(f"skipped line {number}, {quote(content)}")
                 row = []
             if any(row):
@@ -204,21 +184,33 @@ class _Parser:
                 values.append(np.full(self.width, np.nan))
             names.append(row[first] if len(row) > first else "")
             check_held(len(values) * self.width)
-        return np.array(values).reshape(-1, self.width)
+        return np.array(values).reshape(-1, self.width), line + len(lines) - 1
+
+    def _above_footer(self, lines: list[str]) -> int:
+        """The number of lines down to the last row of numbers that is no summary."""
+        for count in range(len(lines), 0, -1):
+            row = split(lines[count - 1], self.layout.separator)
+            is_row = len(row) >= self.layout.cells and any(map(cells.is_number, row))
+            if is_row and not self._starts_summary(lines[count - 1]):
+                return count
+        return 0
 
     def _is_row(self, line: str) -> bool:
         """Whether a line that starts like a comment is a row with a name such as '#1'."""
         return self.layout.named_rows and line.count(self.layout.separator) >= self.layout.cells - 1
 
-    def _is_remark(self, row: list[str]) -> bool:
+    def _is_remark(self, row: list[str], in_footer: bool) -> bool:
         """A note, a repeated header or a line of totals, rather than a sample."""
         layout = self.layout
         lead = next(filter(None, row), "")
-        if self.width < 2 or not cells.is_text(lead):
+        if not cells.is_text(lead):
             return False
-        is_label = lead in (layout.header or ())
-        if _SUMMARY.fullmatch(lead) and not is_label and layout.header:
+        # Among the rows of nodes, 'SD' may be a state and 'sum' a gene.
+        summary = _SUMMARY if in_footer and self.width > 1 else _TOTAL
+        if summary.fullmatch(lead) and layout.header and lead not in layout.header:
             return True
+        if self.width < 2:
+            return False
         if layout.header and tuple(filter(None, row)) == tuple(filter(None, layout.header)):
             return True
         if layout.separator == " ":
@@ -231,7 +223,7 @@ class _Parser:
         beside = len(row) > len(self.filled) and any(
             c and k not in self.filled for k, c in enumerate(row)
         )
-        if len(row) <= layout.kept[-1] or beside:
+        if len(row) <= self.numeric[-1] or beside:
             raise InvalidInputError(
                 f"line {line} has {len(row)} cells, of which {sum(map(bool, row))} are filled, but "
                 f"the table has {len(self.filled)} columns. Give every line the same columns."
