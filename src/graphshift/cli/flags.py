@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
 
 
 def flag(name: str, *declarations: str, **settings: Any) -> click.Option:
@@ -28,12 +31,10 @@ class LazyCommand(click.Command):
         return [*self._flags, *super().get_params(ctx)]
 
 
-def option_flags() -> Iterator[click.Option]:
-    """One flag for each field of `Options`. Values stay text: `Options` checks them."""
-    from graphshift.options import Options
-
-    for name, schema in Options.model_json_schema()["properties"].items():
-        help, default = schema["description"], schema["default"]
+def option_flags(model: "type[BaseModel]") -> Iterator[click.Option]:
+    """One flag for each field of `model`. Values stay text: the model checks them."""
+    for name, schema in model.model_json_schema()["properties"].items():
+        help, default = schema["description"], schema.get("default")
         if schema.get("type") == "array":
             yield flag(name, nargs=2, multiple=True, metavar="SOURCE TARGET", help=help)
             continue

@@ -23,6 +23,7 @@ _SINGLE_FILES = {
 def _flags() -> list[click.Parameter]:
     from graphshift.io.exports import FORMATS
     from graphshift.io.request import ProcessRequest
+    from graphshift.options import Options
 
     per_process = [
         flag(
@@ -54,7 +55,7 @@ def _flags() -> list[click.Parameter]:
         flag("quiet", "-q", is_flag=True, help="Print no summary."),
         *per_process,
         *(flag(name, metavar="FILE", help=help) for name, help in _SINGLE_FILES.items()),
-        *option_flags(),
+        *option_flags(Options),
     ]
 
 

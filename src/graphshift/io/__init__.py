@@ -3,7 +3,7 @@
 from graphshift.io.exports import MEDIA_TYPES, export
 from graphshift.io.graphs import read_graph
 from graphshift.io.names import Pairing, pair_files
-from graphshift.io.reader import read_problem
+from graphshift.io.reader import read_input_covariances, read_problem
 from graphshift.io.request import read_json, read_options, read_parts
 from graphshift.io.source import Upload
 
@@ -14,6 +14,7 @@ __all__ = [
     "export",
     "pair_files",
     "read_graph",
+    "read_input_covariances",
     "read_json",
     "read_options",
     "read_parts",

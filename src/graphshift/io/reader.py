@@ -60,6 +60,17 @@ def read_problem(
         return replace(problem, repairs=(*notes, *problem.repairs))
 
 
+def read_input_covariances(
+    sources: Sequence[Any], nodes: Any = None
+) -> tuple[Labels, list[Array], tuple[str, ...]]:
+    """The labels, the aligned covariances and the repairs of an experiment yet to be run."""
+    if not len(sources):
+        raise InvalidInputError("Give at least one input_covariance.")
+    check_size(len(sources), nodes=0)
+    with ExitStack() as files:
+        return _Reader(files, nodes).read_inputs(sources)
+
+
 def _as_processes(processes: Any) -> list[Process]:
     if isinstance(processes, Process | Mapping):
         processes = [processes]
@@ -159,6 +170,16 @@ class _Reader:
                 known.pop("input_samples", None)
             measurements.append(replace(measured, **known))
         return self._problem(processes=tuple(measurements))
+
+    def read_inputs(self, sources: Sequence[Any]) -> tuple[Labels, list[Array], tuple[str, ...]]:
+        self.processes = len(sources)
+        read = [
+            self._matrix(f"process {k}, ", "input_covariance", source)
+            for k, source in enumerate(sources, 1)
+        ]
+        self._settle(read[0][1])
+        covariances = [self._aligned(*matrix) for matrix in read]
+        return self.order, covariances, self._problem().repairs
 
     def _problem(self, **content: Any) -> Problem:
         repairs = tuple(f"{p.place}: {note}." for p in self.pieces for note in p.notes)

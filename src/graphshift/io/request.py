@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
@@ -23,6 +23,8 @@ from graphshift.problem import Problem
 Vector = Annotated[list[float], SkipValidation]
 Matrix = Annotated[list[list[float]], SkipValidation]
 Samples = Annotated[list[list[float | None]], SkipValidation]
+
+Model = TypeVar("Model", bound=BaseModel)
 
 _SINGLE_PARTS = ("nodes", "filter", "series", "bundle", "options")
 
@@ -87,7 +89,7 @@ def read_json(body: bytes) -> tuple[Problem, Options]:
     try:
         request = JobRequest.model_validate(document)
     except ValidationError as error:
-        raise _explained(error, "") from None
+        raise explained(error, "") from None
     options = read_options({} if request.options is None else request.options)
     processes = [dict(process) for process in request.processes or ()]
     tables = {"filter": request.filter, "series": request.series}
@@ -138,21 +140,26 @@ def group_processes(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]
 
 
 def read_options(values: object) -> Options:
-    """Checked options. Nodes may be named by numbers, as they are in the tables."""
+    """The checked options of a job."""
+    return read_model(values, Options)
+
+
+def read_model(values: object, model: type[Model]) -> Model:
+    """Checked options of any kind. Nodes may be named by numbers, as they are in the tables."""
     if not isinstance(values, Mapping):
-        raise InvalidInputError('options: give an object, such as {"method": "joint"}.')
-    for name in values.keys() - Options.model_fields.keys():
-        close = difflib.get_close_matches(clip(name), Options.model_fields, n=1)
-        advice = f"Did you mean {close[0]}?" if close else f"Use {', '.join(Options.model_fields)}."
+        raise InvalidInputError('options: give an object, as in {"name": "value"}.')
+    for name in values.keys() - model.model_fields.keys():
+        close = difflib.get_close_matches(clip(name), model.model_fields, n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"Use {', '.join(model.model_fields)}."
         raise InvalidInputError(f"options: there is no option {quote(name)}. {advice}")
     checked = dict(values)
     for name in ("forbidden_edges", "required_edges"):
         if name in checked:
             checked[name] = _edges(name, checked[name])
     try:
-        return Options.model_validate(checked)
+        return model.model_validate(checked)
     except ValidationError as error:
-        raise _explained(error, "options, ") from None
+        raise explained(error, "options, ") from None
 
 
 def _edges(option: str, edges: Any) -> list[tuple[str, str]]:
@@ -167,7 +174,7 @@ def _edges(option: str, edges: Any) -> list[tuple[str, str]]:
     return pairs
 
 
-def _explained(error: ValidationError, prefix: str) -> InvalidInputError | TooLargeError:
+def explained(error: ValidationError, prefix: str) -> InvalidInputError | TooLargeError:
     """The first few faults, one sentence for each field."""
     faults: dict[str, list[str]] = {}
     errors = error.errors(include_url=False)[:SHOWN_ITEMS]
