@@ -14,6 +14,7 @@ from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io import Upload, pair_files, read_parts
 from graphshift.io.containers import CONTAINERS, is_hidden
 from graphshift.io.messages import quote
+from graphshift.io.names import has_table_suffix
 from graphshift.io.reader import PROCESS_FIELDS
 from graphshift.io.source import file_name, open_file
 from graphshift.jobs.lifecycle import failure
@@ -125,7 +126,9 @@ def _pair(uploads: Sequence[Upload], files: list[FileReport]) -> Parts:
     places: dict[str, int] = {}
     for k, upload in enumerate(uploads):
         name = upload.name[shared:]
-        if not is_hidden(name) and places.setdefault(name, k) != k:
+        # A folder holds other things too; a file that was chosen by itself is meant as data.
+        stray = is_hidden(name) or ("/" in upload.name and not has_table_suffix(name))
+        if not stray and places.setdefault(name, k) != k:
             raise InvalidInputError(f"Two files are named {quote(name)}. Rename one.")
     pairing = pair_files(places)
     tables = {name for process in pairing.processes for name in process.values()}

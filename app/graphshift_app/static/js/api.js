@@ -30,7 +30,10 @@ export async function request(path, { headers, ...init } = {}) {
     if (reply.ok) return reply;
     if (reply.status !== 401) {
       const { detail } = await reply.json().catch(() => ({}));
-      throw new ApiError(reply.status, detail ?? `The server answered with status ${reply.status}.`);
+      throw new ApiError(
+        reply.status,
+        detail ?? `The server answered with status ${reply.status}.`,
+      );
     }
     if (key === currentKey()) await askForKey();
   }
@@ -68,7 +71,7 @@ export async function follow(id, signal, onState, onOutage) {
 async function* events(reply) {
   const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let piece; !(piece = await reader.read()).done; ) {
+  for (let piece; !(piece = await reader.read()).done;) {
     const lines = (rest + piece.value).split("\n");
     rest = lines.pop();
     for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));

@@ -3,22 +3,29 @@
 
 const isEmpty = (object) => Object.keys(object).length === 0;
 
-const shell = (text) => (/^[\w@=:/.,+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
+const shell = (text) =>
+  /^[\w@=:/.,+-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 /** curl reads `;` and `,` in a file name as its own syntax, unless the name is in double quotes. */
-const curlFile = (name) => (/^\w[\w./-]*$/.test(name) ? name : `"${name.replace(/["\\]/g, "\\$&")}"`);
+const curlFile = (name) =>
+  /^\w[\w./-]*$/.test(name) ? name : `"${name.replace(/["\\]/g, "\\$&")}"`;
 
 export function curlCall({ parts, options, example }, { url, keyed }) {
-  const curl = `curl -sS${keyed ? ' -H "Authorization: Bearer $GRAPHSHIFT_API_KEY"' : ""}`;
-  const form = parts.map(([field, value]) => `-F ${shell(`${field}=${value.name ? `@${curlFile(value.name)}` : value}`)}`);
+  const curl = `curl -sS${keyed ? ' -H "$key"' : ""}`;
+  const form = parts.map(
+    ([field, value]) =>
+      `-F ${shell(`${field}=${value.name ? `@${curlFile(value.name)}` : value}`)}`,
+  );
   if (!isEmpty(options)) form.push(`--form-string ${shell(`options=${JSON.stringify(options)}`)}`);
-  const pairs = d3.range(0, form.length, 2).map((k) => `  ${form.slice(k, k + 2).join(" ")}`);
   return [
-    example && `${curl} -o ${shell(parts[0][1].name)} ${shell(`${url}/v1/example?experiment=${example}`)}`,
-    [`${curl} ${shell(`${url}/v1/jobs`)}`, ...pairs].join(" \\\n"),
-    "# The reply holds an id. Put it in for ID, to wait and to fetch the result:",
-    `${curl} ${shell(`${url}/v1/jobs/ID?wait=600`)}`,
-    `${curl} ${shell(`${url}/v1/jobs/ID/result`)} -o result.json`,
+    `url=${shell(url)}`,
+    keyed && 'key="Authorization: Bearer $GRAPHSHIFT_API_KEY"',
+    example &&
+      `${curl} "$url/v1/example?experiment=${example}" \\\n  -o ${shell(parts[0][1].name)}`,
+    [`${curl} "$url/v1/jobs" -o job.json`, ...form].join(" \\\n  "),
+    `id=$(cut -d '"' -f 4 job.json)`,
+    `${curl} "$url/v1/jobs/$id?wait=3600"`,
+    `${curl} "$url/v1/jobs/$id/result" -o result.json`,
   ]
     .filter(Boolean)
     .join("\n");
@@ -30,7 +37,7 @@ function python(value) {
   return JSON.stringify(value);
 }
 
-export function pythonCall({ parts, options }, { url, keyed, processFields }) {
+export function pythonCall({ parts, options, example }, { url, keyed, processFields }) {
   const argument = (field, value) => `${field}=${value.name ? python(value.name) : value}`;
   const processes = [];
   const others = [];
@@ -42,10 +49,17 @@ export function pythonCall({ parts, options }, { url, keyed, processFields }) {
   }
   const listed = processes.map((fields) => `        graphshift.Process(${fields.join(", ")}),`);
   const settings = Object.entries(options).map(([name, value]) => `${name}=${python(value)}`);
+  const fetched = [
+    `reply = client.request("GET", "/v1/example?experiment=${example}")`,
+    `with open(${python(parts[0][1].name)}, "wb") as file:`,
+    "    file.write(reply.content)",
+  ];
   return [
     "import graphshift",
     "",
-    `client = graphshift.Client(${python(url)})${keyed ? "  # Reads GRAPHSHIFT_API_KEY." : ""}`,
+    ...(keyed ? ["# The key is read from GRAPHSHIFT_API_KEY."] : []),
+    `client = graphshift.Client(${python(url)})`,
+    ...(example ? fetched : []),
     "result = client.infer(",
     ...(listed.length ? ["    [", ...listed, "    ],"] : []),
     ...[...others, ...settings].map((line) => `    ${line},`),

@@ -7,7 +7,8 @@ export function h(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   if (classes.length) element.classList.add(...classes);
   element.append(...present(children));
@@ -38,7 +39,7 @@ export function card(name, title, tools, ...content) {
   return h(`section.card.${name}`, { "aria-label": title }, header, content);
 }
 
-export const fault = (text) => h("p.fault", { role: "alert" }, text);
+export const fault = (...content) => h("p.fault", { role: "alert" }, content);
 
 /** A button that waits for its action, and shows in `outlet` why that failed. */
 export function actionButton(selector, text, outlet, action) {
@@ -65,4 +66,5 @@ export function save(blob, name) {
 }
 
 /** A colour of the style sheet, for what is drawn on a canvas or in a chart. */
-export const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+export const colour = (name) =>
+  getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();

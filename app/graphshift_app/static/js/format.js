@@ -6,12 +6,19 @@ export const count = (n, one, many = `${one}s`) => `${whole(n)} ${n === 1 ? one 
 
 /** To so many significant digits; with an exponent only when very small or large. */
 export function number(value, digits = 3) {
+  if (value === null) return "–";
   if (value === 0) return "0";
   const plain = Math.abs(value) >= 1e-3 && Math.abs(value) < 1e6;
   return d3.format(plain ? `,.${digits}r` : `.${digits - 1}~e`)(value);
 }
 
+export const bytes = (size) =>
+  `${d3
+    .format(".2~s")(size)
+    .replace(/[a-z]?$/i, " $&")}B`;
+
 export function duration(seconds) {
+  if (seconds < 0.1) return "under 0.1 s";
   if (seconds < 10) return `${seconds.toFixed(1)} s`;
   const rounded = Math.round(seconds);
   return rounded < 60 ? `${rounded} s` : `${Math.floor(rounded / 60)} min ${rounded % 60} s`;

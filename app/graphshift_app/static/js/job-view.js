@@ -4,7 +4,7 @@ import { follow, hasEnded, jobPath, json, request } from "./api.js";
 import { actionButton, fill, h } from "./dom.js";
 import { count, duration, moment, sentence, spelled } from "./format.js";
 import { refreshJobs } from "./job-list.js";
-import { dropNote, noteOf, titleOf } from "./notes.js";
+import { dropNote, titleOf } from "./notes.js";
 import { repeatCard } from "./repeat.js";
 import { banner } from "./result/verdict.js";
 import { showResult } from "./result/view.js";
@@ -15,14 +15,15 @@ const FAILURES = {
   time_limit: "The job ran out of time",
 };
 
-export async function showJob(main, id, schema, signal) {
+/** `editable`: this tab still holds the files of the job, in the form that sent it. */
+export async function showJob(main, id, { schema, editable, signal }) {
   const [header, notice, body] = [h("header.title"), h("div"), h("div.stack")];
   fill(main, header, notice, body);
   const progress = progressCard(id, notice);
   let status;
 
   const onState = (job) => {
-    if (job.status !== status) fill(header, heading(job, notice));
+    if (job.status !== status) fill(header, heading(job, notice, editable));
     status = job.status;
     document.title = `${sentence(job.verdict ?? status)} · ${titleOf(job)} · graphshift`;
     if (hasEnded(job)) return;
@@ -44,12 +45,14 @@ export async function showJob(main, id, schema, signal) {
     fill(body, h("p.muted", { role: "status" }, "Fetching the result …"));
     await showResult(body, job, await json(`${jobPath(id)}/result`, { signal }), schema, signal);
   } catch (error) {
-    if (!signal.aborted) fill(body, banner("failed", "This job cannot be shown", h("p", error.message)));
+    if (!signal.aborted)
+      fill(body, banner("failed", "This job cannot be shown", h("p", error.message)));
   }
 }
 
-function heading(job, notice) {
-  const took = job.started_at && job.finished_at && new Date(job.finished_at) - new Date(job.started_at);
+function heading(job, notice, editable) {
+  const took =
+    job.started_at && job.finished_at && new Date(job.finished_at) - new Date(job.started_at);
   const facts = [
     moment(job.created_at),
     count(job.nodes, "node"),
@@ -65,7 +68,11 @@ function heading(job, notice) {
   return [
     h("h1", titleOf(job)),
     h("p.muted", facts.filter(Boolean).join(" · ")),
-    hasEnded(job) && actionButton("button.quiet", "Delete", notice, remove),
+    h(
+      "div.tools",
+      editable && h("a", { href: `#/jobs/${job.id}/edit` }, "Change files or options"),
+      hasEnded(job) && actionButton("button.quiet", "Delete", notice, remove),
+    ),
   ];
 }
 
@@ -95,9 +102,8 @@ function progressCard(id, notice) {
 }
 
 function ending(job) {
-  const back = noteOf(job.id) && h("p", h("a", { href: "#/" }, "Back to the files and options"));
-  if (job.status === "cancelled") return banner("cancelled", "The job was cancelled", back);
+  if (job.status === "cancelled") return banner("cancelled", "The job was cancelled");
   const { code, detail } = job.error;
   const title = FAILURES[code] ?? `The job failed: ${spelled(code).toLowerCase()}`;
-  return banner("failed", title, h("p", detail, " ", h("code", code)), back);
+  return banner("failed", title, h("p", detail, " ", h("code", code)));
 }

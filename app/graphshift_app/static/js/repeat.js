@@ -15,15 +15,26 @@ export function repeatCard(job, options, schema) {
     options: changedOptions(schema, options),
   };
   const server = { ...schema, url: new URL(".", location.href).href.slice(0, -1) };
-  let advice = "Run these in the folder that holds the files.";
-  if (note?.example) advice = "The first curl call fetches the example’s files.";
-  if (!note) advice = "This job was sent from elsewhere, and the server keeps no file names: put in yours.";
   return card(
     "repeat",
     "Repeat this job",
-    h("span.muted", advice),
-    h("div.calls", snippet("curl", curlCall(sent, server)), snippet("Python", pythonCall(sent, server))),
+    h("span.muted", advice(note)),
+    h(
+      "div.calls",
+      snippet("curl", curlCall(sent, server)),
+      snippet("Python", pythonCall(sent, server)),
+    ),
   );
+}
+
+function advice(note) {
+  if (!note)
+    return "This browser did not send the job, and the server keeps no file names: put in yours.";
+  if (note.example) return null;
+  const inFolder = note.parts.some(([, { name }]) => name?.includes("/"));
+  return inFolder
+    ? "Run these one level above the folder that you added."
+    : "Run these in the folder that holds the files.";
 }
 
 function snippet(title, text) {

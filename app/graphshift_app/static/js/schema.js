@@ -23,7 +23,13 @@ function option([name, property]) {
   const choices = variants.flatMap((variant) =>
     variant.type === "boolean" ? [true, false] : (variant.enum ?? variant.const ?? []),
   );
-  return { ...variants[0], name, choices, description: property.description, default: property.default ?? null };
+  return {
+    ...variants[0],
+    name,
+    choices,
+    description: property.description,
+    default: property.default ?? null,
+  };
 }
 
 /** The values that differ from the defaults. */

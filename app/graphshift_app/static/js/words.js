@@ -6,7 +6,8 @@ export const EXPERIMENTS = {
     short: "known inputs",
     title: "Outputs, with known input statistics",
     about: "Several runs, or processes, each with a known input covariance.",
-    files: "For each process, its outputs and its input covariance: y1.csv, cx1.csv, y2.csv, cx2.csv …",
+    files:
+      "For each process, its outputs and its input covariance: y1.csv, cx1.csv, y2.csv, cx2.csv …",
     contents: ["known"],
   },
   paired: {

@@ -5,35 +5,38 @@ import { h } from "../dom.js";
 export function dropZone(hint, onFiles) {
   const picker = (text, attributes) => {
     const onchange = () => {
-      onFiles([...input.files].map((blob) => ({ name: blob.webkitRelativePath || blob.name, blob })));
+      onFiles(
+        [...input.files].map((blob) => ({ name: blob.webkitRelativePath || blob.name, blob })),
+      );
       input.value = "";
     };
     const input = h("input", { type: "file", hidden: true, onchange, ...attributes });
     return [input, h("button", { type: "button", onclick: () => input.click() }, text)];
   };
-  const zone = h(
+  return h(
     "div.drop",
     h("div", h("strong", "Drop files or a folder here"), hint),
     picker("Choose files", { multiple: true }),
     picker("Choose a folder", { webkitdirectory: true }),
   );
+}
 
-  // The whole window takes a drop: on a near miss the browser would leave the page for the file.
+/** The whole window takes a drop: on a near miss the browser would leave the page for the file. */
+export function onDrop(onFiles) {
+  const { classList } = document.body;
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
-    zone.classList.add("over");
+    classList.add("dragging");
   });
-  addEventListener("dragleave", () => zone.classList.remove("over"));
+  addEventListener("dragleave", () => classList.remove("dragging"));
   addEventListener("drop", async (event) => {
     const items = [...event.dataTransfer.items].filter(({ kind }) => kind === "file");
     if (!items.length) return;
     event.preventDefault();
-    zone.classList.remove("over");
-    location.hash = "#/";
+    classList.remove("dragging");
     onFiles((await Promise.all(items.map(dropped))).flat());
   });
-  return zone;
 }
 
 function dropped(item) {
@@ -49,7 +52,7 @@ async function filesUnder(entry) {
   }
   const reader = entry.createReader();
   const entries = [];
-  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length; ) {
+  for (let batch; (batch = await new Promise(reader.readEntries.bind(reader))).length;) {
     entries.push(...batch);
   }
   return (await Promise.all(entries.map(filesUnder))).flat();

@@ -1,70 +1,134 @@
 // How the files were paired and read, with the controls that correct it.
+// The controls outlive an update: a reply from the server may come while the user types in one.
 
-import { fault, h, select } from "../dom.js";
-import { count, sentence, spelled, whole } from "../format.js";
+import { fault, fill, h, select } from "../dom.js";
+import { bytes, count, sentence, spelled, whole } from "../format.js";
 import { FIELDS } from "../words.js";
 import { COUNTS, EVERY } from "./files.js";
 
 const SHOWN_LABELS = 24; // A line or two: enough to see that the header was understood.
 
 export function fileTable(files, fields) {
-  if (!files.entries.length) return null;
-  const roles = [...fields.map((field) => [field, FIELDS[field] ?? spelled(field)]), [null, "Not used"]];
-  const clear = h("button.link", { type: "button", onclick: () => files.remove(...files.entries) }, "Clear");
-  const titles = ["File", "Holds", "Process", "Samples", clear];
-  return [
-    summary(files),
-    h(
-      "table.files",
-      h("thead", h("tr", titles.map((title) => h("th", { scope: "col" }, title)))),
-      files.entries.map((entry, k) => row(files, entry, roles, files.entries[k - 1])),
-    ),
+  const roles = [
+    ...fields.map((field) => [field, FIELDS[field] ?? spelled(field)]),
+    [null, "Not used"],
   ];
-}
-
-function row(files, entry, roles, above) {
-  const { name, field, process, error, repairs, replaced } = entry;
-  const control = (label) => ({ "aria-label": `${label} ${name}`, "data-key": `${label} ${name}` });
-  const numbers = [...d3.range(1, files.processes + 2).map((k) => [k, `${k}`]), [EVERY, "All"]];
-  const joined = above && files.inProcess(above) && files.inProcess(entry) && above.process === process;
-  const remarks = [
-    error && fault(sentence(error)),
-    repairs.map((repair) => h("p.repair", sentence(repair))),
-    replaced && h("p.repair", "Took the place of an earlier file of this name."),
-  ].flat();
-  const remove = { type: "button", onclick: () => files.remove(entry), ...control("Remove") };
-  return h(
-    "tbody",
-    { class: [error && "faulty", !field && "unused", joined && "joined"].filter(Boolean).join(" ") },
+  const clear = h(
+    "button.link",
+    { type: "button", onclick: () => files.remove(...files.entries) },
+    "Clear",
+  );
+  const titles = ["File", "Holds", "Process", "Samples", clear];
+  const head = h(
+    "thead",
     h(
       "tr",
-      h("th", { scope: "row" }, h("bdi", name), h("small", `${d3.format(".2~s")(entry.blob.size)}B`)),
-      h("td", select(roles, field, (field) => files.correct(entry, { field }), control("Content of"))),
-      h("td", files.inProcess(entry) && select(numbers, process, (process) => files.correct(entry, { process }), control("Process of"))),
-      h("td", samples(files, entry, control("Samples behind"))),
-      h("td", h("button.quiet", remove, "✕")),
+      titles.map((title) => h("th", { scope: "col" }, title)),
     ),
-    remarks.some(Boolean) && h("tr.remarks", h("td", { colspan: 5 }, remarks)),
   );
+  const [above, table] = [h("div.summary"), h("table.files")];
+  const element = h("div", above, table);
+  const rows = new WeakMap();
+
+  function update() {
+    element.hidden = !files.entries.length;
+    fill(above, summary(files));
+    const bodies = files.entries.map((entry, k) => {
+      if (!rows.has(entry)) rows.set(entry, fileRow(files, entry, roles));
+      return rows.get(entry)(files.entries[k - 1]);
+    });
+    const moved = bodies.some((body, k) => body !== table.tBodies[k]);
+    if (moved || bodies.length !== table.tBodies.length) fill(table, head, bodies);
+  }
+  return { element, update };
 }
 
-/** The rows that were read in a table; for a covariance, a box for the number behind it. */
-function samples(files, entry, attributes) {
-  const { field, process } = entry;
-  if (field in COUNTS) {
-    if (files.find(COUNTS[field], process)) return null;
-    const placeholder = field === "input_covariance" ? "exact" : "unknown";
-    const onchange = ({ target }) => files.correct(entry, { count: target.value && `${target.valueAsNumber}` });
-    return h("input", { type: "number", min: 2, value: entry.count, placeholder, onchange, ...attributes });
-  }
-  const rows = files.report?.samples?.[field === "series" ? 0 : process - 1];
-  if (!rows || !["observations", "inputs", "series", "samples"].includes(field)) return null;
-  return h("span", field === "series" ? `${whole(rows)} steps` : whole(rows));
+/** A function that brings the row of a file up to date, and returns it. */
+function fileRow(files, entry, roles) {
+  const control = (label) => ({
+    "aria-label": `${label} ${entry.name}`,
+    "data-key": `${label} ${entry.name}`,
+  });
+  const role = select(roles, null, (field) => files.recast(entry, field), control("Content of"));
+  const process = h("select", {
+    ...control("Process of"),
+    onchange: () => files.correct(entry, { process: Number(process.value) }),
+  });
+  const typed = h("input", {
+    ...control("Samples behind"),
+    type: "number",
+    min: 2,
+    onchange: () => files.correct(entry, { count: typed.value && `${typed.valueAsNumber}` }),
+  });
+  const remove = h(
+    "button.quiet",
+    { ...control("Remove"), type: "button", onclick: () => files.remove(entry) },
+    "✕",
+  );
+  const [size, counted, remarks] = [h("small"), h("span"), h("td", { colspan: 5 })];
+  const cells = [role, process, [typed, counted], remove].map((content) => h("td", content));
+  const body = h(
+    "tbody",
+    h("tr", h("th", { scope: "row" }, h("bdi", entry.name), size), cells),
+    h("tr.remarks", remarks),
+  );
+
+  return (above) => {
+    const { field, error } = entry;
+    const joined = [entry, above].every(
+      (e) => e && files.inProcess(e) && e.process === entry.process,
+    );
+    body.className = [error && "faulty", !field && "unused", joined && "joined"]
+      .filter(Boolean)
+      .join(" ");
+    size.textContent = bytes(entry.blob.size);
+    role.selectedIndex = roles.findIndex(([value]) => value === field);
+
+    const numbers = [...d3.range(1, files.processes + 2), EVERY];
+    if (process.length !== numbers.length) {
+      fill(
+        process,
+        numbers.map((k) => new Option(k === EVERY ? "All" : k, k)),
+      );
+    }
+    process.value = entry.process;
+    process.hidden = !files.inProcess(entry);
+
+    // A covariance does not say how many samples are behind it; a file of its own may.
+    typed.hidden = typed.disabled =
+      !(field in COUNTS) || Boolean(files.find(COUNTS[field], entry.process));
+    typed.placeholder = field === "input_covariance" ? "exact" : "unknown";
+    counted.textContent = rowsRead(files.report, entry);
+
+    fill(
+      remarks,
+      error && fault(sentence(error)),
+      entry.repairs.map(repair),
+      entry.replaced && repair("Took the place of an earlier file of this name."),
+    );
+    remarks.parentElement.hidden = !remarks.hasChildNodes();
+    return body;
+  };
+}
+
+const repair = (text) => h("p.repair", sentence(text));
+
+function rowsRead(report, { field, process }) {
+  const rows = report?.samples?.[field === "series" ? 0 : process - 1];
+  if (!rows || !["observations", "inputs", "series", "samples"].includes(field)) return "";
+  return field === "series" ? count(rows, "step") : whole(rows);
 }
 
 function summary({ report, entries }) {
   if (!report) return h("p.reading", { role: "status" }, "Reading the files …");
-  if (report.error) return entries.some(({ error }) => error) ? null : fault(sentence(report.error.detail));
+  if (report.error) {
+    const blamed = entries.some(({ error }) => error);
+    return fault(
+      blamed
+        ? "A file needs a change: see the message under its name."
+        : sentence(report.error.detail),
+    );
+  }
   const { nodes, samples, contents, repairs } = report;
   const total = samples.every(Boolean) && d3.sum(samples);
   const facts = [
@@ -72,16 +136,22 @@ function summary({ report, entries }) {
     !["series", "filter"].includes(contents) && count(samples.length, "process", "processes"),
     total && count(total, contents === "series" ? "step" : "sample"),
   ];
+  const unused = entries.filter(({ field }) => !field).length;
   const more = nodes.length - SHOWN_LABELS;
   return h(
     "div.read",
-    h("p", { role: "status" }, h("span.mark.reliable"), h("strong", `Read ${facts.filter(Boolean).join(", ")}`)),
+    h(
+      "p",
+      { role: "status" },
+      h("strong", `Read ${facts.filter(Boolean).join(", ")}`),
+      unused && h("span.muted", ` · ${count(unused, "file")} not used`),
+    ),
     h(
       "ul.chips",
       { "aria-label": "Node labels" },
       nodes.slice(0, SHOWN_LABELS).map((label) => h("li", label)),
       more > 0 && h("li.more", `and ${whole(more)} more`),
     ),
-    repairs.map((repair) => h("p.repair", sentence(repair))),
+    repairs.map(repair),
   );
 }

@@ -7,6 +7,11 @@ export const EVERY = 0; // The process of a file that serves them all.
 /** The field in which the number of samples behind a covariance is sent. */
 export const COUNTS = { output_covariance: "samples", input_covariance: "input_samples" };
 
+const OUTPUTS = ["observations", "output_covariance"]; // A process has one or the other.
+
+/** The numbers in a file's own name: "Run 02.csv" and "stimuli_2.csv" have the same. */
+const numbersIn = ({ name }) => name.split("/").pop().match(/\d+/g)?.map(Number).join();
+
 export class Files {
   /** Each is `{ name, blob, field, process, count, corrected, error, repairs }`. */
   entries = [];
@@ -27,7 +32,10 @@ export class Files {
   }
 
   get processes() {
-    return Math.max(0, ...this.entries.map((entry) => (this.inProcess(entry) ? entry.process || 1 : 0)));
+    return Math.max(
+      0,
+      ...this.entries.map((entry) => (this.inProcess(entry) ? entry.process || 1 : 0)),
+    );
   }
 
   inProcess({ field }) {
@@ -43,6 +51,7 @@ export class Files {
   /** Add files. One that has the name of an earlier file takes its place. */
   add(files) {
     for (const { name, blob } of files) {
+      if (name.includes("/.")) continue; // What a folder hides, such as .git, is not even sent.
       const earlier = this.entries.find((entry) => entry.name === name);
       if (earlier) Object.assign(earlier, { blob, replaced: true });
       else this.entries.push({ name, blob, field: null, process: 1, count: "", repairs: [] });
@@ -59,6 +68,23 @@ export class Files {
   correct(entry, change) {
     Object.assign(entry, change, { corrected: true });
     this.#read(false);
+  }
+
+  /** Say what a file holds. It joins a process that lacks such a file: its own, if it can. */
+  recast(entry, field) {
+    const others = this.entries.filter((other) => other !== entry && this.inProcess(other));
+    const rivals = OUTPUTS.includes(field) ? OUTPUTS : [field];
+    const isFree = (k) =>
+      !others.some((other) => other.process === k && rivals.includes(other.field));
+    const partners = [
+      ...others.filter((other) => this.inProcess(entry) && other.process === entry.process),
+      ...others.filter((other) => numbersIn(entry) && numbersIn(other) === numbersIn(entry)),
+    ];
+    const process = [
+      ...partners.map((other) => other.process),
+      ...d3.range(1, this.processes + 2),
+    ].find(isFree);
+    this.correct(entry, { field, process });
   }
 
   /** The multipart form of the job, as `[field, entry or text]`. */
@@ -111,7 +137,7 @@ export class Files {
       this.#adopt(report, sent);
       this.#annotate(report, sent);
     }
-    this.#renumber();
+    this.#arrange();
     const faults = this.#ownFaults();
     if (faults.size) {
       for (const entry of this.entries) entry.error = faults.get(entry);
@@ -132,9 +158,6 @@ export class Files {
       if (entry.corrected) continue;
       Object.assign(entry, { field, process: processes.length > 1 ? EVERY : (processes[0] ?? 1) });
     }
-    const fields = this.processFields;
-    const rank = (entry) => (this.inProcess(entry) ? 0 : entry.field ? 1 : 2);
-    this.entries = d3.sort(this.entries, rank, (e) => e.process || Infinity, (e) => fields.indexOf(e.field));
   }
 
   #annotate(report, sent) {
@@ -147,11 +170,17 @@ export class Files {
     }
   }
 
-  /** Close any gap, so that the numbers shown are those in the server's messages. */
-  #renumber() {
+  /** Sort by process, and close any gap: the numbers shown are those in the server's messages. */
+  #arrange() {
     const numbered = this.entries.filter((entry) => this.inProcess(entry) && entry.process);
     const numbers = d3.sort(new Set(numbered.map(({ process }) => process)));
     for (const entry of numbered) entry.process = numbers.indexOf(entry.process) + 1;
+    this.entries = d3.sort(
+      this.entries,
+      (entry) => (this.inProcess(entry) ? 0 : entry.field ? 1 : 2),
+      (entry) => (this.inProcess(entry) && entry.process) || Infinity,
+      (entry) => this.processFields.indexOf(entry.field),
+    );
   }
 
   /** What a form cannot express, and the server would never see: a file that would be lost. */
@@ -160,7 +189,8 @@ export class Files {
     const role = (entry) => `${entry.field} ${this.inProcess(entry) && entry.process}`;
     for (const [first, ...rivals] of d3.group(this.used, role).values()) {
       if (!first.blob.size) faults.set(first, "This file is empty.");
-      for (const rival of rivals) faults.set(rival, `${first.name} has this role too. Change one of the two.`);
+      for (const rival of rivals)
+        faults.set(rival, `${first.name} has this role too. Change one of the two.`);
     }
     return faults;
   }

@@ -56,10 +56,18 @@ function edgeList({ name }, label, values, nodes) {
 
   const ends = nodes.slice(0, 2);
   const choices = nodes.map((node) => [node, node]);
-  const end = (text, k) => select(choices, ends[k], (node) => (ends[k] = node), { "aria-label": text });
-  const onclick = () => set([...values[name].filter(([a, b]) => a !== ends[0] || b !== ends[1]), [...ends]]);
+  const end = (text, k) =>
+    select(choices, ends[k], (node) => (ends[k] = node), { "aria-label": text });
+  const onclick = () =>
+    set([...values[name].filter(([a, b]) => a !== ends[0] || b !== ends[1]), [...ends]]);
   const picker = nodes.length
-    ? h("div.pick", end("Cause", 0), "→", end("Effect", 1), h("button", { type: "button", onclick }, "Add"))
+    ? h(
+        "div.pick",
+        end("Cause", 0),
+        "→",
+        end("Effect", 1),
+        h("button", { type: "button", onclick }, "Add"),
+      )
     : h("small", "Once the files are read, you can choose among their nodes.");
   return h("fieldset", h("legend", label), picker, list);
 }

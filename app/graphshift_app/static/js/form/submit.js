@@ -1,16 +1,19 @@
-// Sending a job, and going to its page.
+// Sending a job.
 
 import { post, request } from "../api.js";
 import { save } from "../dom.js";
 import { keepNote } from "../notes.js";
 import { EXPERIMENTS } from "../words.js";
 
-/** `note` is `{ title, parts, options }`. */
+/** `note` is `{ title, parts, options }`. Resolves to the id of the job. */
 export async function submit(note) {
   const job = await post("v1/jobs", [...note.parts, ["options", JSON.stringify(note.options)]]);
-  const parts = note.parts.map(([field, value]) => [field, value.blob ? { name: value.name } : value]);
+  const parts = note.parts.map(([field, value]) => [
+    field,
+    value.blob ? { name: value.name } : value,
+  ]);
   keepNote(job.id, { ...note, parts });
-  location.hash = `#/jobs/${job.id}`;
+  return job.id;
 }
 
 async function exampleFile(kind) {
@@ -21,7 +24,8 @@ async function exampleFile(kind) {
 export async function runExample(kind) {
   const { short, options = {} } = EXPERIMENTS[kind];
   const parts = [["bundle", await exampleFile(kind)]];
-  await submit({ title: `Example: ${short}`, parts, options, example: kind });
+  const id = await submit({ title: `Example: ${short}`, parts, options, example: kind });
+  location.hash = `#/jobs/${id}`;
 }
 
 export async function saveExample(kind) {

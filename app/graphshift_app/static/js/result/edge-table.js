@@ -4,6 +4,7 @@ import { card, fill, h } from "../dom.js";
 import { count, number, whole } from "../format.js";
 
 const PAGE = 12; // As many rows as stand beside the network.
+const LONG_LABEL = 7; // Characters; for more, the table takes room from the network.
 const TINY_Q = 1e-15; // Smaller ones say nothing more, and end as 0 in floating point.
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -11,12 +12,19 @@ export function edgeTable(model) {
   const columns = columnsOf(model);
   const state = { column: columns[2], descending: true, page: 0, node: null };
   const [head, body, foot] = [h("tr"), h("tbody"), h("footer.pager")];
-  const search = h("input", { type: "search", placeholder: "Search nodes", "aria-label": "Search edges by node", oninput: () => update({ page: 0 }) });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search nodes",
+    "aria-label": "Search edges by node",
+    oninput: () => update({ page: 0 }),
+  });
   let sorted = sort(model.edges, state);
 
   function matching() {
     const text = search.value.trim().toLowerCase();
-    const hits = model.nodes.map((label, node) => (state.node === null ? label.toLowerCase().includes(text) : node === state.node));
+    const hits = model.nodes.map((label, node) =>
+      state.node === null ? label.toLowerCase().includes(text) : node === state.node,
+    );
     return sorted.filter(({ source, target }) => hits[source] || hits[target]);
   }
 
@@ -26,13 +34,28 @@ export function edgeTable(model) {
     const edges = matching();
     const first = state.page * PAGE;
     const none = model.edges.length ? "No edge matches." : "The result lists no edge.";
-    fill(head, columns.map(heading));
-    fill(body, edges.length ? edges.slice(first, first + PAGE).map(row) : h("tr", h("td.empty", { colspan: columns.length }, none)));
+    fill(
+      head,
+      columns.map(heading).toSpliced(1, 0, h("th", { scope: "col", "aria-label": "Choose" })),
+    );
+    fill(
+      body,
+      edges.length
+        ? edges.slice(first, first + PAGE).map(row)
+        : h("tr", h("td.empty", { colspan: columns.length + 1 }, none)),
+    );
     const turn = (text, step, possible) => {
       const onclick = () => possible && update({ page: state.page + step });
-      return h("button.quiet", { onclick, "aria-disabled": `${!possible}`, "data-key": text }, text);
+      return h(
+        "button.quiet",
+        { onclick, "aria-disabled": `${!possible}`, "data-key": text },
+        text,
+      );
     };
-    const range = edges.length > PAGE ? `${whole(first + 1)}–${whole(Math.min(first + PAGE, edges.length))} of ` : "";
+    const range =
+      edges.length > PAGE
+        ? `${whole(first + 1)}–${whole(Math.min(first + PAGE, edges.length))} of `
+        : "";
     const at = state.node !== null && [" at ", h("bdi", model.nodes[state.node])];
     fill(
       foot,
@@ -43,9 +66,14 @@ export function edgeTable(model) {
 
   function heading(column) {
     const active = column === state.column;
-    const onclick = () => update({ column, descending: active ? !state.descending : column === columns[2], page: 0 });
+    const onclick = () =>
+      update({ column, descending: active ? !state.descending : column === columns[2], page: 0 });
     const order = active && (state.descending ? "descending" : "ascending");
-    return h("th", { scope: "col", "aria-sort": order, title: column.about }, h("button.link", { onclick, "data-key": column.title }, column.title));
+    return h(
+      "th",
+      { scope: "col", "aria-sort": order, title: column.about },
+      h("button.link", { onclick, "data-key": column.title }, column.title),
+    );
   }
 
   function row(edge) {
@@ -53,15 +81,36 @@ export function edgeTable(model) {
     const [from, to] = [model.nodes[source], model.nodes[target]];
     const name = open ? `${from} and ${to}, direction open` : `${from} to ${to}`;
     const chosen = model.choice?.edge === edge;
-    const end = (node) => h("td.node", { title: model.nodes[node] }, h(node === state.node ? "mark" : "bdi", model.nodes[node]));
+    const end = (node) =>
+      h(
+        "td.node",
+        { title: model.nodes[node] },
+        h(node === state.node ? "mark" : "bdi", model.nodes[node]),
+      );
     const arrow = h(
       "button.link.arrow",
-      { "aria-label": name, title: open && "The direction is open", "aria-pressed": `${chosen}`, "data-key": `${source} ${target}` },
+      {
+        "aria-label": name,
+        title: open && "The direction is open",
+        "aria-pressed": `${chosen}`,
+        "data-key": `${source} ${target}`,
+      },
       h(`i.stroke.${edge.weight < 0 ? "negative" : "positive"}${open ? ".open" : ""}`),
     );
-    const cells = [end(source), end(target), columns.slice(2).map(({ text }) => h("td", text(edge)))];
-    cells[1].prepend(arrow);
-    return h("tr", { class: chosen && "chosen", onclick: () => (chosen ? model.choose() : model.choose(source, target)) }, cells);
+    const cells = [
+      end(source),
+      h("td", arrow),
+      end(target),
+      columns.slice(2).map(({ text }) => h("td", text(edge))),
+    ];
+    return h(
+      "tr",
+      {
+        class: chosen && "chosen",
+        onclick: () => (chosen ? model.choose() : model.choose(source, target)),
+      },
+      cells,
+    );
   }
 
   // A chosen node narrows the table to its edges; a chosen edge turns it to the page that holds it.
@@ -76,7 +125,14 @@ export function edgeTable(model) {
   });
   search.addEventListener("input", () => state.node !== null && model.choose());
   update({});
-  return card("edges", "Edges", search, h("table", h("thead", head), body), foot);
+  const wordy = model.nodes.some((label) => label.length > LONG_LABEL);
+  return card(
+    wordy ? "edges.wordy" : "edges",
+    "Edges",
+    search,
+    h("table", h("thead", head), body),
+    foot,
+  );
 }
 
 function columnsOf({ nodes, edges }) {
@@ -89,12 +145,18 @@ function columnsOf({ nodes, edges }) {
       title,
       about,
       key: (edge) => edge[name],
-      text: (edge) => (edge[name] === null ? "–" : edge[name] < tiny ? `<${tiny}` : number(edge[name], 2)),
+      text: (edge) =>
+        edge[name] !== null && edge[name] < tiny ? `<${tiny}` : number(edge[name], 2),
     };
   return [
     { title: "Cause", key: ({ source }) => rank[source] },
     { title: "Effect", key: ({ target }) => rank[target] },
-    { title: "Weight", about: "Sorted by size, whatever the sign", key: ({ weight }) => Math.abs(weight), text: ({ weight }) => number(weight) },
+    {
+      title: "Weight",
+      about: "Sorted by size, whatever the sign",
+      key: ({ weight }) => Math.abs(weight),
+      text: ({ weight }) => number(weight),
+    },
     statistic("std_error", "± Error", "The standard error of the weight"),
     statistic("q_value", "q-value", "The smaller, the surer that the edge is real", TINY_Q),
   ].filter(Boolean);

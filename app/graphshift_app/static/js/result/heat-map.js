@@ -20,22 +20,41 @@ export function heatMap(model, matrix, title, about) {
   const note = range.clipped ? `${about} The diagonal is off the scale.` : about;
   const readout = h("p.readout", { "aria-live": "polite" });
 
-  const say = (cell) => {
-    if (!cell) return fill(readout, note);
-    const [source, target] = cell;
-    fill(readout, h("bdi", nodes[source]), " → ", h("bdi", nodes[target]), ": ", h("strong", number(matrix[target][source])));
+  const label = (node) => h("bdi", nodes[node]);
+  const entry = ([source, target]) => [
+    label(source),
+    " → ",
+    label(target),
+    ": ",
+    h("strong", number(matrix[target][source])),
+  ];
+  const say = (pointed) => {
+    const cell = pointed ?? chosenCell();
+    const crossed = !pointed && model.choice?.node !== undefined;
+    fill(
+      readout,
+      cell ? entry(cell) : note,
+      crossed && h("div", "The column holds its effects, the row its causes."),
+    );
   };
-  const chosenCell = ({ choice } = model) => choice && [choice.source ?? choice.node, choice.target ?? choice.node];
+  const chosenCell = ({ choice } = model) =>
+    choice && [choice.source ?? choice.node, choice.target ?? choice.node];
   const cellAt = (event) => {
     const [left, top] = d3.pointer(event, svg);
-    const at = [x.invert(left), y.invert(top)].map((value) => Math.floor((value / nodes.length) * blocks.size));
-    return at.every((k) => k >= 0 && k < blocks.size) ? blocks.cells[at[1] * blocks.size + at[0]] : null;
+    const at = [x.invert(left), y.invert(top)].map((value) =>
+      Math.floor((value / nodes.length) * blocks.size),
+    );
+    return at.every((k) => k >= 0 && k < blocks.size)
+      ? blocks.cells[at[1] * blocks.size + at[0]]
+      : null;
   };
   const onkeydown = (event) => {
     const move = MOVES[event.key];
     if (!move) return;
     event.preventDefault();
-    const cell = chosenCell()?.map((k, axis) => Math.max(0, Math.min(nodes.length - 1, k + move[axis])));
+    const cell = chosenCell()?.map((k, axis) =>
+      Math.max(0, Math.min(nodes.length - 1, k + move[axis])),
+    );
     model.choose(...(cell ?? [0]));
   };
 
@@ -47,11 +66,14 @@ export function heatMap(model, matrix, title, about) {
       { x: across(x, cell[0]), y: y.apply(0), width: thickness, height: SIDE },
       { x: x.apply(0), y: across(y, cell[1]), width: SIDE, height: thickness },
     ];
-    const rectangles = marks.selectAll("rect").data(bands ?? []).join("rect");
+    const rectangles = marks
+      .selectAll("rect")
+      .data(bands ?? [])
+      .join("rect");
     for (const name of ["x", "y", "width", "height"]) rectangles.attr(name, (band) => band[name]);
-    say(cell);
+    say();
   });
-  say(null);
+  say();
 
   const frame = h(
     "div.map",
@@ -61,12 +83,15 @@ export function heatMap(model, matrix, title, about) {
       "aria-label": `Heat map of ${title}. Arrow keys choose an entry.`,
       onkeydown,
       onclick: (event) => model.choose(...(cellAt(event) ?? [])),
-      onpointermove: (event) => say(cellAt(event) ?? chosenCell()),
-      onpointerleave: () => say(chosenCell()),
+      onpointermove: (event) => say(cellAt(event)),
+      onpointerleave: () => say(),
     },
     svg,
   );
-  return { element: card("heat", title, null, frame, readout), picture: () => pictureOf(draw(nodes, blocks, range)) };
+  return {
+    element: card("heat", title, null, frame, readout),
+    picture: () => pictureOf(draw(nodes, blocks, range)),
+  };
 }
 
 /** The strongest entry of each block, and its `[source, target]`: a lone edge stays visible. */
@@ -105,11 +130,20 @@ function draw(nodes, { size, values }, { low, high }) {
   const ticks = d3.range(0.5, n, Math.ceil(n / MOST_TICKS));
   const tickFormat = (tick) => {
     const letters = [...nodes[Math.floor(tick)].replace(/[\p{Cc}\uFFFE\uFFFF]/gu, " ")]; // As XML allows.
-    return letters.length > TICK_LENGTH ? `${letters.slice(0, TICK_LENGTH - 1).join("")}…` : letters.join("");
+    return letters.length > TICK_LENGTH
+      ? `${letters.slice(0, TICK_LENGTH - 1).join("")}…`
+      : letters.join("");
   };
   const longest = d3.max(ticks, (tick) => tickFormat(tick).length);
   const margin = 26 + 6.5 * longest;
-  const axis = { ticks, tickFormat, tickSize: 0, tickPadding: 4, labelAnchor: "center", labelArrow: "none" };
+  const axis = {
+    ticks,
+    tickFormat,
+    tickSize: 0,
+    tickPadding: 4,
+    labelAnchor: "center",
+    labelArrow: "none",
+  };
 
   // The colour bar stands beside the matrix, in the same coordinates.
   const [left, right] = [BAR.gap, BAR.gap + BAR.width].map((pixels) => n * (1 + pixels / SIDE));
@@ -126,13 +160,33 @@ function draw(nodes, { size, values }, { low, high }) {
     marginBottom: 8,
     x: { ...axis, domain: [0, n], axis: "top", label: "Cause", tickRotate: longest > 1 ? -90 : 0 },
     y: { ...axis, domain: [n, 0], label: "Effect" },
-    color: { type: "linear", domain: [-high, 0, high], range: ["negative", "paper", "positive"].map(colour), interpolate: "rgb", clamp: true },
+    color: {
+      type: "linear",
+      domain: [-high, 0, high],
+      range: ["negative", "paper", "positive"].map(colour),
+      interpolate: "rgb",
+      clamp: true,
+    },
     marks: [
-      Plot.raster(values, { width: size, height: size, x1: 0, x2: n, y1: 0, y2: n, imageRendering: "pixelated" }),
+      Plot.raster(values, {
+        width: size,
+        height: size,
+        x1: 0,
+        x2: n,
+        y1: 0,
+        y2: n,
+        imageRendering: "pixelated",
+      }),
       Plot.raster(levels, { width: 1, height: BAR.steps, ...bar }),
       Plot.frame({ stroke: colour("border") }),
       Plot.rect([0], { ...bar, stroke: colour("border") }),
-      Plot.text(marked, { x: right, y: (k) => k, text: (k) => number(k === n / 2 ? 0 : level(k), 2), textAnchor: "start", dx: 4 }),
+      Plot.text(marked, {
+        x: right,
+        y: (k) => k,
+        text: (k) => number(k === n / 2 ? 0 : level(k), 2),
+        textAnchor: "start",
+        dx: 4,
+      }),
     ],
   });
 }

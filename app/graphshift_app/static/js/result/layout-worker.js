@@ -13,7 +13,9 @@ onmessage = ({ data: { size, links } }) => {
   const affordable = Math.floor(WORK / (steps * Math.max(size, links.length / 2)));
   const tries = d3.range(Math.max(1, Math.min(MOST_TRIES, affordable)));
   const layouts = tries.map((seed) => settle(size, links, steps, seed));
-  postMessage(layouts.length > 1 ? d3.least(layouts, (nodes) => clutter(nodes, links)) : layouts[0]);
+  postMessage(
+    layouts.length > 1 ? d3.least(layouts, (nodes) => clutter(nodes, links)) : layouts[0],
+  );
 };
 
 function settle(size, links, steps, seed) {

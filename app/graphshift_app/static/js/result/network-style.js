@@ -14,7 +14,11 @@ export function edgeElement(model, edge, largest) {
   const { source, target, weight } = edge;
   const reverse = model.edge(target, source);
   return {
-    data: { source: `${source}`, target: `${target}`, width: 1.2 + (2.3 * Math.abs(weight)) / largest },
+    data: {
+      source: `${source}`,
+      target: `${target}`,
+      width: 1.2 + (2.3 * Math.abs(weight)) / largest,
+    },
     classes: [
       weight < 0 && "negative",
       edge.direction_open && "open",
@@ -23,7 +27,7 @@ export function edgeElement(model, edge, largest) {
   };
 }
 
-export function networkStyle(model, { faint }) {
+export function networkStyle(model, { crowded }) {
   const painted = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
   const labelled = model.nodes.every((label) => label.length <= SHORT_LABEL)
     ? { width: 30, height: 30, "text-valign": "center" }
@@ -38,6 +42,8 @@ export function networkStyle(model, { faint }) {
         "text-outline-width": 2,
       };
   const rules = {
+    // Cytoscape would test every element at each move of the mouse, and redraw all at a press.
+    "node, edge": { events: crowded ? "no" : "yes" },
     node: {
       label: "data(label)",
       color: colour("ink"),
@@ -53,14 +59,18 @@ export function networkStyle(model, { faint }) {
       width: "data(width)",
       "curve-style": "straight",
       "target-arrow-shape": "triangle",
-      "line-opacity": faint ? 0.35 : 1,
+      "line-opacity": crowded ? 0.3 : 1,
       ...painted("positive"),
     },
     ".negative": painted("negative"),
     ".open": { "line-style": "dashed", "target-arrow-shape": "none" },
     ".bent": { "curve-style": "unbundled-bezier", "control-point-distances": 16 },
     "node.chosen": { "background-color": colour("chosen"), "border-width": 2.5 },
-    "edge.chosen": { "underlay-color": colour("chosen"), "underlay-opacity": 1, "underlay-padding": 6 },
+    "edge.chosen": {
+      "underlay-color": colour("chosen"),
+      "underlay-opacity": 1,
+      "underlay-padding": 6,
+    },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }

@@ -3,6 +3,7 @@
 
 import { card, colour, h, select } from "../dom.js";
 import { count } from "../format.js";
+import { pick } from "./network-pick.js";
 import { CROWDED, edgeElement, networkStyle, nodeElement } from "./network-style.js";
 
 const MOST_EDGES = 6000; // Past this only the strongest are drawn: more is a solid blot, and slow.
@@ -18,10 +19,16 @@ const strongest = (edges, most) => d3.sort(edges, ({ weight }) => -Math.abs(weig
 
 export function networkView(model, signal) {
   const drawn = strongest(model.edges, MOST_EDGES);
+  const crowded = drawn.length > CROWDED;
   const largest = Math.abs(drawn[0]?.weight);
   const [base, above] = [h("div.whole"), h("div.above")];
   const label = "The network. Arrow keys move it; plus and minus zoom.";
-  const frame = h("div.frame", { tabindex: 0, role: "application", "aria-label": label, "aria-busy": "true" }, base, above);
+  const frame = h(
+    "div.frame",
+    { tabindex: 0, role: "application", "aria-label": label, "aria-busy": "true" },
+    base,
+    above,
+  );
   let whole, part;
 
   const fit = () => {
@@ -29,7 +36,10 @@ export function networkView(model, signal) {
     if (whole.zoom() > LARGEST_FIT) whole.zoom(LARGEST_FIT).center();
   };
   const zoom = (factor) =>
-    whole.zoom({ level: whole.zoom() * factor, renderedPosition: { x: whole.width() / 2, y: whole.height() / 2 } });
+    whole.zoom({
+      level: whole.zoom() * factor,
+      renderedPosition: { x: whole.width() / 2, y: whole.height() / 2 },
+    });
   const zooms = [
     ["+", "Zoom in", () => zoom(ZOOM_STEP)],
     ["-", "Zoom out", () => zoom(1 / ZOOM_STEP)],
@@ -50,30 +60,41 @@ export function networkView(model, signal) {
     part.elements().remove();
     if (!choice) return;
     const chosen = "node" in choice ? [choice.node] : [choice.source, choice.target];
-    const edges = "node" in choice ? strongest(model.edgesAt(choice.node), MOST_CHOSEN_EDGES) : [choice.edge].filter(Boolean);
+    const edges =
+      "node" in choice
+        ? strongest(model.edgesAt(choice.node), MOST_CHOSEN_EDGES)
+        : [choice.edge].filter(Boolean);
     const nodes = new Set([...chosen, ...edges.flatMap(({ source, target }) => [source, target])]);
     part.add([...nodes].map((node) => nodeElement(model, node, { x: node, y: 0 })));
-    part.add(edges.map((edge) => edgeElement(model, edge, largest))).toggleClass("chosen", !("node" in choice));
+    part
+      .add(edges.map((edge) => edgeElement(model, edge, largest)))
+      .toggleClass("chosen", !("node" in choice));
     for (const node of chosen) part.getElementById(`${node}`).addClass("chosen");
     const { x, y } = whole.getElementById(`${chosen[0]}`).renderedPosition();
-    if (x < 0 || y < 0 || x > whole.width() || y > whole.height()) whole.center(whole.getElementById(`${chosen[0]}`));
+    if (x < 0 || y < 0 || x > whole.width() || y > whole.height())
+      whole.center(whole.getElementById(`${chosen[0]}`));
     align();
   }
 
-  function listen() {
+  function listen(positions) {
     whole.on("viewport drag", align);
     whole.on("resize", fit);
-    whole.on("tap", ({ target }) => {
+    whole.on("tap", ({ target, position }) => {
       frame.focus({ preventScroll: true });
-      if (target === whole) model.choose();
+      if (crowded) model.choose(...pick(position, whole.zoom(), positions, drawn));
+      else if (target === whole) model.choose();
       else if (target.isNode()) model.choose(target.data("node"));
       else model.choose(target.source().data("node"), target.target().data("node"));
     });
     // Until the network has the focus, the wheel scrolls the page.
-    const onWheel = (event) => event.ctrlKey || document.activeElement === frame || event.stopPropagation();
+    const onWheel = (event) =>
+      event.ctrlKey || document.activeElement === frame || event.stopPropagation();
     frame.addEventListener("wheel", onWheel, { capture: true, passive: true });
     frame.onkeydown = (event) => {
-      const [step, action] = [PAN_KEYS[event.key], zooms.find(([key]) => key === event.key)?.[2]];
+      const [step, action] = [
+        PAN_KEYS[event.key],
+        zooms.find(([key]) => key === event.key.replace("=", "+"))?.[2],
+      ];
       if (event.ctrlKey || event.metaKey || event.altKey || !(step || action)) return;
       event.preventDefault();
       if (step) whole.panBy({ x: step[0] * PAN_STEP, y: step[1] * PAN_STEP });
@@ -83,8 +104,11 @@ export function networkView(model, signal) {
   }
 
   const ready = place(model.nodes.length, drawn, signal).then((positions) => {
-    const crowded = drawn.length > CROWDED;
-    const plain = { layout: { name: "preset", fit: false }, autounselectify: true, boxSelectionEnabled: false };
+    const plain = {
+      layout: { name: "preset", fit: false },
+      autounselectify: true,
+      boxSelectionEnabled: false,
+    };
     whole = cytoscape({
       ...plain,
       container: base,
@@ -92,27 +116,48 @@ export function networkView(model, signal) {
         ...positions.map((position, node) => nodeElement(model, node, position)),
         ...drawn.map((edge) => edgeElement(model, edge, largest)),
       ],
-      style: networkStyle(model, { faint: crowded }),
+      style: networkStyle(model, { crowded }),
       textureOnViewport: crowded,
-      autoungrabify: crowded,
       minZoom: 0.02,
       maxZoom: 4,
     });
-    part = cytoscape({ ...plain, container: above, style: networkStyle(model, { faint: false }) });
+    part = cytoscape({
+      ...plain,
+      container: above,
+      style: networkStyle(model, { crowded: false }),
+    });
     signal.addEventListener("abort", () => [whole, part].forEach((graph) => graph.destroy()));
     fit();
-    listen();
+    listen(positions);
     highlight(model.choice);
     frame.ariaBusy = null;
   });
 
   const button = ([key, text, action]) =>
-    h("button.quiet", { "aria-label": text, title: `${text} (${key})`, onclick: () => ready.then(action) }, { "-": "−", 0: "Fit" }[key] ?? key);
+    h(
+      "button.quiet",
+      { "aria-label": text, title: `${text} (${key})`, onclick: () => ready.then(action) },
+      { "-": "−", 0: "Fit" }[key] ?? key,
+    );
   return {
-    element: card("network", "Network", [nodePicker(model), zooms.map(button)], frame, legend(model, drawn)),
+    element: card(
+      "network",
+      "Network",
+      [nodePicker(model), zooms.map(button)],
+      frame,
+      legend(model, drawn),
+    ),
     ready,
     picture: () =>
-      ready.then(() => whole.png({ output: "blob-promise", full: true, bg: colour("paper"), maxWidth: PICTURE_PIXELS, maxHeight: PICTURE_PIXELS })),
+      ready.then(() =>
+        whole.png({
+          output: "blob-promise",
+          full: true,
+          bg: colour("paper"),
+          maxWidth: PICTURE_PIXELS,
+          maxHeight: PICTURE_PIXELS,
+        }),
+      ),
   };
 }
 
@@ -131,7 +176,9 @@ function place(size, edges, signal) {
 
 function nodePicker(model) {
   const choices = [[null, "Choose a node"], ...model.nodes.map((label, node) => [node, label])];
-  const picker = select(choices, null, (node) => model.choose(node), { "aria-label": "Choose a node" });
+  const picker = select(choices, null, (node) => model.choose(node), {
+    "aria-label": "Choose a node",
+  });
   model.onChoice((choice) => (picker.selectedIndex = 1 + (choice?.node ?? -1)));
   return picker;
 }
@@ -141,10 +188,15 @@ function legend({ edges }, drawn) {
   const signed = edges.some(({ weight }) => weight < 0);
   return h(
     "footer.legend",
-    key("positive", signed ? "cause raises effect" : "from cause to effect", (edge) => edge.weight > 0 && !edge.direction_open),
-    key("negative", "cause lowers effect", (edge) => edge.weight < 0 && !edge.direction_open),
+    key(
+      "positive",
+      signed ? "from cause to effect, positive weight" : "from cause to effect",
+      (edge) => edge.weight > 0 && !edge.direction_open,
+    ),
+    key("negative", "negative weight", (edge) => edge.weight < 0 && !edge.direction_open),
     key("open", "direction open", (edge) => edge.direction_open),
     h("span", edges.length ? "thicker is stronger" : "The result lists no edge."),
-    drawn.length < edges.length && h("span", `the ${count(drawn.length, "strongest edge")} are drawn`),
+    drawn.length < edges.length &&
+      h("span", `the ${count(drawn.length, "strongest edge")} are drawn`),
   );
 }

@@ -21,7 +21,10 @@ export function residualsView({ residuals, fit_test: test, filter_model: filter 
     "Residuals",
     null,
     svg,
-    h("dl", facts.map(([name, value]) => [h("dt", name), h("dd", value)])),
+    h(
+      "dl",
+      facts.map(([name, value]) => [h("dt", name), h("dd", value)]),
+    ),
     filter.family && h("p.readout", formula(filter)),
   );
   return { element, picture: svg && (() => pictureOf(svg)) };
@@ -39,11 +42,32 @@ function bars(misfits) {
     marginLeft: 46,
     marginRight: 4,
     ariaLabel: `The misfit of each process: ${misfits.map(text).join(", ")}`,
-    x: { type: "band", label: "Process", ticks, tickSize: 0, padding: misfits.length > 2 ? 0.35 : 0.7 },
-    y: { label: "Relative misfit of the output covariance", labelArrow: "none", domain: [0, d3.max(misfits) || 1], nice: 3, ticks: 3, tickSize: 0, tickFormat: (value) => number(value, 2), grid: true },
+    x: {
+      type: "band",
+      label: "Process",
+      ticks,
+      tickSize: 0,
+      padding: misfits.length > 2 ? 0.35 : 0.7,
+    },
+    y: {
+      label: "Relative misfit of the output covariance",
+      labelArrow: "none",
+      domain: [0, d3.max(misfits) || 1],
+      nice: 3,
+      ticks: 3,
+      tickSize: 0,
+      tickFormat: (value) => number(value, 2),
+      grid: true,
+    },
     marks: [
-      Plot.barY(misfits, { ...at, fill: colour("muted"), title: (misfit, k) => `Process ${k + 1}: ${text(misfit)}` }),
-      misfits.length <= MOST_BARS_LABELLED ? Plot.text(misfits, { ...at, text, dy: -7, fontSize: 10 }) : null,
+      Plot.barY(misfits, {
+        ...at,
+        fill: colour("muted"),
+        title: (misfit, k) => `Process ${k + 1}: ${text(misfit)}`,
+      }),
+      misfits.length <= MOST_BARS_LABELLED
+        ? Plot.text(misfits, { ...at, text, dy: -7, fontSize: 10 })
+        : null,
       Plot.ruleY([0]),
     ],
   });

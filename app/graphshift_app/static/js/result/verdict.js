@@ -4,7 +4,12 @@ import { h } from "../dom.js";
 import { count, sentence } from "../format.js";
 
 export function banner(state, title, ...content) {
-  return h(`section.banner.${state}`, { role: "status" }, h(`span.mark.${state}`), h("div", h("h2", title), content));
+  return h(
+    `section.banner.${state}`,
+    { role: "status" },
+    h(`span.mark.${state}`),
+    h("div", h("h2", title), content),
+  );
 }
 
 export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, provenance }) {
@@ -15,15 +20,25 @@ export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, 
   const reliable = verdict === "reliable";
   const remarks = [
     reliable && test?.passed && "The model explains the data as closely as their noise allows.",
-    reliable && tested && `The chance that any listed edge is false is at most ${d3.format("~%")(risk)}.`,
-    !reliable && method === "joint" && edges.length && "Only the edges that hold across starts and resamples are shown; the true network may have more.",
+    reliable &&
+      tested &&
+      `The chance that any listed edge is false is at most ${d3.format("~%")(risk)}.`,
+    !reliable &&
+      method === "joint" &&
+      edges.length &&
+      "Only the edges that hold across starts and resamples are shown; the true network may have more.",
     method === "two_step" && "The paper’s two steps give weights without errors or q-values.",
-    open && `The direction of ${count(open, "edge")} is open: the nodes are linked, but the data do not say which drives the other.`,
+    open &&
+      `The direction of ${count(open, "edge")} is open: the nodes are linked, but the data do not say which drives the other.`,
   ].filter(Boolean);
   return banner(
     verdict,
     `${sentence(verdict)}: ${found}`,
-    reasons.length && h("ul", reasons.map(({ code, message }) => h("li", message, " ", h("code", code)))),
+    reasons.length &&
+      h(
+        "ul",
+        reasons.map(({ code, message }) => h("li", message, " ", h("code", code))),
+      ),
     remarks.length && h("p", remarks.join(" ")),
     repairs(provenance.repairs),
   );
@@ -32,5 +47,12 @@ export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, 
 function repairs(texts) {
   if (!texts.length) return null;
   const title = `${count(texts.length, "repair")} to the input`;
-  return h("details", h("summary", title), h("ul", texts.map((text) => h("li", sentence(text)))));
+  return h(
+    "details",
+    h("summary", title),
+    h(
+      "ul",
+      texts.map((text) => h("li", sentence(text))),
+    ),
+  );
 }

@@ -15,7 +15,12 @@ export async function showResult(body, job, result, schema, signal) {
   const model = new NetworkModel(result);
   const network = networkView(model, signal);
   const shift = heatMap(model, result.shift, "Direct effects, S", "The network as a matrix.");
-  const filter = heatMap(model, result.filter, "Response, H", "Of each output to each input.");
+  const filter = heatMap(
+    model,
+    result.filter,
+    "Total effects, H",
+    "Each output’s response to each input.",
+  );
   const residuals = residualsView(result);
   const { forbidden_edges, required_edges } = result.provenance.options;
   fill(
@@ -38,16 +43,30 @@ export async function showResult(body, job, result, schema, signal) {
 function downloads(job, formats, pictures) {
   const outlet = h("div");
   const stem = `graphshift-${job.id.slice(0, 8)}`;
-  const button = (text, name, content) => actionButton("button", text, outlet, async () => save(await content(), name));
-  const exported = (format) => async () => (await request(`${jobPath(job.id)}/result?format=${format}`)).blob();
+  const button = (text, name, content) =>
+    actionButton("button", text, outlet, async () => save(await content(), name));
+  const exported = (format) => async () =>
+    (await request(`${jobPath(job.id)}/result?format=${format}`)).blob();
   return card(
     "downloads",
     "Download",
     null,
     h(
       "div.groups",
-      h("div", h("h3", "Result"), formats.map((format) => button(FORMATS[format] ?? format, `${stem}.${format}`, exported(format)))),
-      h("div", h("h3", "Pictures"), pictures.map(([name, text, picture]) => picture && button(text, `${stem}-${name}.png`, picture))),
+      h(
+        "div",
+        h("h3", "Result"),
+        formats.map((format) =>
+          button(FORMATS[format] ?? format, `${stem}.${format}`, exported(format)),
+        ),
+      ),
+      h(
+        "div",
+        h("h3", "Pictures"),
+        pictures.map(
+          ([name, text, picture]) => picture && button(text, `${stem}-${name}.png`, picture),
+        ),
+      ),
     ),
     outlet,
   );

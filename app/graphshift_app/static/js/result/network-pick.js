@@ -1,0 +1,29 @@
+// What a click means in a crowded network, whose nodes are specks under a mat of edges.
+
+const REACH = 8; // Pixels on the screen.
+
+/** The nearest node within reach of a point, else the nearest edge, as arguments for `choose`. */
+export function pick(point, zoom, positions, edges) {
+  const nearest = (items, distance) =>
+    d3.least(
+      items.filter((item) => distance(item) * zoom < REACH),
+      distance,
+    );
+  const node = nearest(d3.range(positions.length), (k) =>
+    Math.hypot(positions[k].x - point.x, positions[k].y - point.y),
+  );
+  if (node !== undefined) return [node];
+  const edge = nearest(edges, ({ source, target }) =>
+    toSegment(point, positions[source], positions[target]),
+  );
+  return edge ? [edge.source, edge.target] : [];
+}
+
+function toSegment(p, a, b) {
+  const [dx, dy] = [b.x - a.x, b.y - a.y];
+  const along = Math.max(
+    0,
+    Math.min(1, ((p.x - a.x) * dx + (p.y - a.y) * dy) / (dx * dx + dy * dy)),
+  );
+  return Math.hypot(a.x + along * dx - p.x, a.y + along * dy - p.y);
+}

@@ -1,0 +1,87 @@
+"""What the page is served from: the wheel's own files, and two routes."""
+
+import io
+import zipfile
+from pathlib import Path
+
+import pytest
+from hatchling.builders.wheel import WheelBuilder
+from playwright.sync_api import expect
+
+from graphshift.simulate.experiments import EXPERIMENTS
+from tests.page.user import button, named
+
+ROOT = Path(__file__).parents[2]
+STATIC = ROOT / "app/graphshift_app/static"
+
+
+def inspect(stage, files):
+    parts = [("file", (name, content)) for name, content in files.items()]
+    return stage.http.post("/v1/inspect", files=parts).raise_for_status().json()
+
+
+def test_the_wheel_holds_the_page_and_each_library_with_its_licence(tmp_path):
+    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(wheel) as archive:
+        held = set(archive.namelist())
+    needed = [path for path in STATIC.rglob("*") if path.is_file()]
+    needed += [library / "LICENSE" for library in STATIC.glob("vendor/*/")]
+    assert len(needed) > 30
+    assert {path.relative_to(ROOT / "app").as_posix() for path in needed} <= held
+
+
+def test_the_api_docs_call_the_service_and_nothing_else(page, stage):
+    reply = page.goto(f"{stage.url}/docs")
+    assert "default-src 'none'" in reply.headers["content-security-policy"]
+    expect(page.locator("[data-path='/v1/inspect']")).to_be_visible()
+    page.locator("[data-path='/healthz']").click()
+    button(page, "Try it out").click()
+    button(page, "Execute").click()
+    expect(page.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
+
+
+@pytest.mark.parametrize("path", ["/static/%2e%2e/page.py", "/static/js", "/static/%00"])
+def test_only_the_static_files_are_served(stage, path):
+    assert stage.http.get(path).status_code == 404
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS)
+def test_each_example_reads_the_same_zipped_and_unpacked(stage, experiment):
+    bundle = stage.http.get("/v1/example", params={"experiment": experiment}).content
+    with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
+        unpacked = inspect(stage, {name: archive.read(name) for name in archive.namelist()})
+    zipped = inspect(stage, {"example.zip": bundle})
+    assert [file["field"] for file in zipped["files"]] == ["bundle"]
+    assert zipped | {"files": None} == unpacked | {"files": None}
+    assert zipped["contents"] == (
+        "outputs" if experiment in ("independent", "white") else experiment
+    )
+    assert len(zipped["nodes"]) == 16
+
+
+def test_a_file_can_serve_every_process_and_a_repair_is_told_beside_its_file(stage):
+    files = {name: text for name, text in named().items() if name not in ("cx2.csv", "cx3.csv")}
+    files["cx.csv"] = files.pop("cx1.csv")
+    files["y3.csv"] += "1,,3,4\n"
+    report = inspect(stage, {f"x/{name}": text for name, text in files.items()})
+    assert [(f["field"], f["processes"], len(f["repairs"])) for f in report["files"]] == [
+        ("observations", [1], 0),
+        ("observations", [2], 0),
+        ("observations", [3], 1),
+        ("input_covariance", [1, 2, 3], 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "blamed"),
+    [
+        ({"cx2.csv": "1,2\n3,x"}, ["cx2.csv"]),
+        ({"cx4.csv": "1,1,1,1"}, ["cx4.csv"]),
+        ({"outputs1.csv": "1,2"}, ["y1.csv", "outputs1.csv"]),
+        ({"options.json": '{"metod": 1}'}, ["options.json"]),
+    ],
+)
+def test_a_fault_is_put_beside_the_files_that_caused_it(stage, change, blamed):
+    report = inspect(stage, named() | change)
+    assert [file["name"] for file in report["files"] if file["error"]] == blamed
+    assert report["error"]["code"] == "invalid_input"

@@ -1,0 +1,62 @@
+"""The key, and the life of a job as the page shows it."""
+
+from playwright.sync_api import expect
+
+from benchmarks.browser import DRAWN, KEY, random_result
+from graphshift.errors import NotIdentifiableError
+from tests.page.user import HOSTILE, button
+
+
+def test_the_key_is_asked_for_until_it_is_right_and_kept_for_the_tab(page, stage):
+    job_id = stage.queue()
+    page.goto(f"{stage.url}/#/jobs/{job_id}")
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_label("API key")).to_be_focused()
+    expect(dialog.get_by_role("alert")).to_be_hidden()
+    page.keyboard.type("wrong\n")
+    expect(dialog.get_by_role("alert")).to_have_text("The server does not know that key.")
+    page.keyboard.type(f" {KEY} \n")
+    expect(page.locator(".progress")).to_contain_text("Waiting for a free worker")
+
+    page.reload()
+    expect(page.locator(".progress")).to_contain_text("Waiting for a free worker")
+    assert KEY not in page.url + page.evaluate("JSON.stringify(localStorage) + document.cookie")
+    button(page, "Forget my key").click()
+    expect(dialog).to_be_visible()
+
+
+def test_progress_is_live_through_a_reload_and_an_outage(page, stage):
+    job_id = stage.queue()
+    stage.visit(page, job_id)
+    progress = page.locator(".progress")
+    expect(progress).to_contain_text("Waiting for a free worker")
+    held = stage.claim(job_id)
+    stage.jobs.report(held, "Fitting the filter", 0.4)
+    expect(progress).to_contain_text("Fitting the filter40%")
+
+    page.route("**/events", lambda route: route.abort())
+    page.reload()
+    expect(progress).to_contain_text("The server does not answer")
+    page.unroute("**/events")
+    expect(progress).to_contain_text("Fitting the filter40%")
+    stage.finish(held, random_result(2, 1))
+    page.locator(DRAWN).wait_for()
+    expect(page.locator("#jobs [aria-current] .mark")).to_have_accessible_name("reliable")
+
+
+def test_jobs_are_cancelled_found_in_the_list_and_deleted(page, stage):
+    failed, running = stage.queue(), stage.queue()
+    stage.jobs.fail(stage.claim(failed), NotIdentifiableError(HOSTILE[0]))
+    held = stage.claim(running)
+    stage.visit(page, running)
+    button(page, "Cancel").click()
+    expect(page.locator(".banner")).to_have_text("The job was cancelled")
+    assert not stage.jobs.holds(held)
+
+    page.locator("#jobs a").nth(1).click()
+    expect(page.locator(".banner")).to_contain_text(f"{HOSTILE[0]} not_identifiable")
+    page.once("dialog", lambda dialog: dialog.accept())
+    button(page, "Delete").click()
+    expect(page.locator(f"#jobs a[href$='{failed}']")).to_have_count(0)
+    page.go_back()
+    expect(page.locator(".banner")).to_contain_text("It may have been deleted")
