@@ -38,13 +38,22 @@ def free_port() -> int:
 
 
 def clean_environment(**more: str) -> dict[str, str]:
-    return {k: v for k, v in os.environ.items() if not k.startswith("GRAPHSHIFT_")} | more
+    """Without the caller's settings; and with cached bytecode, which halves each start."""
+    unwanted = ("GRAPHSHIFT_", "PYTHONDONTWRITEBYTECODE")
+    return {k: v for k, v in os.environ.items() if not k.startswith(unwanted)} | more
 
 
 def is_gone(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
     return True
+
+
+def track_memory(process: psutil.Process) -> Callable[[], int]:
+    """A function that gives how far the process's memory has peaked above what it is now."""
+    start, folder = process.memory_info().rss, Path(f"/proc/{process.pid}")
+    (folder / "clear_refs").write_text("5")  # Resets the peak.
+    return lambda: int((folder / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024 - start
 
 
 class Cluster:

@@ -3,7 +3,8 @@
     python -m benchmarks.soak [--jobs 1000] [--store sqlite|redis]
 
 A job is lost if it was accepted and did not succeed, doubled if it was stored or ended more than
-once, and wrong if its result differs from that of the same call in this process.
+once, and wrong if its result differs from that of the same call in this process. No kill falls
+while a job is at its second attempt, since one that is hit three times is meant to fail.
 """
 
 import argparse
@@ -41,7 +42,8 @@ class Report:
     kills: Counter[str]
     restarted: int
     """Jobs that took more than one attempt."""
-    lost: int
+    lost: list[dict]
+    """Their last states."""
     doubled: int
     wrong: int
 
@@ -54,10 +56,11 @@ def soak(
     with Cluster(store, folder, workers=own_solvers, lease=lease) as cluster:
         done = threading.Event()
         workers = [] if own_solvers else [cluster.start_worker() for _ in range(2)]
+        pending: set[str] = set()
         with ThreadPoolExecutor(CALLERS + 1) as pool:
-            chaos = pool.submit(_kill_at_random, cluster, workers, kill_every, seed, done)
+            chaos = pool.submit(_kill_at_random, cluster, workers, pending, kill_every, seed, done)
             try:
-                ids = list(pool.map(lambda k: _run(cluster, k, problems[k]), range(jobs)))
+                ids = list(pool.map(lambda k: _run(cluster, k, problems[k], pending), range(jobs)))
             finally:
                 done.set()
         kills = chaos.result()
@@ -72,7 +75,7 @@ def soak(
         return Report(
             kills=kills,
             restarted=sum(state.get("attempts", 0) > 1 for state in states),
-            lost=jobs - len(succeeded),
+            lost=[state for state in states if state.get("status") != "succeeded"],
             doubled=int(max(stored, ended, jobs) - jobs),
             wrong=sum(
                 not _is_right(cluster, job, problem)
@@ -101,11 +104,13 @@ def _call(cluster: Cluster, method: str, path: str, **arguments: Any) -> httpx.R
     return until(answered)[0]
 
 
-def _run(cluster: Cluster, number: int, problem: Problem) -> str:
+def _run(cluster: Cluster, number: int, problem: Problem, pending: set[str]) -> str:
     files, headers = {"bundle": dump_problem(problem)}, {"Idempotency-Key": str(number)}
     reply = _call(cluster, "POST", "/v1/jobs", files=files, headers=headers)
     job = reply.raise_for_status().json()["id"]
+    pending.add(job)
     _call(cluster, "GET", f"/v1/jobs/{job}", params={"wait": PATIENCE - 10})
+    pending.remove(job)
     return job
 
 
@@ -118,11 +123,27 @@ def _is_right(cluster: Cluster, job: str, problem: Problem) -> bool:
 
 
 def _kill_at_random(
-    cluster: Cluster, workers: list, every: float, seed: int, done: threading.Event
+    cluster: Cluster,
+    workers: list,
+    pending: set[str],
+    every: float,
+    seed: int,
+    done: threading.Event,
 ) -> Counter[str]:
     """SIGKILL one process at a time, and start again what nothing else would."""
     rng, kills = random.Random(seed), Counter[str]()
+
+    def attempts() -> list[int]:
+        jobs = [_call(cluster, "GET", f"/v1/jobs/{job}").json() for job in pending.copy()]
+        return [job["attempts"] for job in jobs if job["finished_at"] is None]
+
+    def has_work() -> bool:
+        return max(attempts(), default=0) == 1
+
     while True:
+        until(lambda: done.is_set() or has_work())
+        if done.is_set():
+            return kills
         kind = rng.choice(["solver", "worker", "api", *(["redis"] if workers else [])])
         candidates = {
             "solver": cluster.processes("graphshift_worker.child"),
@@ -140,8 +161,7 @@ def _kill_at_random(
                 cluster.start_redis()
             elif victim in workers:
                 workers[workers.index(victim)] = cluster.start_worker()
-        if done.wait(rng.uniform(0, 2 * every)):
-            return kills
+        done.wait(rng.uniform(0, 2 * every))
 
 
 def main() -> None:
@@ -158,7 +178,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             report = soak(store, Path(folder), **options)
         kills = ", ".join(f"{count} {kind}" for kind, count in sorted(report.kills.items()))
-        faults = (report.lost, report.doubled, report.wrong)
+        for state in report.lost:
+            print("lost:", state, file=sys.stderr)
+        faults = (len(report.lost), report.doubled, report.wrong)
         rows.append((store, options["jobs"], kills, report.restarted, *faults))
     print_table(["Store", "Jobs", "Kills", "Restarted", "Lost", "Doubled", "Wrong"], rows)
     sys.exit(any(any(row[-3:]) for row in rows))

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from graphshift.client import Client
 
+from graphshift.client import Client
 from graphshift.jobs.settings import Settings
 from graphshift.simulate import edge_f1, filter_error, random_graph, shift_error, simulate
 from graphshift_app.server import Server

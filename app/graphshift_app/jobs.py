@@ -100,7 +100,8 @@ def get_result(
     format: Format = Format["json"],
 ) -> Response:
     """The filter H, the network S, its edges, the residuals and the verdict."""
-    content = export(load_result(service.jobs.result(owner, job_id)), format.value)
+    stored = service.jobs.result(owner, job_id)
+    content = stored if format == "npz" else export(load_result(stored), format.value)
     download = {"Content-Disposition": f'attachment; filename="{job_id}.{format}"'}
     headers = None if format == "json" else download
     return Response(content, headers=headers, media_type=MEDIA_TYPES[format.value])

@@ -4,6 +4,7 @@ import logging
 import resource
 import signal
 import socket
+import sys
 import threading
 
 import uvicorn
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 DRAIN_SECONDS = 3  # For the requests under way when the service is told to stop.
 OPEN_FILES = 10_240  # Each part of an upload takes one; macOS allows no more.
 IDLE_SECONDS = 75  # Longer than clients and proxies keep a connection, so they close it first.
+KEPT_BYTES = 2**24  # More than any buffer of an upload.
+SWITCH_INTERVAL = 0.0005  # Seconds; a poll waits for the GIL a dozen times while a file is read.
 
 
 class Server(uvicorn.Server):
@@ -47,6 +50,7 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             lifespan="off",
+            http="h11",  # It bounds the size of headers; httptools, if installed, would not.
             ws="none",
             server_header=False,
             timeout_keep_alive=IDLE_SECONDS,
@@ -56,7 +60,9 @@ class Server(uvicorn.Server):
 
     def run(self, sockets: list[socket.socket] | None = None) -> None:
         threadpool_limits(1)  # The cores are the solvers'.
+        sys.setswitchinterval(SWITCH_INTERVAL)
         _allow_open_files()
+        _keep_buffers()
         if threading.current_thread() is threading.main_thread():
             # uvicorn raises its signal again once it is done, and the worker is yet to be stopped.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -89,6 +95,14 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
     return listener
+
+
+def _keep_buffers() -> None:
+    """Stop glibc from handing an upload's buffers back to the system and faulting them in again.
+
+    It keeps blocks up to the size of the largest that it has freed: see mallopt(3).
+    """
+    bytes(KEPT_BYTES)
 
 
 def _allow_open_files() -> None:

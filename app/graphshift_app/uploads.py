@@ -4,6 +4,7 @@ async with receive(request) as body:
     problem, options = await body.run(body.read)
 """
 
+import asyncio
 import hashlib
 import io
 import logging
@@ -27,7 +28,8 @@ from graphshift.problem import Problem
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-SMALL = 2**22  # Bytes: written to disk at a time, and the most that counts as a small body.
+SMALL = 2**22  # Bytes: the most that counts as a small body.
+BATCH = 2**20  # Bytes written to disk at a time: few enough to be still in the processor's cache.
 IN_MEMORY = 2**16  # Bytes of a part that need no file.
 MAX_PARTS = 10 * limits.MAX_PROCESSES  # A process has eight fields.
 
@@ -66,7 +68,8 @@ async def receive(request: Request) -> AsyncIterator[Body]:
     """The body, whose temporary files last until the block ends."""
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind.lower() != b"multipart/form-data":  # Any other type is JSON: `curl -d` names a form.
-        text = b"".join([piece async for piece in _pieces(request, limits.MAX_JSON_BYTES, "JSON")])
+        batches = _batches(request, limits.MAX_JSON_BYTES, "JSON")
+        text = b"".join([chunk async for batch in batches for chunk in batch])
         yield Body(json=text, size=len(text))
         return
     with ExitStack() as files:
@@ -79,10 +82,13 @@ async def receive(request: Request) -> AsyncIterator[Body]:
         except OSError as error:  # From spooling a part, or from unpacking one.
             log.warning("upload not kept", extra={"cause": str(error)})
             raise UnavailableError("The service has no room for this upload just now.") from error
+        finally:
+            if form.body.size > SMALL:  # Freeing a large file would hold up the event loop.
+                await to_thread.run_sync(files.close)
 
 
-async def _pieces(request: Request, limit: int, kind: str) -> AsyncIterator[bytes]:
-    """The body in large pieces. One that announces more than `limit` is refused unread."""
+async def _batches(request: Request, limit: int, kind: str) -> AsyncIterator[list[bytes]]:
+    """The body, a few chunks at a time. One that announces more than `limit` is refused unread."""
 
     def check(size: int) -> None:
         if size > limit:
@@ -97,10 +103,10 @@ async def _pieces(request: Request, limit: int, kind: str) -> AsyncIterator[byte
         chunks.append(chunk)
         received += len(chunk)
         check(received)
-        if received - passed >= SMALL:
-            yield b"".join(chunks)
+        if received - passed >= BATCH:
+            yield chunks
             chunks, passed = [], received
-    yield b"".join(chunks)
+    yield chunks
 
 
 class _Form:
@@ -126,9 +132,21 @@ class _Form:
                 "on_end": self._end,
             },
         )
-        async for piece in _pieces(request, limits.MAX_UPLOAD_BYTES, "multipart"):
-            self.body.size += len(piece)
-            await to_thread.run_sync(parser.write, piece)
+
+        def write(batch: list[bytes]) -> None:
+            for chunk in batch:
+                self.body.size += len(chunk)
+                parser.write(chunk)
+
+        loop = asyncio.get_running_loop()
+        writing = loop.create_future()  # Of the last batch, while the next one arrives.
+        writing.set_result(None)
+        try:
+            async for batch in _batches(request, limits.MAX_UPLOAD_BYTES, "multipart"):
+                await writing
+                writing = loop.run_in_executor(None, write, batch)
+        finally:
+            await writing
         if not self._complete:
             raise InvalidInputError("The multipart body ends before its closing boundary.")
 

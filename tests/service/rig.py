@@ -1,6 +1,7 @@
 """A cluster whose solvers follow orders: see rigged/sitecustomize.py."""
 
 import copy
+import os
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from graphshift.io.request import JobRequest
 from graphshift.solve import solve
 
 EXAMPLE = JobRequest.model_json_schema()["examples"][0]
+RIGGED = Path(__file__).with_name("rigged")
 LEASE = 3.0  # Seconds: short, so that recovery is quick, yet safe on a busy machine.
 
 
@@ -49,6 +51,7 @@ class Ordered:
         return psutil.Process(int(sorted(marks.glob(f"{self.name}.*"))[attempt - 1].suffix[1:]))
 
     def release(self):
+        """Let a job go on that was ordered to hold, or to kill its worker."""
         (self.rig.marks / f"go-{self.name}").touch()
 
     def assert_succeeds_once(self, attempts):
@@ -68,7 +71,7 @@ class Rig(Cluster):
         self.marks = folder / "marks"
         self.marks.mkdir()
         rigged = {
-            "PYTHONPATH": str(Path(__file__).with_name("rigged")),
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(RIGGED), os.getenv("PYTHONPATH")])),
             "RIGGED_FOLDER": str(self.marks),
         }
         super().__init__(store, folder, rigged | (env or {}), **{"lease": LEASE} | settings)

@@ -3,6 +3,7 @@
 import socket
 import stat
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -135,6 +136,17 @@ def test_each_key_has_its_own_queue_limit(keyed):
     assert cancelled.json()["status"] == "cancelled"
     for key, reply in [*accepted, (FIRST, post(FIRST, "c"))]:
         keyed.http.delete(reply.headers["location"], headers=key).raise_for_status()
+
+
+def test_the_queue_limit_holds_in_a_race(keyed):
+    with ThreadPoolExecutor(12) as pool:
+        replies = list(
+            pool.map(lambda _: keyed.http.post("/v1/jobs", json=EXAMPLE, headers=FIRST), range(12))
+        )
+    assert sorted(reply.status_code for reply in replies) == [202] * 2 + [429] * 10
+    for reply in replies:
+        if reply.is_success:
+            keyed.http.delete(reply.headers["location"], headers=FIRST).raise_for_status()
 
 
 def test_cors_is_an_allow_list(keyed):

@@ -68,11 +68,16 @@ def test_a_killed_api(rig, children):
 
 
 @pytest.mark.parametrize("order", ["kill-solver", "kill-worker"])
-def test_a_job_that_kills_its_worker_fails_after_three_attempts(rig, order):
-    job = rig.wait(rig.order(order).id)
+def test_a_job_that_kills_its_worker_fails_after_three_attempts_and_alone(rig, order):
+    killer, neighbour = rig.order(order), rig.order("hold")
+    neighbour.solver()
+    killer.release()
+    until(lambda: 3 in [job.state()["attempts"] for job in (killer, neighbour)])
+    neighbour.release()
+    job = rig.wait(killer.id)
     assert (job["status"], job["attempts"], job["error"]["code"]) == ("failed", 3, "worker_lost")
     assert "memory" in job["error"]["detail"]
-    rig.order().assert_succeeds_once(attempts=1)
+    assert rig.wait(neighbour.id)["status"] == "succeeded"
 
 
 def test_redis_restarts_or_fills(tmp_path):
@@ -124,6 +129,6 @@ def test_the_disk_fills(tmp_path):
 
 
 def test_a_short_soak(store, tmp_path):
-    report = soak(store, tmp_path, jobs=30, lease=LEASE, kill_every=1.5, seed=1)
+    report = soak(store, tmp_path, jobs=30, lease=LEASE, kill_every=1, seed=1)
     assert sum(report.kills.values()) > 0
-    assert (report.lost, report.doubled, report.wrong) == (0, 0, 0)
+    assert (report.lost, report.doubled, report.wrong) == ([], 0, 0)

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.cluster import Cluster, clean_environment
+from benchmarks.cluster import Cluster, clean_environment, track_memory
 from graphshift import limits
 from graphshift_app.uploads import MAX_PARTS
 from tests.service.rig import EXAMPLE, Rig, assert_problem, known_filter
@@ -26,11 +26,6 @@ BOMB = 2 * 2**30
 def api(tmp_path_factory):
     with Cluster("sqlite", tmp_path_factory.mktemp("limits"), workers=1) as cluster:
         yield cluster
-
-
-def peak_memory(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
 def zipped(name, beside=()):
@@ -60,7 +55,7 @@ OVERSIZED = {
     "xlsx": lambda: {"files": {"series": ("y.xlsx", workbook())}},
     "gzip": lambda: {"files": {"series": ("y.csv.gz", gzip.compress(b"1,2\n" * 2**22) * 128)}},
     "npy": lambda: {"files": {"series": ("y.npy", terabyte_npy())}},
-    "nodes": lambda: {"json": {"series": [[0.0] * (limits.MAX_NODES + 1)] * 3}},
+    "nodes": lambda: {"json": {"nodes": list(range(limits.MAX_NODES + 1)), "filter": [[1]]}},
     "processes": lambda: {"json": {"processes": EXAMPLE["processes"] * limits.MAX_PROCESSES}},
     "parts": lambda: {"files": [("samples", (None, "1"))] * (MAX_PARTS + 1)},
     "nesting": lambda: {"content": b"[" * 100_000},
@@ -72,13 +67,12 @@ OVERSIZED = {
 
 @pytest.mark.parametrize("case", OVERSIZED)
 def test_input_past_a_limit_is_refused_in_little_memory(api, case):
-    before = api.api.memory_info().rss
-    Path(f"/proc/{api.api.pid}/clear_refs").write_text("5")  # Resets the peak.
+    growth = track_memory(api.api)
     reply = api.http.post("/v1/jobs", **OVERSIZED[case]())
     # A file that is shorter than its header claims is damaged as much as it is large.
     damaged = case == "npy" and reply.status_code == 422
     assert_problem(reply, *((422, "invalid_input") if damaged else (413, "too_large")))
-    assert peak_memory(api.api) - before < MEMORY_CAP
+    assert growth() < MEMORY_CAP
 
 
 def test_many_faults_give_one_short_reply(api):

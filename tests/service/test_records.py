@@ -77,6 +77,17 @@ def test_only_the_current_lease_ends_a_job(jobs):
     assert jobs.store.tallies()["ended:succeeded"] == 1
 
 
+def test_two_jobs_never_share_a_worker_on_their_last_attempts(jobs):
+    first, second = jobs.submit("owner", *JOB), jobs.submit("owner", *JOB)
+    for _ in range(2):
+        for held in [jobs.claim("machine", ROOM), jobs.claim("machine", ROOM)]:
+            jobs.release(held, lost=True)
+    fresh, held = jobs.submit("owner", *JOB), jobs.claim("machine", ROOM)
+    assert held.job.id == first.id
+    assert jobs.claim("machine", ROOM, [held]).job.id == fresh.id
+    assert jobs.claim("another", ROOM).job.id == second.id
+
+
 def test_inputs_go_when_a_job_ends_and_the_rest_when_it_is_deleted(jobs):
     job = jobs.submit("owner", *JOB)
     jobs.succeed(jobs.claim("machine", ROOM), b"result", "doubtful")
@@ -99,10 +110,23 @@ def test_the_last_of_the_disk_is_kept_for_accepted_jobs(tmp_path, monkeypatch):
     jobs = Jobs(Settings(data_dir=tmp_path))
     job = jobs.submit("owner", *JOB)
     monkeypatch.setattr(sqlite_store, "RESERVE", 2**62)  # More than any disk has free.
+    monkeypatch.setattr(sqlite_store, "RESERVED_SHARE", 1)
     with pytest.raises(UnavailableError, match="full"):
         jobs.submit("owner", *JOB)
     jobs.succeed(jobs.claim("machine", ROOM), b"result", "reliable")
     assert jobs.result("owner", job.id) == b"result"
+
+
+def test_a_message_that_a_killed_worker_left_behind_blocks_no_other(tmp_path):
+    """kombu moves a message to the temporary folder, and skips it if its name is taken there."""
+    doorbell, names = Doorbell(Settings(data_dir=tmp_path)), set()
+    for _ in range(2):
+        doorbell.ring()
+        doorbell.ring()
+        (message,) = (tmp_path / "messages" / "in").iterdir()
+        names.add(message.name)
+        message.unlink()
+    assert len(names) == 2
 
 
 def test_celery_refuses_a_message_that_is_not_json(rig):

@@ -1,5 +1,6 @@
 """Stopping jobs, and sharing a worker between them."""
 
+import os
 import signal
 import time
 
@@ -50,6 +51,15 @@ def test_a_lone_large_job_gets_the_cores_and_shares_them(rig):
     small.assert_succeeds_once(attempts=1)
     until(lambda: large.state()["stage"] == alone)
     rig.http.delete(large.url)
+
+
+def test_a_pinned_worker_shares_out_only_its_own_cores():
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        assert machine.cores() == 1
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])

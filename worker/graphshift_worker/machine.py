@@ -3,6 +3,7 @@
 import math
 import os
 import socket
+import sys
 from pathlib import Path
 
 import psutil
@@ -22,8 +23,11 @@ def memory() -> int:
 
 
 def cores() -> int:
-    count = os.cpu_count() or 1
-    quota, _, period = _read(_CGROUP / "cpu.max").partition(" ")
+    """Those that this process may use: a scheduler pins it to some, and a container has a quota."""
+    count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    quota, period = _read(_CGROUP / "cpu.max").split() or [
+        _read(_CGROUP / f"cpu/cpu.cfs_{name}_us") for name in ("quota", "period")
+    ]
     return min(count, math.ceil(int(quota) / int(period))) if quota.isdigit() else count
 
 

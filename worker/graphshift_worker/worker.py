@@ -106,7 +106,7 @@ class Worker:
     def _take_jobs(self) -> None:
         """The Celery task. It returns once a slot is idle, so a busy worker takes no messages."""
         if not self._idle:
-            self._doorbell.ring()  # Pass the message on to a worker that has room.
+            self._doorbell.pass_on()
         with self._bell:
             self._wake_slots()
             self._bell.wait_for(lambda: self._idle)
@@ -144,8 +144,7 @@ class Worker:
         with self._claiming:
             if self._stopping.is_set():
                 return None
-            free = self._memory - sum(held.memory for held in list(self._held.values()))
-            if held := self._jobs.claim(self._machine, free):
+            if held := self._jobs.claim(self._machine, self._memory, list(self._held.values())):
                 self._held[slot] = held
             return held
 

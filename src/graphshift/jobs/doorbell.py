@@ -53,6 +53,11 @@ class Doorbell:
         except Exception as error:
             log.warning("doorbell failed", extra={"cause": str(error)})
 
+    def pass_on(self) -> None:
+        """Leave a message to the other workers, which only Redis has."""
+        if self._folder is None:
+            self.ring()
+
     def connect(self, take_jobs: Callable[[], None]) -> None:
         """Make `take_jobs` the task that each message calls."""
 
@@ -96,7 +101,15 @@ class Doorbell:
         }
 
     def _deliver(self) -> None:
-        """Move a message to the inbox once it is whole: kombu would read it half written."""
+        """Move a message to the inbox once it is whole: kombu would read it half written.
+
+        It keeps its unique name, since kombu takes it through the system's temporary folder, where
+        a killed worker may leave one behind. One waiting message says as much as many.
+        """
         if self._folder:
-            for message in sorted((self._folder / "out").iterdir()):
-                message.replace(self._folder / "in" / f"ring.{QUEUE}.msg")
+            inbox = self._folder / "in"
+            for message in list((self._folder / "out").iterdir()):
+                if any(inbox.iterdir()):
+                    message.unlink()
+                else:
+                    message.replace(inbox / message.name)

@@ -65,6 +65,7 @@ class Ledger:
                 unindex=list(before.entries() - after.entries()),
                 index=list(after.entries() - before.entries()),
                 tallies=_tallies(before, after),
+                durable=after.job.ended,  # Any other step is made again after a power cut.
             )
             if self._store.commit(change):
                 return after

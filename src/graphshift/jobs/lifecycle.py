@@ -10,7 +10,8 @@ and only the token of that lease can end the attempt, so no job ends twice.
 import hashlib
 import logging
 import secrets
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Literal
@@ -63,6 +64,7 @@ class Jobs:
         self.store = open_store(settings)
         self.ledger = Ledger(self.store)
         self.roster = Roster(self.store)
+        self._admitting: dict[str, threading.Lock] = {}
 
     # What an owner does.
 
@@ -97,8 +99,10 @@ class Jobs:
         while not (earlier := self.ledger.read(job.id)):
             self.roster.check_fits(record.memory)
             stored = _storable(problem)
-            self.admit(owner, idempotency_key)
-            if self.ledger.create(record, stored, options.model_dump_json().encode()):
+            with self._admitting.setdefault(owner, threading.Lock()):
+                self.admit(owner, idempotency_key)
+                created = self.ledger.create(record, stored, options.model_dump_json().encode())
+            if created:
                 log.info("job queued", extra={"job": job.id, "nodes": job.nodes})
                 return job
         if earlier.fingerprint != fingerprint:
@@ -145,11 +149,17 @@ class Jobs:
 
     # What a worker does. `held` is the record that its claim returned.
 
-    def claim(self, machine: str, free_memory: int) -> Record | None:
-        """Take the oldest queued job that fits."""
+    def claim(self, machine: str, memory: int, beside: Collection[Record] = ()) -> Record | None:
+        """Take the oldest queued job that fits in a worker's `memory`, `beside` those it holds.
+
+        A job that kills its worker takes its neighbours along. So that it is the only one to fail,
+        two jobs never share a worker on their last attempts.
+        """
+        free_memory = memory - sum(held.memory for held in beside)
+        crowded = any(map(_is_last_attempt, beside))
 
         def edit(record: Record) -> bool:
-            if record.job.status != "queued":
+            if record.job.status != "queued" or (crowded and _is_last_attempt(record)):
                 return False
             now = self._now()
             until = now.timestamp() + self.settings.lease
@@ -259,6 +269,10 @@ def _storable(problem: Problem) -> bytes:
             "locally with `graphshift infer`."
         )
     return stored
+
+
+def _is_last_attempt(record: Record) -> bool:
+    return record.losses == MAX_LOSSES - 1
 
 
 def _same_attempt(one: Record, other: Record) -> bool:

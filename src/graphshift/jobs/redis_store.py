@@ -114,7 +114,7 @@ class RedisStore:
 
 def _connect(url: str, timeout: float) -> Any:
     with suppress(ValueError):  # Its text may quote the password.
-        if url.startswith(("redis://", "rediss://")):
+        if url.startswith(("redis://", "rediss://")) and "password=" not in url:
             return redis.Redis.from_url(
                 url,
                 socket_timeout=timeout,

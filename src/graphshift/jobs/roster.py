@@ -29,7 +29,8 @@ class Roster:
         presence = Presence(solvers=solvers, memory=memory, until=self._store.now() + seconds)
         (old,) = self._store.read([name])
         new = presence.model_dump_json().encode()
-        self._store.commit(Change(key=name, old=old, new=new, index=[("workers", name)]))
+        entry = ("workers", name)
+        self._store.commit(Change(key=name, old=old, new=new, index=[entry], durable=False))
 
     def withdraw(self, name: str) -> None:
         (old,) = self._store.read([name])

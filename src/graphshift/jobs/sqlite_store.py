@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 DATABASE = "jobs.sqlite3"
 RESERVE = 256 * 2**20  # Bytes of disk left free, for the results of accepted jobs.
+RESERVED_SHARE = 0.25  # The most of a small disk that is left so.
 POLL_INTERVAL = 0.004  # Seconds; SQLite cannot signal a change to another process.
 
 _SCHEMA = """
@@ -39,7 +40,7 @@ class SqliteStore:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not any(folder.iterdir()):  # A folder that has other uses keeps its mode.
                 folder.chmod(0o700)
-            self._path.touch()
+            self._path.touch(0o600)
             self._path.chmod(0o600)
             self._connect().executescript(_SCHEMA)
         except (OSError, sqlite3.Error) as error:
@@ -56,6 +57,7 @@ class SqliteStore:
         with self._writing, self._database() as db, db:
             if change.needs_room:
                 self._check_room(sum(len(blob or b"") for blob in change.blobs.values()))
+            db.execute(f"PRAGMA synchronous = {'FULL' if change.durable else 'NORMAL'}")
             db.execute("BEGIN IMMEDIATE")
             if self.read([key]) != [change.old]:
                 return False
@@ -109,7 +111,8 @@ class SqliteStore:
 
     def _check_room(self, size: int) -> None:
         # A blob is written twice: to the write-ahead log, then to the database.
-        if shutil.disk_usage(self._path).free < 2 * size + RESERVE:
+        disk = shutil.disk_usage(self._path)
+        if disk.free < 2 * size + min(RESERVE, RESERVED_SHARE * disk.total):
             raise UnavailableError("The service's disk is full. Delete old jobs, or try later.")
 
     def _one(self, query: str, *values: object) -> Any:
@@ -125,7 +128,6 @@ class SqliteStore:
         db: sqlite3.Connection | None = getattr(self._local, "db", None)
         if db is None:
             db = sqlite3.connect(self._path, timeout=TIMEOUT, isolation_level=None)
-            db.execute("PRAGMA synchronous = FULL")  # An accepted job outlives a power cut.
             db.execute(f"PRAGMA journal_size_limit = {RESERVE // 4}")
             self._local.db = db
         return db

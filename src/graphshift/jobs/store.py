@@ -25,6 +25,8 @@ class Change:
     """Amounts to add to named counters."""
     needs_room: bool = False
     """Refuse this while the store is nearly full: what is left is for accepted jobs."""
+    durable: bool = True
+    """False if a power cut may undo it, which spares a wait for the disk."""
 
 
 class Store(Protocol):

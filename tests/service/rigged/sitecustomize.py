@@ -23,15 +23,15 @@ def rig():
     def solve(problem, options, progress):
         order, _, name = problem.nodes[0].partition(":")
         if order == "lapack":
-            matrix = np.random.default_rng(0).standard_normal((5000, 5000))
+            matrix = np.random.default_rng(0).random((3000, 3000))
         (folder / f"{name}.{time.time_ns()}.{os.getpid()}").touch()
         if order == "lapack":  # Minutes in one call that holds the GIL.
             scipy.linalg.svd(matrix, lapack_driver="gesvd", check_finite=False)
-        elif order == "hold":
+        elif order in ("hold", "kill-worker"):
             while not (folder / f"go-{name}").exists():
                 progress(f"threads {max(pool['num_threads'] for pool in threadpool_info())}", 0.0)
                 time.sleep(0.05)
-        elif order == "kill-solver":
+        if order == "kill-solver":
             os.kill(os.getpid(), signal.SIGKILL)
         elif order == "kill-worker":
             os.kill(os.getppid(), signal.SIGKILL)
