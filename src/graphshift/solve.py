@@ -10,10 +10,12 @@ import numpy as np
 from graphshift.aliases import Array, Progress, no_progress
 from graphshift.errors import TimeLimitError
 from graphshift.estimate import Estimate
-from graphshift.joint import joint_fit
+from graphshift.flaws import unless_flawed
+from graphshift.joint import joint_fit, judge
 from graphshift.options import Options
 from graphshift.problem import Measurement, Problem
-from graphshift.result import Edge, Residuals, Result
+from graphshift.residuals import residuals
+from graphshift.result import Edge, Result
 from graphshift.two_step import two_step
 
 
@@ -28,14 +30,14 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
             )
         progress(stage, fraction)
 
-    estimate = _estimate(problem, options, report)
+    estimate = unless_flawed(problem, lambda: _estimate(problem, options, report))
     return Result(
         nodes=problem.nodes,
         filter=estimate.filter,
         shift=estimate.shift,
         edges=_edges(problem.nodes, estimate),
         filter_model=estimate.filter_model,
-        residuals=_residuals(problem, estimate),
+        residuals=residuals(problem, estimate, options),
         fit_test=estimate.fit_test,
         verdict="doubtful" if estimate.reasons else "reliable",
         reasons=estimate.reasons,
@@ -52,7 +54,7 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
 def _estimate(problem: Problem, options: Options, progress: Progress) -> Estimate:
     if options.method == "joint":
         return joint_fit(problem, options, progress)
-    return two_step(problem, options, progress)
+    return judge(two_step(problem, options, progress), problem, options)
 
 
 def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:
@@ -73,16 +75,6 @@ def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:
         )
         for source, target in np.argwhere(estimate.shift.T).tolist()
         if source != target
-    )
-
-
-def _residuals(problem: Problem, estimate: Estimate) -> Residuals:
-    h, s = estimate.filter, estimate.shift
-    size = np.linalg.norm(h) * np.linalg.norm(s)
-    return Residuals(
-        covariance=(),
-        commutator=float(np.linalg.norm(h @ s - s @ h) / size) if size else 0.0,
-        stiefel=estimate.stiefel_residual,
     )
 
 

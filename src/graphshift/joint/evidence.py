@@ -12,6 +12,8 @@ from graphshift.joint.misfit import COARSE, Misfit, covariance_terms
 from graphshift.joint.model import Model
 from graphshift.joint.terms import Covariance, Regression, RegressionTerm
 
+MAX_ALLOWANCE = 10.0  # Processes that disagree more than this are not merely noisy.
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Evidence:
@@ -38,6 +40,11 @@ class Evidence:
     def misfit(self, floor: float, model: Model | None = None) -> Misfit:
         terms = covariance_terms(self.covariances, floor, model)
         return Misfit([*terms, *map(RegressionTerm, self.regressions)], self.least_dispersion)
+
+    @property
+    def contradictory(self) -> bool:
+        """Whether no filter at all, sparse or not, fits every process."""
+        return self.least_dispersion >= 1 and (self.allowance() or 1.0) > MAX_ALLOWANCE
 
     @cached_property
     def coarse(self) -> Misfit:

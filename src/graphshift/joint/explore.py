@@ -15,6 +15,7 @@ from graphshift.options import Options
 PROMISING = 0.15  # A start with a higher flaw waits until the others have failed.
 NEAR_START = 5.0  # Unless its misfit is below this.
 LAST_RESORTS = 2  # How many of those are then tried.
+HANDICAP = 2.0  # A start may have this many times the flaw of a finished fit, and still win.
 CLEAR_LEAD = 0.5  # In links' worth of deviance: what a fit needs to replace the best one.
 
 
@@ -29,28 +30,39 @@ class Exploration:
         self.best: Fit | None = None
         self._seen: set[tuple[str, int, bytes]] = set()
         self._waiting: list[Start] = []
+        self._flaw_to_beat = np.inf
+        self._sources = [Starts(h, evidence, space, options, tick) for h in evidence.guesses]
 
     def run(self) -> None:
-        sources = [
-            Starts(guess, self.evidence, self.space, self.options, self.tick)
-            for guess in self.evidence.guesses
-        ]
-        rounds = [*((own, own.likely()) for own in sources), (sources[0], sources[0].unlikely())]
-        for source, starts in rounds:
-            for start in starts:
-                if not self._promising(start):
-                    self._waiting = sorted([*self._waiting, start], key=lambda s: s.flaw)
-                    del self._waiting[LAST_RESORTS:]
-                    continue
-                self._pursue(start, source)
-                if self.best and not doubts(self.best, [], self.evidence, self.options):
-                    return
+        for source in self._sources:
+            if self._settled_by(source.likely(), source):
+                return
+        first = self._sources[0]
+        if not self.evidence.contradictory and self._settled_by(first.unlikely(), first):
+            return
         for start in self._waiting:
-            if self.best is None or not self.best.test.passed:
-                self._pursue(start, sources[0])
+            if self.best is None or (not self.best.test.passed and self._competitive(start)):
+                self._pursue(start, first)
+
+    def _settled_by(self, starts: Iterable[Start], source: Starts) -> bool:
+        for start in starts:
+            if not self._promising(start):
+                self._waiting = sorted([*self._waiting, start], key=lambda s: s.flaw)
+                del self._waiting[LAST_RESORTS:]
+                continue
+            self._pursue(start, source)
+            if self.best and not doubts(self.best, [], self.evidence, self.options):
+                return True
+        return False
+
+    def _competitive(self, start: Start) -> bool:
+        """Whether the start explains H about as well as the best fit so far does."""
+        return self.best is None or start.flaw < HANDICAP * self._flaw_to_beat
 
     def _promising(self, start: Start) -> bool:
         """A start may leave much of H only because H is mostly noise: then it is near the data."""
+        if not self._competitive(start):
+            return False
         if start.flaw < PROMISING:
             return True
         coarse = self.evidence.coarse
@@ -73,6 +85,7 @@ class Exploration:
                 self.fits.append(fit)
                 if self.best is None or self.best.lead_over(fit) < -CLEAR_LEAD:
                     self.best = fit
+                    self._flaw_to_beat = min(own.flaw(fit.model) for own in self._sources)
                     return fit
         return None
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from graphshift.estimate import FitTest
-from graphshift.joint.evidence import Evidence
+from graphshift.joint.evidence import MAX_ALLOWANCE, Evidence
 from graphshift.joint.misfit import COARSE, FINE, Misfit, Point
 from graphshift.joint.model import Model
 from graphshift.joint.noise import whiteness
@@ -20,9 +20,9 @@ from graphshift.options import Options
 SLACK = 1.1  # The test asks whether the misfit is more than a tenth above chance.
 CALIBRATION_SLACK = 1.25  # And by this much more where the noise level came from a replica.
 LEVEL = 1e-4  # A right model fails the test this rarely.
-MAX_ALLOWANCE = 10.0  # Processes that disagree more than this are not merely noisy.
 NEAR = 2.0  # A misfit below this is close enough for the fine weights.
 MAX_ROUNDS = 12
+REWEIGHTINGS, STEADY = 2, 0.02  # Weights serve a model whose H is within this share of theirs.
 PROMISING = 0.75  # A far model is given up when a round leaves more than this share of its misfit.
 
 
@@ -106,8 +106,14 @@ def refine(start: Model, evidence: Evidence, options: Options, tick: Callable[[]
         return point
 
     def reweighted(floor: float, model: Model) -> Fit:
-        misfit = evidence.misfit(floor, model)
-        return finished(settle(misfit.evaluate(model), misfit), misfit)
+        """Weights from few measured samples shrink H, so fit again while H moves."""
+        for _ in range(REWEIGHTINGS):
+            misfit = evidence.misfit(floor, model)
+            point = settle(misfit.evaluate(model), misfit)
+            before, model = model.filter, point.model
+            if np.linalg.norm(model.filter - before) < STEADY * np.linalg.norm(before):
+                break
+        return finished(point, misfit)
 
     coarse = evidence.coarse
     point = coarse.evaluate(start)

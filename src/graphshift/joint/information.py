@@ -179,6 +179,12 @@ def link_blocks(model: Model) -> Iterator[tuple[Indices, bool]]:
         yield links, index == 0
 
 
+def leading_block(model: Model, curvatures: list[Curvature]) -> Block:
+    """The information of the coefficients and the variances, with every weight held."""
+    matrix = assemble(model, curvatures, np.arange(0), leading=True)
+    return Block(np.arange(len(matrix)), matrix, np.zeros(len(matrix), dtype=bool))
+
+
 def information(model: Model, curvatures: list[Curvature]) -> Information:
     """The information, with the parameters held that only trade off against others."""
     blocks = []

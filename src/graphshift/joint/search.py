@@ -71,11 +71,12 @@ class Search:
     """The weight of log |S|_1. It must outweigh the noise in the commutator."""
     tick: Callable[[], None]
 
-    def cover(self, needed: Array, start: Array, reach: float) -> Array:
+    def cover(self, needed: Array, start: Array, reach: tuple[float, ...]) -> Array:
         """Minimise |L (HS - SH) R|^2 / |S|^2 + sparsity (log |S|_1 + COVER_WEIGHT |gap|^2).
 
-        The gap is the part of `needed` that |S| + reach |S|^2 falls short of. Overshoot is free,
-        so nothing stands between S and a start at H, as it would in a fit of the polynomial.
+        The gap is the part of `needed` that |S| + reach[0] |S|^2 + reach[1] |S|^3 + ... falls short
+        of. Overshoot is free, so nothing stands between S and a start at H, as it would in a fit
+        of the polynomial.
         """
         frame, n = self.frame, len(needed)
         typical = np.median(peaks[peaks > 0]) if (peaks := needed.max(axis=1)).any() else 1.0
@@ -88,11 +89,18 @@ class Search:
             value, in_left, in_right = self._commutator(frame.left @ s, s @ frame.right, n / size)
             gradient = frame.left.T @ in_left + in_right @ frame.right.T - 2 * value / size * s
             paths, slope = self._magnitude(s)
-            gap = np.maximum(needed - paths - reach * (paths @ paths), 0)
+            tails = [reach[-1] * paths]  # Horner's rule, and below its adjoint.
+            for factor in reach[-2::-1]:
+                tails.append(factor * paths + paths @ tails[-1])
+            gap = np.maximum(needed - paths - paths @ tails[-1], 0)
             pull = -2 * weight * gap
             total = float(paths.sum())
             value += self.sparsity * np.log(total) - float(np.vdot(gap, pull)) / 2
-            pull += reach * (pull @ paths.T + paths.T @ pull) + self.sparsity / total
+            back, pull = pull, pull + self.sparsity / total
+            for factor, tail in zip(reach, tails[::-1], strict=True):
+                pull += back @ tail.T
+                back = paths.T @ back
+                pull += factor * back
             return value, gradient + slope * pull
 
         return self._descend(objective, start, COVER_STEPS)

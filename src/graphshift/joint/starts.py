@@ -27,8 +27,8 @@ DENSE = 0.8  # A start with more than this share of all links explains nothing.
 class Rung:
     """One setting of the search."""
 
-    reach: float
-    """The weight of two-step paths: high suits a filter whose direct term is faint."""
+    reach: tuple[float, ...]
+    """The weights of paths of two steps and more: high suits a filter whose direct term is faint."""
     sparsity: float
     flat: bool = False
     """Start from equal weights, not from H."""
@@ -39,14 +39,17 @@ class Rung:
 
 
 LADDER = (
-    Rung(1.5, 0.02),
-    Rung(6.0, 0.06),
-    Rung(1.5, 0.02, flat=True),
-    Rung(0.4, 0.02),
-    Rung(1.5, 0.06, signed=True),
-    Rung(1.5, 0.02, inverse=True),
-    Rung(6.0, 0.02, signed=True),
-    Rung(1.5, 0.02, loops=True),
+    Rung((1.5,), 0.02),
+    Rung((3.0, 6.0), 0.02),
+    Rung((1.5,), 0.06, signed=True),
+    Rung((3.0, 6.0), 0.06),
+    Rung((6.0,), 0.02, signed=True),
+    Rung((1.5,), 0.02, flat=True),
+    Rung((0.4,), 0.02),
+    Rung((3.0, 6.0), 0.15),
+    Rung((1.5,), 0.02, inverse=True),
+    Rung((3.0, 6.0), 0.04, signed=True),
+    Rung((1.5,), 0.02, loops=True),
 )
 
 
@@ -54,7 +57,6 @@ LADDER = (
 class Start:
     model: Model
     flaw: float
-    """The share of H that it leaves unexplained, plus a charge for being dense."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,7 @@ class Starts:
         if not may_be_a_filter(model):
             return
         signed, frame = against > 0, Frame(model.shift * sign)
-        for reach in (6.0, 1.5):
+        for reach in ((6.0,), (1.5,), (3.0, 6.0)):
             search = Search(frame, self.space, model.support, signed, 0.02, self.tick)
             found = search.cover(np.abs(frame.filter), frame.filter, reach)
             yield from self._polished(search, found)
@@ -116,10 +118,14 @@ class Starts:
                     best, left = family, share
             yield self._start(best, weights)
 
+    def flaw(self, model: Model) -> float:
+        """The share of H that a model leaves unexplained, plus a charge for being dense."""
+        density = len(model.weights) / self.filter.size
+        return self._left(model.family, model.shift) + density**2 / 2
+
     def _start(self, family: Family, weights: Array) -> Start:
         model = model_of(self.space, family, weights.astype(float), self.evidence.variances)
-        left = self._left(family, model.shift)
-        return Start(model, left + (len(model.weights) / weights.size) ** 2 / 2)
+        return Start(model, self.flaw(model))
 
     def _left(self, family: Family, shift: Array) -> float:
         """The share of H that this filter leaves unexplained."""
@@ -199,19 +205,16 @@ class Starts:
         return Search(frame, self.space, links, signed, rung.sparsity, self.tick)
 
     def _polished(self, search: Search, found: Array) -> Iterator[Start]:
-        """Polish with a polynomial, and again with a higher one for as long as H asks for it."""
-        search, order = replace(search, frame=self.frame), self.options.order or 2
-        while True:
-            found = search.polish(found, order)
-            start = next(self.on(_trim(found)), None)
-            if start is None:
-                return
+        """Polish with the polynomial that H asks for, and again if it then asks for a higher one."""
+        search, order = replace(search, frame=self.frame), 0
+        while (start := next(self.on(_trim(found)), None)) is not None:
             family = start.model.family
-            wanted = 3 if isinstance(family, Heat) else family.order
+            wanted = self.options.order or (3 if isinstance(family, Heat) else max(family.order, 2))
             if wanted <= order:
                 yield start
                 return
             order = wanted
+            found = search.polish(found, order)
 
     def _families(self, shift: Array, lowest_order: int) -> list[tuple[Family, float]]:
         """Each allowed family fitted to H on this shift, with the share of H that it leaves."""

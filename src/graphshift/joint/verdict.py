@@ -21,6 +21,12 @@ RIVAL_SHARE = 0.04  # Rivals that differ in fewer of their edges tell the same s
 STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
 OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
 
+SHORTCUTS = Reason(
+    "shortcuts",
+    "Many edges look like the two-step paths of others, so the true network may be a sparser one "
+    "that the search did not find. Name the filter_family and order if you know them.",
+)
+
 
 def rivals_of(best: Fit, fits: Sequence[Fit]) -> list[Fit]:
     """The other fits that the data cannot rule out."""
@@ -62,12 +68,7 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
         )
         reasons.append(Reason("too_dense", message))
     if not named and may_be_a_filter(model):
-        message = (
-            "Many edges look like the two-step paths of others, so the true network may be a "
-            "sparser one that the search did not find. Name the filter_family and order if you "
-            "know them."
-        )
-        reasons.append(Reason("shortcuts", message))
+        reasons.append(SHORTCUTS)
     return reasons
 
 

@@ -1,0 +1,63 @@
+"""The verdict on a shift that another method found."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphshift.estimate import Estimate, Reason
+from graphshift.joint.fits import fit_test
+from graphshift.joint.gather import gather
+from graphshift.joint.information import leading_block
+from graphshift.joint.misfit import Misfit, Point
+from graphshift.joint.shortcuts import may_be_a_filter
+from graphshift.joint.space import space_of
+from graphshift.joint.starts import Starts
+from graphshift.joint.verdict import SHORTCUTS
+from graphshift.options import Options
+from graphshift.problem import Problem
+from graphshift.shift.sets import shift_set
+
+STEPS = 8  # Gauss-Newton steps on a handful of coefficients, from a regression on H.
+
+
+def judge(estimate: Estimate, problem: Problem, options: Options) -> Estimate:
+    """Put the shift to the fit test as it stands: only the filter on it is fitted."""
+    shifts = shift_set(problem.nodes, options)
+    evidence, space = gather(problem, options, shifts), space_of(shifts, options)
+    shift = evidence.in_common_units(estimate.shift)
+    weights = shift - shift.diagonal().min() * np.eye(len(shift)) * (not space.balanced)
+    misfit, weights = evidence.coarse, weights * space.allowed
+    starts = [
+        start
+        for guess in evidence.guesses
+        for start in Starts(guess, evidence, space, options, lambda: None).on(weights)
+    ]
+    if not starts:
+        return replace(estimate, reasons=(Reason("no_edges", "The program found no edge."),))
+    point = _fit_filter(misfit.evaluate(min(starts, key=lambda s: s.flaw).model), misfit)
+    test = fit_test(point, misfit, evidence)
+    if test.misfit < evidence.negligible:  # A solver's tolerance is a rounding too.
+        test = replace(test, p_value=1.0, passed=True)
+    if test.passed:
+        reasons = (SHORTCUTS,) if may_be_a_filter(point.model) else ()
+        return replace(estimate, fit_test=test, reasons=reasons)
+    message = (
+        f"No filter on this network explains the data: the best leaves {test.misfit:.3g} times "
+        "the misfit that sampling would. The convex program of two_step is weak on sampled data. "
+        "Use method joint."
+    )
+    return replace(estimate, fit_test=test, reasons=(Reason("poor_fit", message),))
+
+
+def _fit_filter(point: Point, misfit: Misfit) -> Point:
+    """Fit the coefficients and the variances, with the weights held."""
+    for _ in range(STEPS if point.deviance < np.inf else 0):
+        model = point.model
+        root = leading_block(model, misfit.curvatures(model)).root()
+        step = np.zeros(len(model.parameters))
+        step[: len(root)] = root @ (root.T @ point.score[: len(root)])
+        trial = misfit.evaluate(model.at(model.parameters + step))
+        if not trial.deviance < point.deviance - 1:
+            break
+        point = trial
+    return point
