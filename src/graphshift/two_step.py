@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from graphshift.aliases import Array, Progress, no_progress
-from graphshift.errors import InvalidInputError, SolverError
+from graphshift.errors import InvalidInputError
 from graphshift.estimate import Estimate, FilterModel
 from graphshift.filter import fit_filter
 from graphshift.options import Options
 from graphshift.problem import Problem
-from graphshift.shift import Stop, recover_shift
+from graphshift.shift import check_size, recover_shift
 from graphshift.shift.scale import has_fixed_scale, scale_factor
 from graphshift.shift.sets import ShiftSet, shift_set
 
@@ -32,15 +32,11 @@ def two_step(problem: Problem, options: Options, progress: Progress = no_progres
         pin_first_column=options.scale == "first_column",
         progress=lambda stage, done: progress(stage, FILTER_SHARE + (1 - FILTER_SHARE) * done),
     )
-    if fit.stop is not Stop.SOLVED:
-        raise SolverError(
-            f"The convex program stopped short of its optimum ({fit.stop}) at epsilon = "
-            f"{fit.epsilon:.3g}. Give a larger epsilon, or use method joint."
-        )
     if options.scale == "natural" and not has_fixed_scale(shifts):
         shift, model = _natural(first.filter, fit.shift, shifts, known=problem.filter is not None)
     else:
-        shift, model = fit.shift * scale_factor(fit.shift, shifts, options.scale), FilterModel()
+        scale = options.scale if fit.columns == (0,) else "max"
+        shift, model = fit.shift * scale_factor(fit.shift, shifts, scale), FilterModel()
     return replace(
         first,
         shift=shift,
@@ -51,6 +47,7 @@ def two_step(problem: Problem, options: Options, progress: Progress = no_progres
 
 
 def _check(problem: Problem, options: Options) -> None:
+    check_size(len(problem.nodes))
     if problem.series is not None or options.input_model == "independent":
         data = "a series" if problem.series is not None else "input_model independent"
         raise InvalidInputError(

@@ -1,27 +1,41 @@
 """Programs (9) and (10): the cheapest shift that commutes with a filter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphshift.aliases import Array, Progress, no_progress
-from graphshift.errors import SolverError
+from graphshift.aliases import Array, Indices, Progress, no_progress
+from graphshift.errors import NotIdentifiableError, SolverError
 from graphshift.options import Cost
 from graphshift.shift.commutator import Commutator
-from graphshift.shift.cone_program import ConeProgram, Stop
-from graphshift.shift.program import Program, needs_pin
-from graphshift.shift.reference import solve_with_cvxpy
+from graphshift.shift.costs import Norm
+from graphshift.shift.infeasible import check_set, explain
+from graphshift.shift.pins import column_strengths, needs_pin, pin, strongest_columns
+from graphshift.shift.program import RESOLUTION, Program, Solution, Stop
+from graphshift.shift.region import Region
 from graphshift.shift.scale import edge_sizes
 from graphshift.shift.sets import ShiftSet
+from graphshift.shift.solver import Solver, check_size
+
+EPSILON_FACTOR = 1.5  # Times the smallest feasible epsilon: about what the true shift needs.
+REWEIGHTINGS = 4  # The support has usually settled by then.
+FAINT = 0.01  # Of the largest weight: reweighting prices an absent edge as if it were this large.
+ZEROS = (1e-5, 1e-6, 1e-7, 1e-8)  # Of the largest weight: what a solver cannot tell from nothing.
+WEAK_COLUMN = 0.25  # Of H's strongest column: a stronger one is not noise.
+NOISE_FACTOR = 4.0  # The shift that commutes best hides part of the noise in H.
+ROUND_OFF = 1e-12  # Of |H|.
+STAGE = "Solving the convex program"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ShiftFit:
+    """A shift on the program's own scale, and the program that it solves."""
+
     shift: Array
     epsilon: float
     cost: Cost
-    column: int | None
-    stop: Stop
+    columns: tuple[int, ...]
+    """The edges in these columns sum to 1, on average; none if the type has a scale of its own."""
     repairs: tuple[str, ...] = ()
 
 
@@ -35,26 +49,124 @@ def recover_shift(
     effort: int | None = None,
     progress: Progress = no_progress,
 ) -> ShiftFit:
-    """Minimise the cost of S over the set, subject to |HS - SH| <= epsilon."""
+    """Minimise the cost of S over the set, subject to |HS - SH| <= epsilon.
 
-    def solve(cone: ConeProgram) -> Array:
-        progress("Solving the convex program", 0.5)
-        solution = solve_with_cvxpy(cone)
-        if solution is None:
-            raise SolverError("The convex program was not solved.")
-        return solution.x
+    An epsilon of 0 gives (9), and None takes 1.5 times the smallest feasible one. The answer is
+    feasible and within 1e-3 of the least cost, or else InfeasibleError or SolverError is raised.
+    `effort` caps the steps for each program, and keeps cvxpy from taking over.
 
-    commutator = Commutator(filter)
-    strongest = int(np.linalg.norm(edge_sizes(filter), axis=0).argmax())
-    column = (0 if pin_first_column else strongest) if needs_pin(shifts) else None
-    program = Program(commutator, shifts, column)
-    if epsilon is None:
-        epsilon = 1.5 * program.residual(solve(program.closest())) * commutator.unit
-    radius = max(epsilon / commutator.unit, 1e-7)
-    weights = program.weights(solve(program.cheapest(cost, radius)))
-    for _ in range(3 if cost == "l0" else 0):
-        prices = 1 / (np.abs(weights) / np.abs(weights).max() + 0.01)
-        weights = program.weights(solve(program.cheapest(cost, radius, prices)))
+    >>> from graphshift.options import Options
+    >>> from graphshift.shift.sets import shift_set
+    >>> s = np.array([[0, 1, 0], [2, 0, 1], [2, 0, 0]]) / 4
+    >>> fit = recover_shift(np.eye(3) + s + s @ s, shift_set(("a", "b", "c"), Options()))
+    >>> bool(np.allclose(fit.shift, s))
+    True
+    """
+    _check(filter, shifts)
+    solver = Solver(Commutator(filter), progress, effort)
+    commutator, repairs = solver.commutator, []
+    columns = strongest_columns(filter, shifts)
+    if pin_first_column and needs_pin(shifts):
+        if _first_column_is_empty(solver, shifts, columns):
+            repairs.append(
+                "The first node drives nothing that shows above the noise, so its column cannot "
+                "sum to 1. The strongest column was pinned instead, and the scale is max."
+            )
+        else:
+            columns = np.array([0])
+    region = _region(solver, shifts, columns)
+    # Non-negative rows that sum to 1 all have the same l1 cost.
+    constant = cost in ("l1", "l0") and region.pin is None and not shifts.signed
+    closest = solver.closest(region) if epsilon is None or constant else None
+    if epsilon is None and closest:
+        epsilon = EPSILON_FACTOR * commutator.residual(closest.x) * commutator.unit
+    radius = max((epsilon or 0.0) / commutator.unit, RESOLUTION)
+
+    def cheapest(norm: Norm) -> Array:
+        program = Program(commutator, region, radius, norm)
+        solution = solver.solve(program, STAGE)
+        if solution.stop is not Stop.SOLVED:
+            raise _failure(solver, program, columns, closest or solver.closest(region))
+        return _zeroed(program, solution.x)
+
+    x = closest.x if constant and closest else cheapest(Norm("l1" if cost == "l0" else cost))
+    if constant and cost == "l1":
+        cost = "l0"
+        repairs.append("Every random walk has the same l1 cost, so the cost l0 was used.")
+    for done in range(REWEIGHTINGS if cost == "l0" else 0):
+        before, x = x, cheapest(Norm("l1", 1 / (np.abs(x) / edge_sizes(x).max() + FAINT)))
+        if done and np.array_equal(before != 0, x != 0):
+            break
     return ShiftFit(
-        shift=program.shift(weights), epsilon=epsilon, cost=cost, column=column, stop=Stop.SOLVED
+        shift=region.shift(x),
+        epsilon=radius * commutator.unit,
+        cost=cost,
+        columns=tuple(columns.tolist()) if needs_pin(shifts) else (),
+        repairs=tuple(repairs),
+    )
+
+
+def _check(filter: Array, shifts: ShiftSet) -> None:
+    check_size(len(filter))
+    negligible = ROUND_OFF * np.abs(filter).max()
+    if edge_sizes(filter).max() <= negligible:
+        raise NotIdentifiableError(
+            "No node drives another: the filter is diagonal. The convex program needs at least "
+            "one edge to fix its scale. Use method joint."
+        )
+    check_set(shifts)
+    if not column_strengths(filter / negligible, shifts).max() > 1:
+        raise NotIdentifiableError(
+            "The filter is zero at every edge that forbidden_edges leaves. Allow more edges."
+        )
+
+
+def _first_column_is_empty(solver: Solver, shifts: ShiftSet, strongest: Indices) -> bool:
+    """Whether H's first column could be mere noise.
+
+    Noise whose columns have length e leaves |HS - SH| of about e |S|, which gives its size.
+    """
+    commutator = solver.commutator
+    strengths = column_strengths(commutator.filter, shifts)
+    if strengths[0] > WEAK_COLUMN * strengths.max():
+        return False
+    if strengths[0] < RESOLUTION:
+        return True
+    region = _region(solver, shifts, strongest)
+    x = solver.closest(region, strengths[0] / NOISE_FACTOR / len(strengths)).x
+    return bool(strengths[0] < NOISE_FACTOR * commutator.residual(x) / np.linalg.norm(x))
+
+
+def _region(solver: Solver, shifts: ShiftSet, columns: Indices) -> Region:
+    """A required edge of either sign is not convex: it keeps the sign that it takes when free."""
+    pinned = pin(solver.commutator.filter, shifts, columns)
+    if not (shifts.signed and shifts.required.any()):
+        return Region.of(shifts, pinned)
+    free = Region.of(replace(shifts, required=np.zeros_like(shifts.required)), pinned)
+    x = solver.closest(free).x
+    loops = np.diag(-x.sum(axis=1) - x.diagonal()) if shifts.kind.diagonal is None else 0.0
+    return Region.of(shifts, pinned, x + loops)
+
+
+def _zeroed(program: Program, x: Array) -> Array:
+    """X without the solver's dust, as far as it stays feasible without."""
+    region = program.region
+    for zero in ZEROS:
+        kept = (np.abs(x) > zero * edge_sizes(x).max()) | region.shifts.required
+        tidy = region.settle(x * kept)
+        if program.radius <= RESOLUTION or program.commutator.residual(tidy) <= program.radius:
+            return tidy
+    return x
+
+
+def _failure(solver: Solver, program: Program, columns: Indices, closest: Solution) -> Exception:
+    """Infeasibility is claimed only where the smallest feasible epsilon was found."""
+    commutator = solver.commutator
+    smallest = commutator.residual(closest.x)
+    if closest.stop is Stop.SOLVED and smallest > program.radius:
+        return explain(solver, program.region.shifts, columns, program.radius, smallest)
+    return SolverError(
+        "The convex program stopped short of its optimum at epsilon = "
+        f"{program.radius * commutator.unit:.3g}. Give a larger epsilon, such as "
+        f"{3 * max(smallest, program.radius) * commutator.unit:.1g}, or use method joint."
     )
