@@ -28,6 +28,8 @@ def test_dropped_files_give_their_network_and_calls_that_repeat_the_job(page, se
     absent = page.get_by_role("group", name="Edges known to be absent")
     absent.get_by_label("Cause").select_option("b")
     absent.get_by_label("Effect").select_option("d")
+    button(page, "Infer the network").click()
+    expect(absent.get_by_label("Effect")).to_be_focused()  # The edge is not added yet.
     button(absent, "Add").click()
     button(page, "Infer the network").click()
     page.locator(DRAWN).wait_for()

@@ -113,7 +113,9 @@ def test_hostile_labels_stay_text_in_the_views_and_the_downloads(page, stage):
     ring = list(zip(nodes, [*nodes[1:], nodes[0]], strict=True))
     reason = Reason(HOSTILE[0], HOSTILE[1])
     stage.show(page, made_up(nodes, [Edge(*pair, 1.0) for pair in ring], [reason]))
-    assert set(listed(page)) == arrows(page) == set(ring)
+    assert set(listed(page)) == set(ring)
+    drawn = graph(page, "cy.nodes().map((node) => node.style('label'))")
+    assert [(s[:8], s[-7:]) for s in drawn[:-1]] == [(s[:8], s[-7:]) for s in HOSTILE]
     expect(page.locator(".banner li")).to_have_text(f"{reason.message} {reason.code}")
     for k, label in enumerate(HOSTILE, 1):
         page.get_by_label("Choose a node").select_option(index=k)

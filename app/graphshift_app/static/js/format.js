@@ -32,6 +32,13 @@ const moments = new Intl.DateTimeFormat(undefined, {
 });
 export const moment = (time) => moments.format(new Date(time));
 
+/** A label for a picture, without what XML forbids. It keeps its end, which often tells it apart. */
+export function shortened(text, most) {
+  const letters = [...text.replace(/[\p{Cc}\uFFFE\uFFFF]/gu, " ")];
+  if (letters.length > most) letters.splice(most >> 1, letters.length - most + 1, "…");
+  return letters.join("");
+}
+
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** A name of the API as words: `time_limit` becomes "Time limit". */

@@ -54,20 +54,26 @@ function edgeList({ name }, label, values, nodes) {
   };
   set(values[name] ?? []);
 
-  const ends = nodes.slice(0, 2);
-  const choices = nodes.map((node) => [node, node]);
-  const end = (text, k) =>
-    select(choices, ends[k], (node) => (ends[k] = node), { "aria-label": text });
-  const onclick = () =>
+  const ends = [null, null];
+  const complete = () => !ends.includes(null);
+  const pickers = ["Cause", "Effect"].map((text, k) => {
+    const onChange = (node) => {
+      ends[k] = node;
+      pickers[1].setCustomValidity(complete() ? "Press Add to use this edge." : "");
+    };
+    return select([[null, text], ...nodes.map((node) => [node, node])], null, onChange, {
+      "aria-label": text,
+    });
+  });
+  const onclick = () => {
+    if (!complete()) return pickers[ends.indexOf(null)].focus();
     set([...values[name].filter(([a, b]) => a !== ends[0] || b !== ends[1]), [...ends]]);
+    ends.fill(null);
+    for (const picker of pickers) picker.selectedIndex = 0;
+    pickers[1].setCustomValidity("");
+  };
   const picker = nodes.length
-    ? h(
-        "div.pick",
-        end("Cause", 0),
-        "→",
-        end("Effect", 1),
-        h("button", { type: "button", onclick }, "Add"),
-      )
+    ? h("div.pick", pickers[0], "→", pickers[1], h("button", { type: "button", onclick }, "Add"))
     : h("small", "Once the files are read, you can choose among their nodes.");
   return h("fieldset", h("legend", label), picker, list);
 }

@@ -2,7 +2,7 @@
 
 import { colour } from "../dom.js";
 
-const PICTURE_SCALE = 4; // Sharp in print.
+export const PICTURE_PIXELS = 2400; // Across a picture: a page's width in print.
 
 /** An SVG element. Plot's own inline style, which the policy would refuse, is left out. */
 export function chart(options) {
@@ -16,7 +16,7 @@ export async function pictureOf(svg) {
   const image = new Image();
   image.src = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`;
   await image.decode();
-  const canvas = new OffscreenCanvas(PICTURE_SCALE * image.width, PICTURE_SCALE * image.height);
+  const canvas = new OffscreenCanvas(PICTURE_PIXELS, (PICTURE_PIXELS * image.height) / image.width);
   const context = canvas.getContext("2d");
   context.fillStyle = colour("paper");
   context.fillRect(0, 0, canvas.width, canvas.height);

@@ -1,20 +1,21 @@
 // A matrix as a heat map: a column for each cause, a row for each effect.
 
 import { card, colour, fill, h } from "../dom.js";
-import { number } from "../format.js";
+import { number, shortened } from "../format.js";
 import { chart, pictureOf } from "./chart.js";
 
 const SIDE = 250; // Pixels. In a larger matrix each shows the strongest entry of its block.
-const MOST_TICKS = 20; // Labels that fit along a side.
-const TICK_LENGTH = 9; // Characters of a label beside the map.
+const PICTURE_SIDE = 1000; // At most, in a download: that has room for more entries and labels.
+const LINE = 12.5; // Pixels that a label takes along a side.
+const [TICK_LENGTH, PICTURE_TICK_LENGTH] = [9, 24]; // Characters of a label.
 const BAR = { gap: 10, width: 10, room: 62, steps: 50 }; // The colour bar, to the right.
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function heatMap(model, matrix, title, about) {
   const { nodes } = model;
-  const blocks = pool(matrix);
+  const blocks = pool(matrix, SIDE);
   const range = colourRange(matrix);
-  const svg = draw(nodes, blocks, range);
+  const svg = draw(nodes, blocks, range, SIDE, TICK_LENGTH);
   const [x, y] = [svg.scale("x"), svg.scale("y")];
   const marks = d3.select(svg).append("g").attr("class", "marks");
   const note = range.clipped ? `${about} The diagonal is off the scale.` : about;
@@ -88,15 +89,16 @@ export function heatMap(model, matrix, title, about) {
     },
     svg,
   );
-  return {
-    element: card("heat", title, null, frame, readout),
-    picture: () => pictureOf(draw(nodes, blocks, range)),
+  const picture = () => {
+    const side = Math.min(PICTURE_SIDE, Math.max(SIDE, LINE * nodes.length));
+    return pictureOf(draw(nodes, pool(matrix, side), range, side, PICTURE_TICK_LENGTH));
   };
+  return { element: card("heat", title, null, frame, readout), picture };
 }
 
 /** The strongest entry of each block, and its `[source, target]`: a lone edge stays visible. */
-function pool(matrix) {
-  const size = Math.min(matrix.length, SIDE);
+function pool(matrix, side) {
+  const size = Math.min(matrix.length, side);
   const block = matrix.map((_, k) => Math.floor((k * size) / matrix.length));
   const values = new Float64Array(size * size);
   const cells = new Array(size * size);
@@ -125,15 +127,10 @@ function colourRange(matrix) {
   return { high, low: negative ? -high : 0, clipped: on > high };
 }
 
-function draw(nodes, { size, values }, { low, high }) {
+function draw(nodes, { size, values }, { low, high }, side, tickLength) {
   const n = nodes.length;
-  const ticks = d3.range(0.5, n, Math.ceil(n / MOST_TICKS));
-  const tickFormat = (tick) => {
-    const letters = [...nodes[Math.floor(tick)].replace(/[\p{Cc}\uFFFE\uFFFF]/gu, " ")]; // As XML allows.
-    return letters.length > TICK_LENGTH
-      ? `${letters.slice(0, TICK_LENGTH - 1).join("")}…`
-      : letters.join("");
-  };
+  const ticks = d3.range(0.5, n, Math.ceil((n * LINE) / side));
+  const tickFormat = (tick) => shortened(nodes[Math.floor(tick)], tickLength);
   const longest = d3.max(ticks, (tick) => tickFormat(tick).length);
   const margin = 26 + 6.5 * longest;
   const axis = {
@@ -146,14 +143,14 @@ function draw(nodes, { size, values }, { low, high }) {
   };
 
   // The colour bar stands beside the matrix, in the same coordinates.
-  const [left, right] = [BAR.gap, BAR.gap + BAR.width].map((pixels) => n * (1 + pixels / SIDE));
+  const [left, right] = [BAR.gap, BAR.gap + BAR.width].map((pixels) => n * (1 + pixels / side));
   const level = d3.scaleLinear([0, n], [high, low]);
   const bar = { x1: left, x2: right, y1: 0, y2: n };
   const levels = d3.range(BAR.steps).map((k) => level((k * n) / (BAR.steps - 1)));
   const marked = low ? [0, n / 2, n] : [0, n];
   return chart({
-    width: margin + SIDE + BAR.room,
-    height: margin + SIDE + 8,
+    width: margin + side + BAR.room,
+    height: margin + side + 8,
     marginLeft: margin,
     marginTop: margin,
     marginRight: BAR.room,

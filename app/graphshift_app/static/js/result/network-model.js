@@ -14,6 +14,7 @@ export class NetworkModel {
       source: position.get(edge.source),
       target: position.get(edge.target),
     }));
+    this.largestWeight = d3.max(this.edges, ({ weight }) => Math.abs(weight));
     for (const edge of this.edges) this.#pairs.set(`${edge.source} ${edge.target}`, edge);
   }
 

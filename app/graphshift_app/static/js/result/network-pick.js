@@ -1,6 +1,8 @@
 // What a click means in a crowded network, whose nodes are specks under a mat of edges.
 
-const REACH = 8; // Pixels on the screen.
+import { NODE_HEIGHT } from "./network-style.js";
+
+const REACH = 8; // Pixels on the screen, beyond the rim of a node.
 
 /** The nearest node within reach of a point, else the nearest edge, as arguments for `choose`. */
 export function pick(point, zoom, positions, edges) {
@@ -9,8 +11,9 @@ export function pick(point, zoom, positions, edges) {
       items.filter((item) => distance(item) * zoom < REACH),
       distance,
     );
-  const node = nearest(d3.range(positions.length), (k) =>
-    Math.hypot(positions[k].x - point.x, positions[k].y - point.y),
+  const node = nearest(
+    d3.range(positions.length),
+    (k) => Math.hypot(positions[k].x - point.x, positions[k].y - point.y) - NODE_HEIGHT,
   );
   if (node !== undefined) return [node];
   const edge = nearest(edges, ({ source, target }) =>

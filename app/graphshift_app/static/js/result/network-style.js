@@ -1,24 +1,30 @@
 // How Cytoscape draws the nodes and edges of a result.
+// A label stands inside its node: beside it, it would hide the heads of arrows.
 
 import { colour } from "../dom.js";
+import { shortened } from "../format.js";
 
-const SHORT_LABEL = 3; // Characters that fit inside a node.
-export const CROWDED = 600; // With more edges than this, they are drawn faint.
+export const NODE_HEIGHT = 26;
+const FONT_SIZE = 13;
+const LABEL_LENGTH = 16; // Characters; the table of edges has the rest.
+const SPARSE = 2; // Edges a node; with more, the lines are drawn thinner and fainter.
 
-export const nodeElement = (model, node, position) => ({
-  data: { id: `${node}`, node, label: model.nodes[node] },
-  position: { ...position },
-});
+const fontFamily = getComputedStyle(document.body).fontFamily;
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+ruler.font = `${FONT_SIZE}px ${fontFamily}`;
 
-export function edgeElement(model, edge, largest) {
+export function nodeElement(model, node) {
+  const label = shortened(model.nodes[node], LABEL_LENGTH);
+  const width = Math.max(NODE_HEIGHT, Math.ceil(ruler.measureText(label).width) + 12);
+  return { data: { id: `${node}`, node, label, width } };
+}
+
+export function edgeElement(model, edge, boldness = 1) {
   const { source, target, weight } = edge;
   const reverse = model.edge(target, source);
+  const width = 0.8 + boldness * (0.4 + (2.3 * Math.abs(weight)) / model.largestWeight);
   return {
-    data: {
-      source: `${source}`,
-      target: `${target}`,
-      width: 1.2 + (2.3 * Math.abs(weight)) / largest,
-    },
+    data: { source: `${source}`, target: `${target}`, width },
     classes: [
       weight < 0 && "negative",
       edge.direction_open && "open",
@@ -27,50 +33,58 @@ export function edgeElement(model, edge, largest) {
   };
 }
 
-export function networkStyle(model, { crowded }) {
+export const boldnessOf = (nodes, edges) => Math.min(1, (SPARSE * nodes) / edges);
+
+/** What the whole network and the choice above it share. */
+export function graphOptions(container, { boldness = 1, events = true } = {}) {
   const painted = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
-  const labelled = model.nodes.every((label) => label.length <= SHORT_LABEL)
-    ? { width: 30, height: 30, "text-valign": "center" }
-    : {
-        width: 16,
-        height: 16,
-        "text-valign": "bottom",
-        "text-margin-y": 3,
-        "text-wrap": "ellipsis",
-        "text-max-width": 120,
-        "text-outline-color": colour("paper"),
-        "text-outline-width": 2,
-      };
   const rules = {
-    // Cytoscape would test every element at each move of the mouse, and redraw all at a press.
-    "node, edge": { events: crowded ? "no" : "yes" },
+    "node, edge": { width: "data(width)", events: events ? "yes" : "no" },
     node: {
       label: "data(label)",
+      shape: "round-rectangle",
+      height: NODE_HEIGHT,
       color: colour("ink"),
-      "font-family": getComputedStyle(document.body).fontFamily,
-      "font-size": 13,
-      "min-zoomed-font-size": 7,
+      "corner-radius": NODE_HEIGHT / 2,
+      "text-valign": "center",
+      "font-family": fontFamily,
+      "font-size": FONT_SIZE,
+      "min-zoomed-font-size": 4,
       "background-color": colour("paper"),
-      "border-color": colour("ink"),
-      "border-width": 1.5,
-      ...labelled,
+      "border-color": colour("muted"),
+      "border-width": 1.25,
+      "bounds-expansion": 12, // The margin of a downloaded picture.
     },
     edge: {
-      width: "data(width)",
       "curve-style": "straight",
       "target-arrow-shape": "triangle",
-      "line-opacity": crowded ? 0.3 : 1,
+      "arrow-scale": 1.1,
+      "line-opacity": 0.3 + 0.7 * boldness,
       ...painted("positive"),
     },
     ".negative": painted("negative"),
     ".open": { "line-style": "dashed", "target-arrow-shape": "none" },
     ".bent": { "curve-style": "unbundled-bezier", "control-point-distances": 16 },
-    "node.chosen": { "background-color": colour("chosen"), "border-width": 2.5 },
+    "node.chosen": {
+      "background-color": colour("chosen"),
+      "border-color": colour("ink"),
+      "border-width": 2,
+      "z-index": 1,
+    },
     "edge.chosen": {
       "underlay-color": colour("chosen"),
       "underlay-opacity": 1,
       "underlay-padding": 6,
     },
   };
-  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+  return {
+    container,
+    style: Object.entries(rules).map(([selector, style]) => ({ selector, style })),
+    layout: { name: "preset", fit: false },
+    autounselectify: true,
+    boxSelectionEnabled: false,
+  };
 }
+
+export const strongest = (edges, most) =>
+  d3.sort(edges, ({ weight }) => -Math.abs(weight)).slice(0, most);

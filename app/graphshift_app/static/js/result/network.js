@@ -1,26 +1,31 @@
 // The network, with arrows from cause to effect.
-// A choice is drawn on a second, small graph above the faded whole, which is never restyled.
 
 import { card, colour, h, select } from "../dom.js";
 import { count } from "../format.js";
+import { PICTURE_PIXELS } from "./chart.js";
+import { choiceLayer } from "./network-choice.js";
 import { pick } from "./network-pick.js";
-import { CROWDED, edgeElement, networkStyle, nodeElement } from "./network-style.js";
+import {
+  NODE_HEIGHT,
+  boldnessOf,
+  edgeElement,
+  graphOptions,
+  nodeElement,
+  strongest,
+} from "./network-style.js";
 
 const MOST_EDGES = 6000; // Past this only the strongest are drawn: more is a solid blot, and slow.
-const MOST_CHOSEN_EDGES = 300; // Likewise, of a chosen node.
-const PADDING = 24; // Pixels around the network.
+// With more edges, Cytoscape's test of every element at each move of the mouse is felt.
+const CROWDED = 600;
+const PADDING = 4; // Pixels around the network.
 const LARGEST_FIT = 1.3; // A tiny network is not blown up past this zoom.
-const LEGIBLE = 0.85; // The chosen nodes are never drawn smaller than at this zoom.
 const [ZOOM_STEP, PAN_STEP] = [1.4, 60];
-const PICTURE_PIXELS = 2400; // The longer side: a page's width in print.
 const PAN_KEYS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
-
-const strongest = (edges, most) => d3.sort(edges, ({ weight }) => -Math.abs(weight)).slice(0, most);
 
 export function networkView(model, signal) {
   const drawn = strongest(model.edges, MOST_EDGES);
   const crowded = drawn.length > CROWDED;
-  const largest = Math.abs(drawn[0]?.weight);
+  const nodes = model.nodes.map((_, node) => nodeElement(model, node));
   const [base, above] = [h("div.whole"), h("div.above")];
   const label = "The network. Arrow keys move it; plus and minus zoom.";
   const frame = h(
@@ -29,7 +34,7 @@ export function networkView(model, signal) {
     base,
     above,
   );
-  let whole, part;
+  let whole;
 
   const fit = () => {
     whole.fit(PADDING);
@@ -40,128 +45,90 @@ export function networkView(model, signal) {
       level: whole.zoom() * factor,
       renderedPosition: { x: whole.width() / 2, y: whole.height() / 2 },
     });
-  const zooms = [
-    ["+", "Zoom in", () => zoom(ZOOM_STEP)],
-    ["-", "Zoom out", () => zoom(1 / ZOOM_STEP)],
-    ["0", "Show all", fit],
+  const enlarge = () =>
+    document.fullscreenElement ? document.exitFullscreen() : element.requestFullscreen();
+  const tools = [
+    { keys: "+=", text: "+", name: "Zoom in", action: () => zoom(ZOOM_STEP) },
+    { keys: "-", text: "−", name: "Zoom out", action: () => zoom(1 / ZOOM_STEP) },
+    { keys: "0", text: "Fit", name: "Fit the network", action: fit },
+    { keys: "f", text: "Full screen", name: "Full screen", action: enlarge },
   ];
 
-  function align() {
-    const level = Math.max(whole.zoom(), LEGIBLE);
-    part.zoom(level);
-    part.nodes().positions((node) => {
-      const { x, y } = whole.getElementById(node.id()).renderedPosition();
-      return { x: x / level, y: y / level };
-    });
-  }
-
-  function highlight(choice) {
-    frame.classList.toggle("choosing", Boolean(choice));
-    part.elements().remove();
-    if (!choice) return;
-    const chosen = "node" in choice ? [choice.node] : [choice.source, choice.target];
-    const edges =
-      "node" in choice
-        ? strongest(model.edgesAt(choice.node), MOST_CHOSEN_EDGES)
-        : [choice.edge].filter(Boolean);
-    const nodes = new Set([...chosen, ...edges.flatMap(({ source, target }) => [source, target])]);
-    part.add([...nodes].map((node) => nodeElement(model, node, { x: node, y: 0 })));
-    part
-      .add(edges.map((edge) => edgeElement(model, edge, largest)))
-      .toggleClass("chosen", !("node" in choice));
-    for (const node of chosen) part.getElementById(`${node}`).addClass("chosen");
-    const { x, y } = whole.getElementById(`${chosen[0]}`).renderedPosition();
-    if (x < 0 || y < 0 || x > whole.width() || y > whole.height())
-      whole.center(whole.getElementById(`${chosen[0]}`));
-    align();
-  }
-
-  function listen(positions) {
-    whole.on("viewport drag", align);
+  function listen(positions, layer) {
     whole.on("resize", fit);
-    whole.on("tap", ({ target, position }) => {
+    whole.on("tap", ({ target, position, renderedPosition }) => {
       frame.focus({ preventScroll: true });
-      if (crowded) model.choose(...pick(position, whole.zoom(), positions, drawn));
+      const covering = layer.nodeAt(renderedPosition);
+      if (covering !== undefined) model.choose(covering);
+      else if (crowded) model.choose(...pick(position, whole.zoom(), positions, drawn));
       else if (target === whole) model.choose();
       else if (target.isNode()) model.choose(target.data("node"));
       else model.choose(target.source().data("node"), target.target().data("node"));
     });
     // Until the network has the focus, the wheel scrolls the page.
     const onWheel = (event) =>
-      event.ctrlKey || document.activeElement === frame || event.stopPropagation();
+      event.ctrlKey ||
+      document.fullscreenElement ||
+      document.activeElement === frame ||
+      event.stopPropagation();
     frame.addEventListener("wheel", onWheel, { capture: true, passive: true });
     frame.onkeydown = (event) => {
-      const [step, action] = [
-        PAN_KEYS[event.key],
-        zooms.find(([key]) => key === event.key.replace("=", "+"))?.[2],
-      ];
-      if (event.ctrlKey || event.metaKey || event.altKey || !(step || action)) return;
+      const step = PAN_KEYS[event.key];
+      const tool = tools.find(({ keys }) => keys.includes(event.key));
+      if (event.ctrlKey || event.metaKey || event.altKey || !(step || tool)) return;
       event.preventDefault();
       if (step) whole.panBy({ x: step[0] * PAN_STEP, y: step[1] * PAN_STEP });
-      else action();
+      else tool.action();
     };
-    model.onChoice(highlight);
+    const show = (choice) => {
+      frame.classList.toggle("choosing", Boolean(choice));
+      layer.show(choice);
+    };
+    model.onChoice(show);
+    show(model.choice);
   }
 
-  const ready = place(model.nodes.length, drawn, signal).then((positions) => {
-    const plain = {
-      layout: { name: "preset", fit: false },
-      autounselectify: true,
-      boxSelectionEnabled: false,
-    };
+  const ready = place(nodes, drawn, signal).then((positions) => {
+    const boldness = boldnessOf(nodes.length, drawn.length);
     whole = cytoscape({
-      ...plain,
-      container: base,
+      ...graphOptions(base, { boldness, events: !crowded }),
       elements: [
-        ...positions.map((position, node) => nodeElement(model, node, position)),
-        ...drawn.map((edge) => edgeElement(model, edge, largest)),
+        ...nodes.map((node, k) => ({ ...node, position: positions[k] })),
+        ...drawn.map((edge) => edgeElement(model, edge, boldness)),
       ],
-      style: networkStyle(model, { crowded }),
       textureOnViewport: crowded,
       minZoom: 0.02,
       maxZoom: 4,
     });
-    part = cytoscape({
-      ...plain,
-      container: above,
-      style: networkStyle(model, { crowded: false }),
-    });
-    signal.addEventListener("abort", () => [whole, part].forEach((graph) => graph.destroy()));
+    const layer = choiceLayer(model, whole, above);
+    signal.addEventListener("abort", () => [whole, layer].forEach((graph) => graph.destroy()));
     fit();
-    listen(positions);
-    highlight(model.choice);
+    listen(positions, layer);
     frame.ariaBusy = null;
   });
 
-  const button = ([key, text, action]) =>
+  const button = ({ keys, text, name, action }) =>
     h(
       "button.quiet",
-      { "aria-label": text, title: `${text} (${key})`, onclick: () => ready.then(action) },
-      { "-": "−", 0: "Fit" }[key] ?? key,
+      { "aria-label": name, title: `${name} (${keys[0]})`, onclick: () => ready.then(action) },
+      text,
     );
-  return {
-    element: card(
-      "network",
-      "Network",
-      [nodePicker(model), zooms.map(button)],
-      frame,
-      legend(model, drawn),
-    ),
-    ready,
-    picture: () =>
-      ready.then(() =>
-        whole.png({
-          output: "blob-promise",
-          full: true,
-          bg: colour("paper"),
-          maxWidth: PICTURE_PIXELS,
-          maxHeight: PICTURE_PIXELS,
-        }),
-      ),
+  const element = card(
+    "network",
+    "Network",
+    [nodePicker(model), tools.map(button)],
+    frame,
+    legend(model, drawn),
+  );
+  const picture = async () => {
+    await ready;
+    const size = { maxWidth: PICTURE_PIXELS, maxHeight: PICTURE_PIXELS };
+    return whole.png({ output: "blob-promise", full: true, bg: colour("paper"), ...size });
   };
+  return { element, ready, picture };
 }
 
-function place(size, edges, signal) {
+function place(nodes, edges, signal) {
   return new Promise((resolve, reject) => {
     const worker = new Worker(new URL("layout-worker.js", import.meta.url));
     signal.addEventListener("abort", () => worker.terminate());
@@ -170,7 +137,11 @@ function place(size, edges, signal) {
       worker.terminate();
       resolve(data);
     };
-    worker.postMessage({ size, links: edges.map(({ source, target }) => ({ source, target })) });
+    worker.postMessage({
+      size: nodes.length,
+      links: edges.map(({ source, target }) => ({ source, target })),
+      node: { width: d3.quantile(nodes, 0.8, ({ data }) => data.width), height: NODE_HEIGHT },
+    });
   });
 }
 
