@@ -46,11 +46,11 @@ def explain(
     trial = replace(solver, effort=TRIAL_STEPS)
     enough = max(radius, smallest / STEEP_FALL)
     fault = "The bound itself is at fault: dropping no single other constraint would meet it."
-    for constraint, looser, pinned in _relaxations(solver, shifts, columns):
+    for finding, looser, pinned in _relaxations(solver, shifts, columns):
         region = Region.of(looser, pin(commutator.filter, looser, pinned))
         x = trial.closest(region, enough).x
         if region.holds(x) and commutator.residual(x) <= enough:
-            fault = f"The constraint at fault is {constraint}."
+            fault = finding
             break
     would_do = Context(3, ROUND_CEILING).create_decimal(HEADROOM * smallest * commutator.unit)
     return InfeasibleError(
@@ -62,20 +62,27 @@ def explain(
 def _relaxations(
     solver: Solver, shifts: ShiftSet, columns: Indices
 ) -> Iterator[tuple[str, ShiftSet, Indices]]:
-    """Each constraint, with the set and pin that lack it. What the user added comes first."""
+    """A finding, and the set and pin that test it. What the user added comes first."""
+    blame = "The constraint at fault is {}.".format
+    # H itself commutes with H, so these two also seem at fault where H is merely noisy.
+    suspect = "If the filter is noisy, the bound itself is at fault; if it is exact, {} is.".format
     none = np.zeros_like(shifts.required)
     if shifts.required.any():
-        yield "required_edges", replace(shifts, required=none), columns
+        yield blame("required_edges"), replace(shifts, required=none), columns
     if shifts.forbidden.any():
-        yield "forbidden_edges", replace(shifts, forbidden=none), columns
+        yield blame("forbidden_edges"), replace(shifts, forbidden=none), columns
     strongest = strongest_columns(solver.commutator.filter, shifts)
     if not np.array_equal(columns, strongest):
-        yield "the first column's sum (scale first_column)", shifts, strongest
+        yield blame("the first column's sum (scale)"), shifts, strongest
     if shifts.symmetric:
-        yield "symmetry (symmetric)", replace(shifts, symmetric=False), columns
+        yield blame("symmetry (symmetric)"), replace(shifts, symmetric=False), columns
     if shifts.kind.row_sum is not None:
-        yield "the row sums (shift_type)", replace(shifts, kind=KINDS["adjacency"]), columns
+        yield (
+            blame("the sum of each row (shift_type)"),
+            replace(shifts, kind=KINDS["adjacency"]),
+            columns,
+        )
     if not shifts.self_loops:
-        yield "the ban on self-loops (self_loops)", replace(shifts, self_loops=True), columns
+        yield suspect("the ban on loops (self_loops)"), replace(shifts, self_loops=True), columns
     if not shifts.signed:
-        yield "the sign of the weights (signed)", replace(shifts, signed=True), columns
+        yield suspect("the sign of the weights (signed)"), replace(shifts, signed=True), columns

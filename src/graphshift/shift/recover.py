@@ -5,26 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphshift.aliases import Array, Indices, Progress, no_progress
-from graphshift.errors import NotIdentifiableError, SolverError
+from graphshift.errors import NotIdentifiableError
 from graphshift.options import Cost
 from graphshift.shift.commutator import Commutator
 from graphshift.shift.costs import Norm
-from graphshift.shift.infeasible import check_set, explain
+from graphshift.shift.infeasible import check_set
 from graphshift.shift.pins import column_strengths, needs_pin, pin, strongest_columns
-from graphshift.shift.program import RESOLUTION, Program, Solution, Stop
+from graphshift.shift.program import RESOLUTION
 from graphshift.shift.region import Region
 from graphshift.shift.scale import edge_sizes
+from graphshift.shift.search import Search
 from graphshift.shift.sets import ShiftSet
 from graphshift.shift.solver import Solver, check_size
 
-EPSILON_FACTOR = 1.5  # Times the smallest feasible epsilon: about what the true shift needs.
-REWEIGHTINGS = 4  # The support has usually settled by then.
-FAINT = 0.01  # Of the largest weight: reweighting prices an absent edge as if it were this large.
-ZEROS = (1e-5, 1e-6, 1e-7, 1e-8)  # Of the largest weight: what a solver cannot tell from nothing.
 WEAK_COLUMN = 0.25  # Of H's strongest column: a stronger one is not noise.
 NOISE_FACTOR = 4.0  # The shift that commutes best hides part of the noise in H.
 ROUND_OFF = 1e-12  # Of |H|.
-STAGE = "Solving the convex program"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,7 +60,7 @@ def recover_shift(
     """
     _check(filter, shifts)
     solver = Solver(Commutator(filter), progress, effort)
-    commutator, repairs = solver.commutator, []
+    unit, repairs = solver.commutator.unit, []
     columns = strongest_columns(filter, shifts)
     if pin_first_column and needs_pin(shifts):
         if _first_column_is_empty(solver, shifts, columns):
@@ -74,32 +70,20 @@ def recover_shift(
             )
         else:
             columns = np.array([0])
-    region = _region(solver, shifts, columns)
-    # Non-negative rows that sum to 1 all have the same l1 cost.
-    constant = cost in ("l1", "l0") and region.pin is None and not shifts.signed
-    closest = solver.closest(region) if epsilon is None or constant else None
-    if epsilon is None and closest:
-        epsilon = EPSILON_FACTOR * commutator.residual(closest.x) * commutator.unit
-    radius = max((epsilon or 0.0) / commutator.unit, RESOLUTION)
-
-    def cheapest(norm: Norm) -> Array:
-        program = Program(commutator, region, radius, norm)
-        solution = solver.solve(program, STAGE)
-        if solution.stop is not Stop.SOLVED:
-            raise _failure(solver, program, columns, closest or solver.closest(region))
-        return _zeroed(program, solution.x)
-
-    x = closest.x if constant and closest else cheapest(Norm("l1" if cost == "l0" else cost))
-    if constant and cost == "l1":
+    search = Search(solver, _region(solver, shifts, columns), columns)
+    radius = search.radius(None if epsilon is None else epsilon / unit)
+    if cost == "l1" and search.l1_is_constant:
         cost = "l0"
         repairs.append("Every random walk has the same l1 cost, so the cost l0 was used.")
-    for done in range(REWEIGHTINGS if cost == "l0" else 0):
-        before, x = x, cheapest(Norm("l1", 1 / (np.abs(x) / edge_sizes(x).max() + FAINT)))
-        if done and np.array_equal(before != 0, x != 0):
-            break
+    if cost == "l0":
+        x = search.sparsest(radius)
+        if epsilon is None:
+            x, radius = search.loosen(x, radius)
+    else:
+        x = search.cheapest(Norm(cost), radius)
     return ShiftFit(
-        shift=region.shift(x),
-        epsilon=radius * commutator.unit,
+        shift=search.region.shift(x),
+        epsilon=radius * unit if epsilon is None else epsilon,
         cost=cost,
         columns=tuple(columns.tolist()) if needs_pin(shifts) else (),
         repairs=tuple(repairs),
@@ -146,27 +130,3 @@ def _region(solver: Solver, shifts: ShiftSet, columns: Indices) -> Region:
     x = solver.closest(free).x
     loops = np.diag(-x.sum(axis=1) - x.diagonal()) if shifts.kind.diagonal is None else 0.0
     return Region.of(shifts, pinned, x + loops)
-
-
-def _zeroed(program: Program, x: Array) -> Array:
-    """X without the solver's dust, as far as it stays feasible without."""
-    region = program.region
-    for zero in ZEROS:
-        kept = (np.abs(x) > zero * edge_sizes(x).max()) | region.shifts.required
-        tidy = region.settle(x * kept)
-        if program.radius <= RESOLUTION or program.commutator.residual(tidy) <= program.radius:
-            return tidy
-    return x
-
-
-def _failure(solver: Solver, program: Program, columns: Indices, closest: Solution) -> Exception:
-    """Infeasibility is claimed only where the smallest feasible epsilon was found."""
-    commutator = solver.commutator
-    smallest = commutator.residual(closest.x)
-    if closest.stop is Stop.SOLVED and smallest > program.radius:
-        return explain(solver, program.region.shifts, columns, program.radius, smallest)
-    return SolverError(
-        "The convex program stopped short of its optimum at epsilon = "
-        f"{program.radius * commutator.unit:.3g}. Give a larger epsilon, such as "
-        f"{3 * max(smallest, program.radius) * commutator.unit:.1g}, or use method joint."
-    )

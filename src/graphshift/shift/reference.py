@@ -7,7 +7,9 @@ import numpy as np
 
 from graphshift.shift.program import RESOLUTION, Program, Solution, Stop
 
-MARGIN = 1e-5  # Of the radius: Clarabel may end just outside the ball that it is given.
+MARGIN = 1e-4  # Of the radius: Clarabel may end just outside the ball that it is given.
+LEAST_MARGIN = RESOLUTION / 50  # Making its sums exact moves X by about this.
+TYPICAL_RESIDUAL = 1e-3  # Clarabel's tolerances are partly absolute, so the cone is scaled to 1.
 
 
 def solve_with_cvxpy(program: Program) -> Solution:
@@ -22,9 +24,10 @@ def solve_with_cvxpy(program: Program) -> Solution:
     if region.rows:
         sums = cp.sum(x, axis=1) - region.rows.centred * cp.sum(x) / len(h)
         constraints += _between(sums, region.rows.lower, region.rows.upper)
-    objective = cp.norm(h @ x - x @ h, "fro")
+    unit = min(program.radius, 1.0) if cost else TYPICAL_RESIDUAL
+    objective = cp.norm((h @ x - x @ h) / unit, "fro")
     if cost:
-        constraints.append(objective <= program.radius * (1 - MARGIN) - RESOLUTION / 2)
+        constraints.append(objective <= (program.radius * (1 - MARGIN) - LEAST_MARGIN) / unit)
         objective = {
             "l1": cp.sum(cp.multiply(cost.prices, cp.abs(x))),
             "frobenius": cp.norm(x, "fro"),
@@ -41,7 +44,9 @@ def solve_with_cvxpy(program: Program) -> Solution:
         return Solution(region.start(), Stop.INFEASIBLE if infeasible else Stop.STOPPED_SHORT)
     found = region.settle(region.clip(x.value))
     inside = not cost or program.commutator.residual(found) <= program.radius
-    solved = problem.status == cp.OPTIMAL and inside and region.holds(found)
+    # Clarabel's inaccurate optimum still has a gap below 5e-5, and feasibility is checked here.
+    optimal = problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE)
+    solved = optimal and inside and region.holds(found)
     return Solution(found, Stop.SOLVED if solved else Stop.STOPPED_SHORT)
 
 

@@ -12,6 +12,7 @@ from graphshift.shift.sets import ShiftSet
 
 REQUIRED_WEIGHT = 1e-3  # Of a total of 1: "not zero" is not convex, so a required edge has a floor.
 SUM_TOLERANCE = 1e-7  # Of a total of 1: what an interior-point solver leaves.
+BALANCE = 1e-4  # Signed weights that cancel this well have no majority, and keep the sign of H.
 BALANCING_STEPS = 20  # Rows that all but sum to 1 need few.
 
 
@@ -101,7 +102,7 @@ class Region:
         kind = self.shifts.kind
         if kind.row_sum:
             return np.asarray(kind.row_sum * x / x.sum(axis=1).mean())
-        if self.shifts.signed and x.sum() < x.trace():  # -X is as good, and has more edges of +.
+        if x.sum() - x.trace() < -BALANCE * np.abs(x).sum():  # Signed: -X is as good.
             x = -x
         if kind.diagonal:  # The eigenvalues of a normalised adjacency reach 1.
             x = x / np.abs(np.linalg.eigvalsh(x)).max() - kind.diagonal * np.eye(len(x))

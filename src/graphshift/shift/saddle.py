@@ -28,7 +28,7 @@ class Certificate:
 
 
 class Saddle:
-    """Chambolle and Pock's step. X moves by 1 / `weight`, the multipliers by `weight` / `metric`."""
+    """Chambolle and Pock's step. X moves by 1 / weight, and the multipliers by weight / metric."""
 
     def __init__(self, program: Program, weight: float) -> None:
         self.program = program
