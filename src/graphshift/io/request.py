@@ -106,26 +106,33 @@ def read_json(body: bytes) -> tuple[Problem, Options]:
 
 def read_parts(parts: Sequence[tuple[str, Upload]]) -> tuple[Problem, Options]:
     """The job in a multipart request: the k-th part of a name belongs to the k-th process."""
-    named: dict[str, list[Upload | None]] = {}
-    for name, upload in parts:
-        if name not in (*PROCESS_FIELDS, *_SINGLE_PARTS):
-            raise InvalidInputError(
-                f"No part is named {quote(name)}. The names are "
-                f"{', '.join((*PROCESS_FIELDS, *_SINGLE_PARTS))}."
-            )
-        named.setdefault(name, []).append(
-            replace(upload, siblings=len(parts)) if upload.size() else None
-        )
-    single = {}
-    for name in _SINGLE_PARTS:
-        single[name], *more = named.pop(name, [None])
-        if more:
-            raise InvalidInputError(f"The part {name} appears {len(more) + 1} times. Send it once.")
+    named, single = sort_parts(parts, PROCESS_FIELDS, _SINGLE_PARTS)
     text = single.pop("options")
     with about("options"):
         values = read_document(text) if text else {}
     options = read_options(values)
     return read_problem(group_processes(named), **single), options
+
+
+def sort_parts(
+    parts: Sequence[tuple[str, Upload]], repeated: Sequence[str], once: Sequence[str]
+) -> tuple[dict[str, list[Upload | None]], dict[str, Upload | None]]:
+    """The parts of each `repeated` name, and the part of each other. An empty part is None."""
+    named: dict[str, list[Upload | None]] = {}
+    for name, upload in parts:
+        if name not in (*repeated, *once):
+            raise InvalidInputError(
+                f"No part is named {quote(name)}. The names are {', '.join((*repeated, *once))}."
+            )
+        named.setdefault(name, []).append(
+            replace(upload, siblings=len(parts)) if upload.size() else None
+        )
+    single = {}
+    for name in once:
+        single[name], *more = named.pop(name, [None])
+        if more:
+            raise InvalidInputError(f"The part {name} appears {len(more) + 1} times. Send it once.")
+    return named, single
 
 
 def group_processes(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
