@@ -85,6 +85,8 @@ def test_a_folder_with_untelling_names_is_corrected_with_one_choice_a_file(page,
 
     page.get_by_label("Process of lab/design 03.csv").select_option("1")
     expect(page.locator(".files .fault")).to_contain_text("has this role too")
+    page.get_by_label("Process of lab/design 03.csv").select_option("4")
+    expect(page.locator(".files .fault")).to_contain_text("Its process has no outputs")
 
 
 def test_typing_goes_on_while_the_files_are_read_again(page, stage):

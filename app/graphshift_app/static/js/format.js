@@ -39,6 +39,9 @@ export function shortened(text, most) {
   return letters.join("");
 }
 
+/** Compares texts so that 2 comes before 10. */
+export const naturally = new Intl.Collator(undefined, { numeric: true }).compare;
+
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** A name of the API as words: `time_limit` becomes "Time limit". */

@@ -116,7 +116,7 @@ const repair = (text) => h("p.repair", sentence(text));
 function rowsRead(report, { field, process }) {
   const rows = report?.samples?.[field === "series" ? 0 : process - 1];
   if (!rows || !["observations", "inputs", "series", "samples"].includes(field)) return "";
-  return field === "series" ? count(rows, "step") : whole(rows);
+  return field === "series" ? count(rows, "transition") : whole(rows);
 }
 
 function summary({ report, entries }) {
@@ -134,7 +134,7 @@ function summary({ report, entries }) {
   const facts = [
     count(nodes.length, "node"),
     !["series", "filter"].includes(contents) && count(samples.length, "process", "processes"),
-    total && count(total, contents === "series" ? "step" : "sample"),
+    total && count(total, contents === "series" ? "transition" : "sample"),
   ];
   const unused = entries.filter(({ field }) => !field).length;
   const more = nodes.length - SHOWN_LABELS;

@@ -1,6 +1,7 @@
 // The files of a job in the making: what each holds, and what the server read in them.
 
 import { post } from "../api.js";
+import { naturally } from "../format.js";
 
 export const EVERY = 0; // The process of a file that serves them all.
 
@@ -176,16 +177,20 @@ export class Files {
     const numbers = d3.sort(new Set(numbered.map(({ process }) => process)));
     for (const entry of numbered) entry.process = numbers.indexOf(entry.process) + 1;
     this.entries = d3.sort(
-      this.entries,
+      this.entries.toSorted((a, b) => naturally(a.name, b.name)),
       (entry) => (this.inProcess(entry) ? 0 : entry.field ? 1 : 2),
       (entry) => (this.inProcess(entry) && entry.process) || Infinity,
       (entry) => this.processFields.indexOf(entry.field),
     );
   }
 
-  /** What a form cannot express, and the server would never see: a file that would be lost. */
+  /** Faults in the roles. The server would never see a file that another one crowds out. */
   #ownFaults() {
     const faults = new Map();
+    for (const entry of this.entries.filter((entry) => this.inProcess(entry))) {
+      if (OUTPUTS.some((field) => this.find(field, entry.process || 1))) continue;
+      faults.set(entry, "Its process has no outputs. Add them, or say which file holds them.");
+    }
     const role = (entry) => `${entry.field} ${this.inProcess(entry) && entry.process}`;
     for (const [first, ...rivals] of d3.group(this.used, role).values()) {
       if (!first.blob.size) faults.set(first, "This file is empty.");

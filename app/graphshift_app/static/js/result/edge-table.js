@@ -1,12 +1,11 @@
 // The edges, to sort and search. Only one page of them is ever in the document.
 
 import { card, fill, h } from "../dom.js";
-import { count, number, whole } from "../format.js";
+import { count, naturally, number, whole } from "../format.js";
 
 const PAGE = 12; // As many rows as stand beside the network.
 const LONG_LABEL = 7; // Characters; for more, the table takes room from the network.
 const TINY_Q = 1e-15; // Smaller ones say nothing more, and end as 0 in floating point.
-const collator = new Intl.Collator(undefined, { numeric: true });
 
 export function edgeTable(model) {
   const columns = columnsOf(model);
@@ -138,7 +137,7 @@ export function edgeTable(model) {
 function columnsOf({ nodes, edges }) {
   const rank = [];
   d3.range(nodes.length)
-    .sort((a, b) => collator.compare(nodes[a], nodes[b]))
+    .sort((a, b) => naturally(nodes[a], nodes[b]))
     .forEach((node, k) => (rank[node] = k));
   const statistic = (name, title, about, tiny = 0) =>
     edges.some((edge) => edge[name] !== null) && {
