@@ -56,8 +56,13 @@ class Exploration:
         return False
 
     def _competitive(self, start: Start) -> bool:
-        """Whether the start explains H about as well as the best fit so far does."""
-        return self.best is None or start.flaw < HANDICAP * self._flaw_to_beat
+        """Whether it explains H about as well as the best fit; if that passed, with fewer links."""
+        if self.best is None:
+            return True
+        links = len(self.best.model.weights)
+        if self.best.test.passed and len(start.model.weights) > HANDICAP * links:
+            return False
+        return start.flaw < HANDICAP * self._flaw_to_beat
 
     def _promising(self, start: Start) -> bool:
         """A start may leave much of H only because H is mostly noise: then it is near the data."""
@@ -72,7 +77,11 @@ class Exploration:
         """Refine a start, and then whatever simpler model the fit suggests."""
         best = self._improve([start])
         while best is not None and best.test.passed:
-            best = self._improve(source.simpler(best.model))
+            best = self._improve(
+                own
+                for own in source.simpler(best.model)
+                if own.flaw < PROMISING + self._flaw_to_beat
+            )
 
     def _improve(self, starts: Iterable[Start]) -> Fit | None:
         """Refine each start that is new, until one gives a new best fit."""

@@ -22,6 +22,7 @@ CALIBRATION_SLACK = 1.25  # And by this much more where the noise level came fro
 LEVEL = 1e-4  # A right model fails the test this rarely.
 NEAR = 2.0  # A misfit below this is close enough for the fine weights.
 MAX_ROUNDS = 12
+SMALL = 100  # Up to this many nodes, probes are cheap enough for every round.
 REWEIGHTINGS, STEADY = 2, 0.02  # Weights serve a model whose H is within this share of theirs.
 PROMISING = 0.75  # A far model is given up when a round leaves more than this share of its misfit.
 
@@ -94,10 +95,15 @@ def refine(start: Model, evidence: Evidence, options: Options, tick: Callable[[]
         return ratio < NEAR or fit_test(point, misfit, evidence).passed
 
     def settle(point: Point, misfit: Misfit, until_near: bool = False) -> Point:
+        probe = until_near or len(evidence.units) <= SMALL
         for _ in range(MAX_ROUNDS):
             if point.deviance == np.inf or (until_near and near(point, misfit)):
                 break
-            before, point = point, revise(point, misfit, options, tick)
+            before, point = point, revise(point, misfit, options, tick, probe)
+            chance = 1 + 3 * np.sqrt(2 / misfit.spare_dof(point.model))
+            if not probe and misfit.ratio(point.model, point.deviance) > chance:
+                probe = True
+                continue
             same = np.array_equal(point.model.support, before.model.support)
             if same and point.model.family.order == before.model.family.order:
                 break

@@ -8,13 +8,12 @@ from graphshift.joint.misfit import Misfit, Point
 from graphshift.joint.model import Model
 
 OFFER_SHARE, MIN_OFFER = 0.05, 24  # Links on offer by each ranking: a share of the present ones.
-SMALL = 100  # Up to this many nodes, probes are cheap enough for every round.
 PROBES = 8  # Enough to rank: they tell each score's spread to within a factor of two.
 TINY = np.finfo(float).tiny
 
 
-def offer(point: Point, misfit: Misfit, seed: int) -> Mask:
-    """The absent links whose scores stand highest above their own noise."""
+def offer(point: Point, misfit: Misfit, seed: int, probe: bool) -> Mask:
+    """The absent links whose scores stand highest above their noise. To `probe` finds more."""
     model, space = point.model, point.model.space
     score = _in_links(model, point.in_filter)
     size = np.abs(score)
@@ -27,8 +26,7 @@ def offer(point: Point, misfit: Misfit, seed: int) -> Mask:
         absent[spare, spare] = False
     count = max(MIN_OFFER, int(OFFER_SHARE * len(model.weights)))
     offered = _highest(size, absent & (space.may_be_negative | (score > 0)), count)
-    chance = 1 + 3 * np.sqrt(2 / misfit.spare_dof(model))
-    if len(size) <= SMALL or misfit.ratio(model, point.deviance) > chance:
+    if probe:
         z_score = _unexplained(point, misfit, seed)
         offered |= _highest(
             np.abs(z_score), absent & (space.may_be_negative | (z_score > 0)), count

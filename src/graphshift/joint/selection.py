@@ -26,11 +26,13 @@ def edge_cut(misfit: Misfit, model: Model, risk: float) -> float:
     return float(fdtri(1, misfit.spare_dof(model), 1 - each))
 
 
-def revise(point: Point, misfit: Misfit, options: Options, tick: Callable[[], None]) -> Point:
+def revise(
+    point: Point, misfit: Misfit, options: Options, tick: Callable[[], None], probe: bool
+) -> Point:
     """One round of growing, pruning and refitting: of the links, and of a polynomial's order."""
     old = point.model
     any_order = isinstance(old.family, Polynomial) and options.order is None
-    wide = replace(point, model=old.on(old.support | offer(point, misfit, options.seed)))
+    wide = replace(point, model=old.on(old.support | offer(point, misfit, options.seed, probe)))
     if any_order and old.family.order < MAX_ORDER:
         higher = Polynomial(np.append(old.family.coefficients, 0.0))
         wide = replace(wide, model=replace(wide.model, family=higher))

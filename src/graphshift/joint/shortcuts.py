@@ -7,11 +7,13 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from graphshift.aliases import Array, Mask
-from graphshift.joint.families import Polynomial
+from graphshift.joint.families import Iir, Polynomial
 from graphshift.joint.model import Model
 
 CLOSED = 0.7  # Even dense social networks close only about half of their two-step paths.
-MIN_SHARE = 0.04  # Fewer shortcuts than this, as a share of the edges, cannot change the answer.
+MIN_SHARE = 0.06  # Fewer shortcuts than this, as a share of the edges, cannot change the answer.
+FAINT, DENSER = 0.1, 0.2  # A quantile of the edges, and the share of further entries above it.
+CROWDED = 0.25  # Above this density, chance alone gives most edges a two-step path beside them.
 DRAWS, UNUSUAL = 12, 3.0  # Random graphs to compare with, and how many deviations is unlike them.
 
 
@@ -31,10 +33,14 @@ def primitive_edges(model: Model) -> Mask:
 
 
 def _closure(edges: Mask, along: Mask) -> float:
-    """The share of two-step paths `along` those edges that are edges too, if there are enough."""
-    paths = _two_steps(along)
-    shortcuts = np.count_nonzero(edges & paths)
-    return shortcuts / paths.sum() if shortcuts > MIN_SHARE * edges.sum() else 0.0
+    """The share of two-step paths `along` those edges that are edges too.
+
+    It is that of the most closed part of the network, among those with enough such paths.
+    """
+    paths, part = _two_steps(along), connected_components(edges, directed=False)[1]
+    shortcuts, total = (np.bincount(part, m.sum(axis=1)) for m in (edges & paths, paths))
+    enough = shortcuts > MIN_SHARE * edges.sum()
+    return float(np.max(shortcuts[enough] / total[enough], initial=0))
 
 
 def _has_every_shortcut(model: Model) -> bool:
@@ -63,13 +69,28 @@ def _is_clustered(edges: Mask) -> bool:
     return bool((excess(edges) > drawn.mean(axis=0) + UNUSUAL * drawn.std(axis=0)).any())
 
 
+def _spreads_past_its_edges(model: Model) -> bool:
+    """Whether H is clearly denser than its inverse, which no polynomial is."""
+    edges, (own, other) = _edges(model), model.family.coefficients
+    sizes = np.abs(model.filter) / np.sqrt(np.abs(np.outer(*[model.filter.diagonal()] * 2)))
+    faint = np.quantile(np.abs(other / own * model.shift[edges]), FAINT) if edges.any() else np.inf
+    return bool(np.sum(sizes[~edges] > faint) - len(edges) > DENSER * edges.sum())
+
+
 def may_be_a_filter(model: Model) -> bool:
     """Whether the network could be a polynomial in a sparser one.
 
     A first-order fit is H itself, so it must show no trace of paths at all.
     """
-    first_order = isinstance(model.family, Polynomial) and model.family.order == 1
-    return _has_every_shortcut(model) or (first_order and _is_clustered(_edges(model)))
+    if isinstance(model.family, Iir) and _spreads_past_its_edges(model):
+        return False
+    if _has_every_shortcut(model):
+        return True
+    if not isinstance(model.family, Polynomial) or model.family.order > 1:
+        return False
+    edges = _edges(model)
+    crowded = edges.mean() > CROWDED and 2 * primitive_edges(model).sum() < edges.sum()
+    return bool(crowded) or _is_clustered(edges)
 
 
 def is_plain(model: Model) -> bool:

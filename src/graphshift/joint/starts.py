@@ -20,6 +20,7 @@ from graphshift.options import MAX_ORDER, Options
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 WORTH_AN_ORDER = 0.6  # A higher order must leave less than this share of the misfit to H.
 FEW_NEGATIVE = 0.2  # Fewer negative weights than this may only be making up for a missing edge.
+SMALL_SPACE = 200  # Among so few links, even a dense start costs little to try.
 DENSE = 0.8  # A start with more than this share of all links explains nothing.
 
 
@@ -42,6 +43,7 @@ LADDER = (
     Rung((1.5,), 0.02),
     Rung((3.0, 6.0), 0.02),
     Rung((1.5,), 0.06, signed=True),
+    Rung((1.5,), 0.02, loops=True),
     Rung((3.0, 6.0), 0.06),
     Rung((6.0,), 0.02, signed=True),
     Rung((1.5,), 0.02, flat=True),
@@ -49,7 +51,6 @@ LADDER = (
     Rung((3.0, 6.0), 0.15),
     Rung((1.5,), 0.02, inverse=True),
     Rung((3.0, 6.0), 0.04, signed=True),
-    Rung((1.5,), 0.02, loops=True),
 )
 
 
@@ -94,12 +95,13 @@ class Starts:
         weights = model.spread(model.weights)
         if model.family.order > 2:
             yield from (start for start in self.on(weights) if start.model.family.order == 1)
-        sign = np.sign(np.sign(model.weights).sum()) or 1.0
-        against = np.mean(sign * model.weights < 0) if len(model.weights) else 0.0
+        edges = model.weights[model.rows != model.columns]
+        sign = np.sign(np.sign(edges).sum()) or 1.0
+        against = np.mean(sign * edges < 0) if len(edges) else 0.0
         if 0 < against < FEW_NEGATIVE and self.options.signed is not True:
             unsigned = replace(self, space=replace(self.space, may_be_negative=False))
             yield from unsigned.on(np.maximum(sign * weights, 0))
-        if not may_be_a_filter(model):
+        if self._first_order_named or not may_be_a_filter(model):
             return
         signed, frame = against > 0, Frame(model.shift * sign)
         for reach in ((6.0,), (1.5,), (3.0, 6.0)):
@@ -151,6 +153,10 @@ class Starts:
         rows, columns = self.evidence.error_shape
         return significant(w, w @ rows @ w.T, w.T @ columns @ w)
 
+    @property
+    def _first_order_named(self) -> bool:
+        return self.options.filter_family == "iir" or self.options.order == 1
+
     def _allows(self, family: type[Family]) -> bool:
         return self.options.filter_family in ("auto", family.name)
 
@@ -177,7 +183,7 @@ class Starts:
 
     def _searched(self, rung: Rung) -> Iterator[Start]:
         options = self.options
-        if options.filter_family == "iir" or options.order == 1:
+        if self._first_order_named:
             return
         if (rung.signed and options.signed is False) or (
             rung.loops and options.self_loops is False
@@ -211,7 +217,8 @@ class Starts:
             family = start.model.family
             wanted = self.options.order or (3 if isinstance(family, Heat) else max(family.order, 2))
             if wanted <= order:
-                yield start
+                if len(start.model.weights) < DENSE * max(self.space.allowed.sum(), SMALL_SPACE):
+                    yield start
                 return
             order = wanted
             found = search.polish(found, order)
@@ -236,7 +243,11 @@ class Starts:
 
 
 def _trim(found: Array) -> Array:
-    """Drop the entries far below the one at which half of the total size is reached."""
+    """Drop the entries far below the one at which half of the total size is reached.
+
+    What the self-loops have in common belongs to the filter's coefficients.
+    """
+    found = found - np.sort(found.diagonal())[len(found) // 4] * np.eye(len(found))
     sizes = np.sort(np.abs(found[found != 0]))
     if not len(sizes):
         return found.astype(float)

@@ -1,0 +1,71 @@
+"""What must never be called reliable, and what must be refused."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import graphshift
+from graphshift.errors import NotIdentifiableError
+from graphshift.simulate import diffuse, edge_f1, random_filter, random_graph, shift_error, simulate
+
+
+def right_or_doubtful(result, shift):
+    return result.verdict == "doubtful" or edge_f1(result.shift, shift) >= 0.9
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("kind", ["erdos_renyi", "dag", "disconnected"])
+def test_a_filter_is_not_taken_for_its_own_network(kind, seed):
+    shift = random_graph(kind, 20, 0.15, weighted=True, signed=True, seed=seed)
+    h = np.eye(20) + 0.2 * shift + shift @ shift
+    assert right_or_doubtful(graphshift.infer(diffuse(h, observations=False)), shift)
+
+
+def test_edges_near_the_limit_of_detection_are_a_reason_for_doubt():
+    shift = random_graph(nodes=16, density=0.2, seed=0)
+    shift *= 10 ** np.random.default_rng(0).uniform(-3, 0, shift.shape)
+    result = graphshift.infer(diffuse(np.linalg.inv(np.eye(16) - shift / 2), observations=False))
+    assert "faint_edges" in [reason.code for reason in result.reasons]
+    assert result.edges
+    assert not result.shift[shift == 0].any()
+
+
+@pytest.mark.parametrize("scales", [[1], [1, 1, 1], [1, 2, 5]])
+def test_one_input_covariance_in_any_size_is_refused(scales):
+    h = random_filter(random_graph(nodes=10, density=0.2))
+    (one,) = diffuse(h, 1, observations=False)
+    processes = [
+        replace(
+            one,
+            input_covariance=c * one.input_covariance,
+            output_covariance=c * one.output_covariance,
+        )
+        for c in scales
+    ]
+    with pytest.raises(NotIdentifiableError, match=r"(?i)measure"):
+        graphshift.infer(processes)
+
+
+def test_two_step_is_doubtful_on_sampled_data_and_says_why():
+    drawn = simulate(random_graph(nodes=10, density=0.3, seed=1), observations=False)
+    result = graphshift.infer(drawn.processes, method="two_step")
+    assert [reason.code for reason in result.reasons] == ["poor_fit"]
+    assert not result.fit_test.passed
+
+
+def test_two_step_is_reliable_when_its_network_fits():
+    drawn = simulate(random_graph(nodes=12, density=0.25, seed=1), samples=None, seed=1)
+    result = graphshift.infer(drawn.processes, method="two_step")
+    assert shift_error(result.shift, drawn.shift) < 1e-4
+    assert result.verdict == "reliable"
+
+
+def test_each_process_has_its_relative_misfit():
+    drawn = simulate(random_graph(nodes=10, density=0.2), "iir", observations=False)
+    result = graphshift.infer(drawn.processes)
+    h = drawn.filter
+    for misfit, p in zip(result.residuals.covariance, drawn.processes, strict=True):
+        sampling = p.output_covariance - h @ p.input_covariance @ h.T
+        expected = np.linalg.norm(sampling) / np.linalg.norm(p.output_covariance)
+        assert misfit == pytest.approx(expected, rel=0.2)
