@@ -32,7 +32,7 @@ class Timing:
     def __str__(self) -> str:
         if self.stopped:
             return f"stopped at {self.seconds:.0f} s"
-        return f"{self.seconds:.3g} s, {self.peak_mb:.0f} MB"
+        return f"{self.seconds:.3g} s" + (f", {self.peak_mb:.0f} MB" if self.peak_mb else "")
 
 
 def _run(call: Callable[..., Any], args: tuple, warm_up: tuple | None) -> Timing:

@@ -1,20 +1,20 @@
-"""The filter fit against equation (6) in pymanopt: python -m benchmarks.speed.filter_fit."""
+"""The filter fit against equation (6) in pymanopt."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, fields
+from functools import cache
 from statistics import median
 
 import numpy as np
 
-from benchmarks.harness import BASELINE_LIMIT, Row, measure, print_table
+from benchmarks.harness import BASELINE_LIMIT, Row, Timing, measure
 from graphshift.aliases import Array
 from graphshift.filter import fit_filter
 from graphshift.problem import Measurement
-from graphshift.simulate import filter_error, random_graph, simulate
+from graphshift.simulate import Simulation, filter_error, random_graph, simulate
 
 TARGET_RATIO = 100
 TARGET_ERROR = 0.05
-QUICK_LIMIT = 10.0  # Seconds for the baseline in a quick run: enough to show the target ratio.
+GRAPHS = 3
 
 
 def pymanopt_filter(processes: Sequence[Measurement], solver: str = "TrustRegions") -> Array:
@@ -56,10 +56,14 @@ def graphshift_filter(processes: Sequence[Measurement]) -> Array:
     return fit_filter(processes).filter
 
 
-def draw(nodes: int, seed: int) -> tuple[list[Measurement], Array]:
+def simulated(nodes: int, seed: int) -> Simulation:
     """Five processes of 10,000 samples on an Erdos-Renyi graph; FIR and IIR by turns."""
     shift = random_graph("erdos_renyi", nodes, 4 / nodes, seed=seed)
-    truth = simulate(shift, "iir" if seed % 2 else "fir", observations=False, seed=seed)
+    return simulate(shift, "iir" if seed % 2 else "fir", observations=False, seed=seed)
+
+
+def draw(nodes: int, seed: int) -> tuple[list[Measurement], Array]:
+    truth = simulated(nodes, seed)
     processes = [
         Measurement(
             input_covariance=p.input_covariance,
@@ -71,13 +75,18 @@ def draw(nodes: int, seed: int) -> tuple[list[Measurement], Array]:
     return processes, truth.filter
 
 
-def rows(quick: bool = False) -> Iterator[Row]:
-    limit = QUICK_LIMIT if quick else BASELINE_LIMIT
+@cache
+def time_pymanopt(nodes: int, seed: int, limit: float) -> Timing:
+    """Once for each problem: the whole job is set against the same run."""
+    return measure(pymanopt_filter, draw(nodes, seed)[0], warm_up=(draw(5, 0)[0],), limit=limit)
+
+
+def rows(quick: bool = False, limit: float = BASELINE_LIMIT) -> Iterator[Row]:
     warm_up = (draw(5, 0)[0],)
     for nodes in (32,) if quick else (32, 100):
-        cases = [draw(nodes, seed) for seed in range(1 if quick else 3)]
+        cases = [draw(nodes, seed) for seed in range(1 if quick else GRAPHS)]
         ours = [measure(graphshift_filter, p, warm_up=warm_up) for p, _ in cases]
-        peers = [measure(pymanopt_filter, p, warm_up=warm_up, limit=limit) for p, _ in cases]
+        peers = [time_pymanopt(nodes, seed, limit) for seed in range(len(cases))]
         ratio = median(peer.seconds / own.seconds for own, peer in zip(ours, peers, strict=True))
         error = max(filter_error(own.value, h) for own, (_, h) in zip(ours, cases, strict=True))
         own, peer = (
@@ -92,7 +101,3 @@ def rows(quick: bool = False) -> Iterator[Row]:
             target=f"{TARGET_RATIO}, H error under {TARGET_ERROR}",
             met=ratio >= TARGET_RATIO and error < TARGET_ERROR,
         )
-
-
-if __name__ == "__main__":
-    print_table([field.name for field in fields(Row)], map(astuple, rows()))

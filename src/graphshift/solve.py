@@ -8,14 +8,16 @@ from importlib.metadata import version
 import numpy as np
 
 from graphshift.aliases import Array, Progress, no_progress
-from graphshift.errors import TimeLimitError
+from graphshift.errors import NotIdentifiableError, TimeLimitError
 from graphshift.estimate import Estimate
+from graphshift.filter.words import with_labels
 from graphshift.flaws import unless_flawed
 from graphshift.joint import joint_fit, judge
 from graphshift.options import Options
 from graphshift.problem import Measurement, Problem
 from graphshift.residuals import residuals
 from graphshift.result import Edge, Result
+from graphshift.threads import threads_for
 from graphshift.two_step import two_step
 
 
@@ -30,7 +32,8 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
             )
         progress(stage, fraction)
 
-    estimate = unless_flawed(problem, lambda: _estimate(problem, options, report))
+    with threads_for(len(problem.nodes)):
+        estimate = unless_flawed(problem, lambda: _estimate(problem, options, report))
     return Result(
         nodes=problem.nodes,
         filter=estimate.filter,
@@ -52,9 +55,12 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
 
 
 def _estimate(problem: Problem, options: Options, progress: Progress) -> Estimate:
-    if options.method == "joint":
-        return joint_fit(problem, options, progress)
-    return judge(two_step(problem, options, progress), problem, options)
+    try:
+        if options.method == "joint":
+            return joint_fit(problem, options, progress)
+        return judge(two_step(problem, options, progress), problem, options)
+    except NotIdentifiableError as error:
+        raise NotIdentifiableError(with_labels(error.detail, problem.nodes)) from None
 
 
 def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:

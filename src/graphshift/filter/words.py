@@ -1,5 +1,8 @@
 """Plain words for directions in which the data have no variance."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 
 from graphshift.aliases import Array
@@ -21,6 +24,15 @@ def _list(nodes: list[int]) -> str:
     listed = ", ".join(map(str, nodes[:LISTED_NODES]))
     rest = f" and {len(nodes) - LISTED_NODES} more" if len(nodes) > LISTED_NODES else ""
     return f"node{'s' * (len(nodes) > 1)} {listed}{rest}"
+
+
+def with_labels(message: str, labels: Sequence[str]) -> str:
+    """The message with each list of positions replaced by the labels of those nodes."""
+
+    def label(found: re.Match[str]) -> str:
+        return ", ".join(repr(labels[int(position)]) for position in found[0].split(", "))
+
+    return re.sub(r"(?:(?<=at node )|(?<=at nodes ))\d+(, \d+)*", label, message)
 
 
 def describe_unmeasured(pooled: Array, unit: Array, silent: Array) -> str | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import expm
+import scipy
 
 from graphshift.aliases import Array
 from graphshift.process import Process
@@ -31,7 +31,7 @@ def random_filter(
     if kind == "iir":
         return np.asarray(np.linalg.inv(np.eye(len(shift)) + h[0] * shift))
     if kind == "heat":
-        return np.asarray(expm(-h[0] * shift))
+        return np.asarray(scipy.linalg.expm(-h[0] * shift))
     return np.asarray(sum(c * np.linalg.matrix_power(shift, k) for k, c in enumerate(h)))
 
 
