@@ -19,6 +19,8 @@ class Measurement:
     output_mean: Array | None = None
     cross_covariance: Array | None = None
     """cov(y, x), when the inputs are paired with the outputs."""
+    memory: Array | None = None
+    """Of a series: the correlations of y_t+1 with y_t-1 that are left, given y_t."""
     blocks: Moments | None = None
     """Of the rows y, or [y, x] when paired; None when only a covariance was given."""
 

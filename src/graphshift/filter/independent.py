@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import pdist, squareform
 from scipy.special import chdtrc
 
 from graphshift.aliases import Array
@@ -19,6 +20,10 @@ STEPS, BACKTRACKS = 500, 12
 SETTLED = 0.01  # The fall in the deviance at which a step no longer matters.
 LEAST_CONTRAST = 1e-6  # Bounds the step between two inputs whose variances change alike.
 CHANCE = 1e-3  # Covariances must differ by more than they would this often by chance.
+ALIKE = 300.0  # Below this contrast, sparsity may know better than the data how two inputs mix.
+MAX_PAIRS, MAX_TURNS = 2000, 12  # Bound the work: pairs in a sweep, and angles tried for a pair.
+SMOOTHINGS = (0.3, 0.3, 0.1, 0.1, 0.03, 0.03, 0.03)  # The entry of W that counts as small, by sweep.
+LINK_COST = 4.0  # Makes a clear entry of W cost about the deviance that an edge must explain.
 ADVICE = (
     "Measure three or more conditions, in which the inputs of different nodes grow or shrink by "
     "different factors."
@@ -38,9 +43,16 @@ def independent_filter(processes: Sequence[Measurement]) -> Array:
     values, vectors = np.linalg.eigh(pool(outputs, shares / amplitudes, unit))
     whiten = (vectors / np.sqrt(values)) @ vectors.T
     _check_contrast(whiten @ stack @ whiten, samples)
-    w = _diagonalise(stack, samples, whiten)
+    w = _thin_out(_diagonalise(stack, samples, whiten), stack, samples)
     w = w[linear_sum_assignment(-np.log(np.abs(w.T) + np.finfo(float).tiny))[1]]
     return np.asarray(unit[:, None] * np.linalg.inv(w / w.diagonal()[:, None]) / unit)
+
+
+def contrasts(variances: Array, samples: Array) -> Array:
+    """For each pair of inputs, the chi-square of the change in their ratio over the processes."""
+    logs = np.log(variances)
+    logs -= np.average(logs, axis=0, weights=samples)
+    return np.asarray(squareform(pdist(logs.T * np.sqrt(samples) / 2, "sqeuclidean")))
 
 
 def _check_regular(stack: Array, samples: Array, unit: Array) -> None:
@@ -100,3 +112,34 @@ def _diagonalise(stack: Array, samples: Array, start: Array) -> Array:
         if fall * samples.sum() < SETTLED:
             break
     return w
+
+
+def _thin_out(w: Array, stack: Array, samples: Array) -> Array:
+    """Inputs that change alike stay uncorrelated under any rotation: take the sparsest one."""
+    w = w / np.sqrt(np.einsum("ij,ij->i", w @ np.average(stack, 0, samples), w))[:, None]
+    turned, (count, n) = w @ stack @ w.T, stack.shape[:2]
+    variances = np.einsum("mii->mi", turned)  # A view: it follows the rotations.
+    if count > 2:  # What is left off the diagonals tells the noise, with or without counts.
+        deviance = samples @ (np.log(variances).sum(axis=1) - np.linalg.slogdet(turned)[1])
+        samples = samples / max(1.0, deviance / ((count - 2) * n * (n - 1) / 2))
+    for smoothing in SMOOTHINGS:
+        apart = squareform(contrasts(variances, samples))
+        closest = np.argsort(apart)[: min(np.sum(apart < ALIKE), MAX_PAIRS)]
+        for pair in np.transpose(np.triu_indices(n, 1))[closest]:
+            turn = _best_turn(w[pair], turned[:, pair[:, None], pair], samples, smoothing)
+            w[pair] = turn @ w[pair]
+            turned[:, pair] = turn @ turned[:, pair]
+            turned[:, :, pair] = turned[:, :, pair] @ turn.T
+    return w
+
+
+def _best_turn(rows: Array, covariances: Array, samples: Array, smoothing: float) -> Array:
+    """No rotation, or one that cancels an entry of two rows: the best for fit and sparsity."""
+    first, second = rows[:, np.argsort(-np.sum(rows**2, axis=0))[:MAX_TURNS]]
+    angles = np.r_[0, np.arctan2(second, first)]
+    cos, sin = np.cos(angles), np.sin(angles)
+    turns = np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
+    variances = np.einsum("kia,mab,kib->kmi", turns, covariances, turns)
+    density = np.log1p((turns @ rows / smoothing) ** 2).sum(axis=(1, 2))
+    costs = np.log(variances / variances[0]).sum(axis=2) @ samples + LINK_COST * density
+    return np.asarray(turns[costs.argmin()])

@@ -13,6 +13,7 @@ from graphshift.moments import Moments
 from graphshift.problem import Measurement
 
 EXACT = 1e12  # The samples that exact covariances count as: more would show their rounding.
+PRIOR_SAMPLES = 4  # A node's noise is drawn towards the typical one, as if by this many samples.
 FINEST_NOISE = 1e-20  # The least variance of a noise-free regression, relative to the signal's.
 
 
@@ -88,6 +89,20 @@ def _solve(scatter: Array) -> tuple[Array, int]:
     return (vectors[:, real] / values[real]) @ vectors[:, real].T, int(real.sum())
 
 
+def _out_of_sample(noise: Array, spare: int) -> tuple[Array, Array]:
+    """A noise covariance from `spare` residuals, and a floor, as fresh residuals would meet them.
+
+    The inverse of a covariance from few samples is too large in some directions. The floor bounds
+    that, and by the leave-one-out identity what remains is a factor of 1 / (1 - tr(G noise) / spare).
+    """
+    n, variances = len(noise), noise.diagonal()
+    moderated = (spare * variances + PRIOR_SAMPLES * np.median(variances)) / (spare + PRIOR_SAMPLES)
+    floor = np.diag(1e-3 * variances + n / spare * moderated)
+    leverage = np.trace(np.linalg.solve(noise + floor, noise)) / spare
+    factor = (1 + 2 * np.sqrt(2 / (n * spare))) / (1 - leverage)  # And two errors of the level.
+    return factor * noise, factor * floor
+
+
 def paired_data(processes: Sequence[Measurement], units: Array) -> Regression | None:
     """The regression of outputs on their paired inputs, pooled over the processes that have any."""
     paired = [p for p in processes if p.cross_covariance is not None]
@@ -103,8 +118,9 @@ def paired_data(processes: Sequence[Measurement], units: Array) -> Regression | 
     values, vectors = np.linalg.eigh(yy - slope @ yx.T)
     noise = (vectors * values.clip(min=0) / spare) @ vectors.T
     noise += ROUNDING * np.trace(yy) / counts.sum() * np.eye(n)
-    # The inverse of a covariance from few samples is too large in some directions.
-    floor = np.diag(noise.diagonal()) * (1e-3 + n / spare)
+    if counts.sum() == rank:  # No residual is left to tell the shape of the noise.
+        noise = ROUNDING * np.trace(yy) / counts.sum() * np.eye(n)
+    noise, floor = _out_of_sample(noise, spare)
 
     def influences() -> Iterator[Array]:
         for blocks in filter(None, map(_resampled, paired)):
@@ -138,8 +154,8 @@ def mean_data(
     return Regression(y.T @ x @ inverse, x.T @ x, rank, noise, floor)
 
 
-def known_filter_data(filter: Array) -> Regression:
-    """A given H, whose entries all carry the same error, of a size that the fit will tell."""
+def known_filter_data(filter: Array, rounding: float) -> Regression:
+    """A given H, whose entries all carry one error: that of its rounding, or what the fit tells."""
     identity = np.eye(len(filter))
-    noise = FINEST_NOISE * np.mean(filter**2) * identity
+    noise = max(rounding**2 / 12, FINEST_NOISE * np.mean(filter**2)) * identity
     return Regression(filter, identity, len(filter), noise, 0 * identity)

@@ -9,7 +9,9 @@ FIRST_QUANTILE = 0.1  # The noise is found if at least this share of the entries
 NEGLIGIBLE = 1e-10  # Relative to the largest entry: the rounding of an exact matrix.
 
 
-def significant(matrix: Array, rows: Array, columns: Array, z_score: float = 4.0) -> Mask:
+def significant(
+    matrix: Array, rows: Array, columns: Array, least: float, z_score: float = 4.0
+) -> Mask:
     """The entries that stand out from noise whose covariance has the shape rows (x) columns.
 
     The noise level grows from the smallest entries until it takes in no more of them. On the
@@ -22,6 +24,7 @@ def significant(matrix: Array, rows: Array, columns: Array, z_score: float = 4.0
     count = 1 + int(FIRST_QUANTILE * size.size)
     while True:
         noise = max(ranked[count // 2] / HALF_NORMAL_MEDIAN, NEGLIGIBLE * ranked[-1] / z_score)
+        noise = max(noise, least)
         within = int(np.searchsorted(ranked, 4 * noise, side="right"))
         if within <= count:
             return np.asarray(size > z_score * noise)

@@ -11,9 +11,9 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.explore import Exploration
 from graphshift.joint.fits import Fit
 from graphshift.joint.gather import gather
+from graphshift.joint.listing import list_links
 from graphshift.joint.report import express, q_values
 from graphshift.joint.space import space_of
-from graphshift.joint.verdict import doubts, rivals_of, steady_links
 from graphshift.options import Options
 from graphshift.problem import Problem
 from graphshift.shift.sets import ShiftSet, shift_set
@@ -42,6 +42,7 @@ def joint_fit(problem: Problem, options: Options, progress: Progress = no_progre
     free = _unstructured(evidence)
     if exploration.best is None:
         message = "No sparse network could be found: H is dense, and so is its inverse."
+        message += " Name the filter_family if you know it."
         return replace(free, reasons=(Reason("poor_fit", message),))
     return _structured(exploration.best, exploration.fits, free, problem, evidence, shifts, options)
 
@@ -50,7 +51,7 @@ def _resolve(problem: Problem, options: Options) -> Options:
     """Fill in the family that the other options, or the kind of experiment, imply."""
     implied = {
         "an order": "polynomial" if options.order else None,
-        "scale natural": "iir" if options.scale == "natural" else None,
+        "scale natural": "iir" if options.scale == "natural" and not problem.series else None,
         "input_model independent": "iir" if options.input_model == "independent" else None,
     }
     family = options.filter_family
@@ -83,18 +84,11 @@ def _structured(
     shifts: ShiftSet,
     options: Options,
 ) -> Estimate:
-    model, rivals = best.model, rivals_of(best, fits)
-    reasons = doubts(best, rivals, evidence, options)
-    listed = np.ones(len(model.weights), dtype=bool)
-    is_open = ~listed
-    if reasons:
-        listed, is_open = steady_links(best, rivals)
-    shown = express(
-        replace(model, weights=model.weights * listed), problem, evidence, shifts, options
-    )
+    listing = list_links(best, fits, problem, evidence, options)
+    model, shown = best.model, express(listing, problem, evidence, shifts, options)
 
     def per_edge(values: Array) -> Array:
-        return np.abs(model.space.matrix(model.spread(values)))
+        return np.abs(model.space.matrix(listing.model.spread(values)))
 
     noise = model.variances * evidence.units**2 if len(model.variances) == len(free.filter) else 0
     sign = -1 if not evidence.sign_fixed and np.trace(model.filter) < 0 else 1
@@ -108,16 +102,16 @@ def _structured(
             tuple(shown.family.coefficients.tolist()),
             max(float(np.mean(noise)), 0.0),
         ),
-        std_error=abs(shown.slope) * evidence.in_user_units(per_edge(best.precision.std_error)),
-        q_value=per_edge(q_values(best.precision.z_score, int(model.space.allowed.sum()))),
-        direction_open=per_edge(is_open.astype(float)) != 0,
+        std_error=abs(shown.slope) * evidence.in_user_units(per_edge(listing.std_error)),
+        q_value=per_edge(q_values(listing.z_score, int(model.space.allowed.sum()))),
+        direction_open=per_edge(listing.is_open.astype(float)) != 0,
         fit_test=best.test,
-        reasons=tuple(reasons),
+        reasons=listing.reasons,
         resolved=(
             ("filter_family", shown.family.name),
             ("order", shown.family.order if shown.family.name == "polynomial" else None),
             ("signed", options.signed is True or bool((edges < 0).any())),
             ("symmetric", shifts.symmetric),
-            ("self_loops", shifts.self_loops or bool(model.support.diagonal().any())),
+            ("self_loops", shifts.self_loops or shown.has_loops),
         ),
     )

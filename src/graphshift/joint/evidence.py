@@ -34,6 +34,8 @@ class Evidence:
     """The misfit that a free H leaves, as a multiple of the nominal; None if it leaves none."""
     negligible: float = 0.0
     """A misfit up to this may be mere rounding, in data that came with no sample count."""
+    suspects: str = ""
+    """What to look into when no network fits."""
     sign_fixed: bool = False
     first_fit: FilterFit | None = None
 
@@ -57,6 +59,11 @@ class Evidence:
             return self.regressions[0].noise, np.linalg.pinv(self.regressions[0].scatter)
         outputs = np.mean([c.outputs / np.trace(c.outputs) for c in self.covariances], axis=0)
         return outputs, np.eye(len(outputs))
+
+    @property
+    def least_noise(self) -> float:
+        """The least factor on the error that `error_shape` gives; 0 where that is only a shape."""
+        return 0.0 if self.covariances else float(np.sqrt(self.least_dispersion))
 
     def in_user_units(self, matrix: Array) -> Array:
         return self.units[:, None] * matrix / self.units

@@ -12,7 +12,6 @@ from graphshift.filter import fit_filter
 from graphshift.filter.independent import independent_filter
 from graphshift.joint.data import (
     EXACT,
-    FINEST_NOISE,
     common_units,
     covariance_data,
     known_filter_data,
@@ -20,6 +19,8 @@ from graphshift.joint.data import (
     paired_data,
 )
 from graphshift.joint.evidence import Evidence
+from graphshift.joint.known import node_units, rounding_steps
+from graphshift.joint.misfit import ROUNDING
 from graphshift.joint.noise import REPLICA_SAMPLES, disagreement
 from graphshift.joint.space import space_of
 from graphshift.joint.terms import Covariance
@@ -29,7 +30,19 @@ from graphshift.problem import Measurement, Problem
 from graphshift.shift.sets import ShiftSet
 
 NEGLIGIBLE = 1e-7  # The relative variance of numbers that were rounded to about four digits.
+WORST_ROUNDING = 3.0  # The square of half a step, over the variance of rounding to that step.
+EXTREME = 1e15  # The search squares the entries of H in single precision.
 UNKNOWN_LEVEL = 0.99  # Any least dispersion below 1 leaves the noise level to the fit.
+
+SUSPECTS = {
+    "filter": "H may be no filter of a sparse network, or its errors may differ in size by entry.",
+    "series": "The series may be too short for its many faint effects, or be nonlinear.",
+    "independent": "The response may be nonlinear, the network may differ between the conditions, "
+    "or hidden causes may act on several nodes.",
+    "white": "The inputs may be correlated or differ in size, or the network may be directed.",
+    "known": "The response may be nonlinear, nodes may be missing, or what is known of an input "
+    "may be wrong or paired with the wrong outputs.",
+}
 
 
 def gather(
@@ -41,46 +54,73 @@ def gather(
             f"options: input_model {options.input_model} is for processes, not for a "
             f"{'filter' if problem.series is None else 'series'}. Leave it at known."
         )
+    kind: str = options.input_model
     if problem.filter is not None:
-        return _known_filter(problem.filter)
-    if options.input_model == "independent":
-        return _independent_inputs(problem.processes, shifts)
-    if options.input_model == "white":
-        return _white_inputs(problem.processes, options, shifts)
-    processes = problem.processes if problem.series is None else (problem.series,)
-    return _known_inputs(processes, options, shifts, progress)
+        kind, evidence = "filter", _known_filter(problem.filter, shifts)
+    elif problem.series is not None:
+        kind, evidence = "series", _known_inputs([problem.series], options, shifts, progress)
+    elif kind == "independent":
+        evidence = _independent_inputs(problem.processes, shifts)
+    elif kind == "white":
+        evidence = _white_inputs(problem.processes, options, shifts)
+    else:
+        evidence = _known_inputs(problem.processes, options, shifts, progress)
+    return replace(evidence, suspects=SUSPECTS[kind] + _narrowing(options))
 
 
-def _known_filter(filter: Array) -> Evidence:
-    if not filter.any():
+def _narrowing(options: Options) -> str:
+    """A sentence on the options that rule networks out, if any is set."""
+    narrow = {
+        "shift_type": options.shift_type != "adjacency",
+        "symmetric": options.symmetric is True,
+        "signed": options.signed is False,
+        "self_loops": options.self_loops is False,
+        "forbidden_edges": bool(options.forbidden_edges),
+    }
+    names = ", ".join(name for name, is_set in narrow.items() if is_set)
+    return f" These options may also rule the true network out: {names}." if names else ""
+
+
+def _known_filter(filter: Array, shifts: ShiftSet) -> Evidence:
+    largest = np.abs(filter).max()
+    if not largest:
         raise NotIdentifiableError("filter: every entry is zero, so it shows no network.")
-    return Evidence(
-        units=np.ones(len(filter)),
-        regressions=[known_filter_data(filter)],
-        guesses=[filter],
-        variances=np.zeros(0),
-        least_dispersion=UNKNOWN_LEVEL,
-        allowance=lambda: None,
-        negligible=NEGLIGIBLE / FINEST_NOISE,
-        sign_fixed=True,
+    if not 1 / EXTREME < largest < EXTREME:
+        raise InvalidInputError(
+            f"filter: its largest entry is {largest:.3g}. Give it in a unit in which that lies "
+            f"between {1 / EXTREME:g} and {EXTREME:g}."
+        )
+    steps = rounding_steps(filter)
+    # A fixed number of decimals gives every entry the same error in the user's own units.
+    own_units = _fixes_units(shifts) or steps.min() == steps.max() > 0
+    units = np.ones(len(filter)) if own_units else node_units(filter)
+    guess = filter / units[:, None] * units
+    data = known_filter_data(guess, (steps / units[:, None] * units)[filter != 0].max())
+    evidence = Evidence(
+        units=units, regressions=[data], guesses=[guess], variances=np.zeros(0), sign_fixed=True
     )
+    negligible = NEGLIGIBLE * np.mean(guess**2) / data.noise[0, 0]
+    return _of_unknown_noise(evidence, max(WORST_ROUNDING, negligible))
+
+
+def _fixes_units(shifts: ShiftSet) -> bool:
+    """A change of units would break symmetry and row sums."""
+    return shifts.symmetric or shifts.kind.row_sum is not None
 
 
 def _units(covariances: Sequence[Array], shifts: ShiftSet) -> Array:
-    """A change of units would break symmetry and row sums."""
-    fixed = shifts.symmetric or shifts.kind.row_sum is not None
-    return np.ones(len(covariances[0])) if fixed else common_units(covariances)
+    return np.ones(len(covariances[0])) if _fixes_units(shifts) else common_units(covariances)
 
 
 def _uncalibrated(evidence: Evidence, processes: Sequence[Measurement]) -> Evidence:
     """A free H fits these data exactly, so only sample counts could tell their noise."""
-    if all(p.samples for p in processes):
-        return evidence
+    counted = all(p.samples for p in processes)
+    return evidence if counted else _of_unknown_noise(evidence, NEGLIGIBLE * EXACT)
+
+
+def _of_unknown_noise(evidence: Evidence, negligible: float) -> Evidence:
     return replace(
-        evidence,
-        least_dispersion=UNKNOWN_LEVEL,
-        allowance=lambda: None,
-        negligible=NEGLIGIBLE * EXACT,
+        evidence, least_dispersion=UNKNOWN_LEVEL, allowance=lambda: None, negligible=negligible
     )
 
 
@@ -103,6 +143,11 @@ def _white_inputs(processes: Sequence[Measurement], options: Options, shifts: Sh
     powers = [np.trace(p.output_covariance) for p in processes]
     if not all(powers):
         raise NotIdentifiableError("The outputs are constant: check that they were recorded.")
+    if (samples := sum(p.samples or EXACT for p in processes)) < n + len(processes):
+        raise NotIdentifiableError(
+            f"There are fewer samples than it takes to see {n} nodes ({samples:.0f}). Measure at "
+            f"least {100 * n}, or record fewer nodes."
+        )
     white = [
         replace(p, input_covariance=power / powers[0] * np.eye(n), input_samples=None)
         for p, power in zip(processes, powers, strict=True)
@@ -151,7 +196,7 @@ def _known_inputs(
         uncounted = min(REPLICA_SAMPLES / noise, EXACT) if noise else EXACT
         data, allowance = covariances(uncounted), lambda: 1.0 if noise else None
     regressions = [paired_data(processes, units), mean_data(processes, units, uncounted)]
-    return Evidence(
+    evidence = Evidence(
         units=units,
         covariances=data,
         regressions=[regression for regression in regressions if regression is not None],
@@ -163,3 +208,7 @@ def _known_inputs(
         sign_fixed=first.sign_fixed,
         first_fit=first,
     )
+    pairs = sum((p.samples or 1) - 1 for p in processes if p.cross_covariance is not None)
+    if pairs == n and not data:  # Regression fits so few pairs exactly, whatever their noise.
+        return _of_unknown_noise(evidence, NEGLIGIBLE / ROUNDING)
+    return evidence

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 from graphshift.aliases import Array
 from graphshift.joint.evidence import Evidence
 from graphshift.joint.families import Family
-from graphshift.joint.model import Model
+from graphshift.joint.listing import Listing
 from graphshift.options import Options
 from graphshift.problem import Problem
 from graphshift.shift.scale import edge_sizes, scale_factor
@@ -22,49 +22,91 @@ class Expressed:
     shift: Array
     family: Family
     slope: float
+    has_loops: bool
 
 
 def express(
-    model: Model, problem: Problem, evidence: Evidence, shifts: ShiftSet, options: Options
+    listing: Listing, problem: Problem, evidence: Evidence, shifts: ShiftSet, options: Options
 ) -> Expressed:
     """Settle what the data leave open: the sign and scale of S, and a multiple of I."""
+    model = listing.model
     matrix, family = evidence.in_user_units(model.shift), model.family
-    if not evidence.sign_fixed and np.trace(model.filter) < 0:
+    if not evidence.sign_fixed and np.trace(listing.filter) < 0:
         family = family.negated()
-    slope, offset = _affine(matrix, family, problem, shifts, options)
-    shift = slope * matrix + offset * np.eye(len(matrix))
-    return Expressed(shift + 0.0, family.substitute(1 / slope, -offset / slope), slope)
+    sign, base = _orientation(matrix, family, problem, shifts, options)
+    loops = matrix.diagonal() - base
+    if not model.space.balanced:
+        loops[np.abs(loops) < _least_loops(listing)] = 0
+    np.fill_diagonal(matrix, loops)
+    slope = sign * _scale(sign * matrix, family, problem, shifts, options)
+    identity = 0.0 if options.scale == "natural" else shifts.kind.diagonal or 0.0
+    shift = slope * matrix + identity * np.eye(len(matrix))
+    if shifts.kind.row_sum and not listing.reasons and options.scale != "natural":
+        shift /= shift.sum(axis=1, keepdims=True)  # They are within their errors of 1.
+    family = family.substitute(1 / slope, base - identity / slope)
+    return Expressed(shift + 0.0, family, slope, not model.space.balanced and bool(loops.any()))
 
 
-def _affine(
+def _is_transition(family: Family, problem: Problem) -> bool:
+    """Whether S is the matrix that takes a series from one row to the next."""
+    return problem.series is not None and family.name == "polynomial" and family.order == 1
+
+
+def _has_free_loops(shifts: ShiftSet, options: Options) -> bool:
+    return options.self_loops is not False and shifts.kind.diagonal == 0
+
+
+def _orientation(
     matrix: Array, family: Family, problem: Problem, shifts: ShiftSet, options: Options
 ) -> tuple[float, float]:
+    """The sign of S, and the value on the matrix's diagonal that stands for no self-loop."""
     own, other = family.coefficients[:2].tolist()
-    if options.scale == "natural":
-        if problem.filter is not None and options.self_loops is not False:
-            return -other, 1 - own
-        return -other / own, 0.0
     kind, loops = shifts.kind, matrix.diagonal()
+    free_loops = _has_free_loops(shifts, options)
+    if _is_transition(family, problem):
+        if options.scale == "natural" or (free_loops and options.signed is not False):
+            return float(np.sign(other)), -own / other * free_loops
+    elif options.scale == "natural":
+        if problem.filter is not None and free_loops:
+            return float(-np.sign(other)), (1 - own) / other
+        return float(-np.sign(other * own)), 0.0
     edges = matrix - np.diag(loops)
-    if not edges.any():
-        return 1.0, kind.diagonal or 0.0
-    sign = 1.0 if edges.sum() > 0 else -1.0
-    mixed = (edges * sign < 0).any() or options.signed is True or problem.series is not None
+    sign = 1.0 if edges.sum() >= 0 else -1.0
+    mixed = (edges * sign < 0).any() or options.signed is True
     if mixed and options.shift_type == "adjacency" and options.signed is not False:
-        sign = 1.0 if family.slope() > 0 else -1.0
-    if kind.diagonal:  # I - A, where the largest eigenvalue of A is 1.
-        return -sign / float(np.linalg.eigvalsh(sign * edges)[-1]), kind.diagonal
-    slope, offset = kind.edge_sign * sign, 0.0
-    if problem.series is not None and family.order == 1 and options.self_loops is not False:
-        offset = slope * own / other * (kind.row_sum is None)  # S is the transition matrix.
-    elif not mixed and kind.diagonal is not None:
-        offset = -float((slope * loops).min())
-    if kind.row_sum:
-        sums = (slope * matrix).sum(axis=1)[edge_sizes(matrix).any(axis=1)] + offset
-        factor = 1 / float(np.median(sums))
-    else:
-        factor = scale_factor(matrix, shifts, options.scale)
-    return factor * slope, factor * offset
+        return (1.0 if family.slope() > 0 else -1.0), 0.0
+    base = sign * float((sign * loops).min()) if kind.diagonal is not None and not mixed else 0.0
+    if _is_transition(family, problem) and free_loops:
+        base = sign * min(sign * base, -sign * own / other)
+    return kind.edge_sign * sign, base
+
+
+def _least_loops(listing: Listing) -> Array:
+    """For each node, the smallest self-loop that is more than noise.
+
+    The nodes without a link of their own share one value, which is measured as a mean would be.
+    """
+    model = listing.model
+    own = model.spread(listing.std_error).diagonal()
+    typical = np.median(listing.std_error) if len(listing.std_error) else 0.0
+    return np.asarray(listing.bar * np.hypot(own, typical / np.sqrt(max(np.sum(own == 0), 1))))
+
+
+def _scale(
+    matrix: Array, family: Family, problem: Problem, shifts: ShiftSet, options: Options
+) -> float:
+    """The positive factor that puts the oriented matrix on the user's scale."""
+    own, other = np.abs(family.coefficients[:2]).tolist()
+    if options.scale == "natural":
+        gain_is_one = problem.filter is not None and _has_free_loops(shifts, options)
+        return other if gain_is_one or _is_transition(family, problem) else other / own
+    if not edge_sizes(matrix).any():
+        return other if _is_transition(family, problem) else 1.0
+    if shifts.kind.diagonal:  # I - A, where the largest eigenvalue of A is 1.
+        return 1 / float(np.linalg.eigvalsh(-matrix)[-1])
+    if shifts.kind.row_sum:
+        return 1 / float(np.median(np.abs(matrix).sum(axis=1)[matrix.any(axis=1)]))
+    return scale_factor(matrix, shifts, options.scale)
 
 
 def q_values(z_scores: Array, tests: int) -> Array:

@@ -151,11 +151,15 @@ class Starts:
         if (w := self._inverse) is None:
             return None
         rows, columns = self.evidence.error_shape
-        return significant(w, w @ rows @ w.T, w.T @ columns @ w)
+        return significant(w, w @ rows @ w.T, w.T @ columns @ w, self.evidence.least_noise)
 
     @property
     def _first_order_named(self) -> bool:
         return self.options.filter_family == "iir" or self.options.order == 1
+
+    def _links(self, z_score: float = 4.0) -> Mask:
+        evidence = self.evidence
+        return significant(self.filter, *evidence.error_shape, evidence.least_noise, z_score)
 
     def _allows(self, family: type[Family]) -> bool:
         return self.options.filter_family in ("auto", family.name)
@@ -168,8 +172,9 @@ class Starts:
             yield self._linear(Iir, inverse_weights(self.filter, links), links)
 
     def _first_order(self) -> Iterator[Start]:
-        links = significant(self.filter, *self.evidence.error_shape)
-        if self._allows(Polynomial) and self.options.order in (None, 1) and links.mean() < DENSE:
+        links = self._links()
+        order = self.options.order
+        if self._allows(Polynomial) and (order == 1 or (order is None and links.mean() < DENSE)):
             yield self._linear(Polynomial, self.filter, links)
 
     def _linear(self, family: type[Family], matrix: Array, links: Mask) -> Start:
@@ -196,7 +201,7 @@ class Starts:
         links, signed = search.links, search.signed
         needed = np.abs(frame.filter)
         if not rung.inverse:
-            needed *= significant(self.filter, *self.evidence.error_shape, z_score=2.0)
+            needed *= self._links(z_score=2.0)
         needed *= links | links.T if self.space.symmetric else links
         start = needed * np.sign(frame.filter) if signed else needed
         if rung.flat and not signed:

@@ -75,8 +75,7 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
 def _poor_fit(best: Fit, evidence: Evidence) -> Reason:
     message = (
         f"No sparse network explains the data: the best leaves {best.test.misfit:.3g} times the "
-        "misfit that sampling would. The response may be nonlinear, nodes may be missing, or an "
-        "input covariance may be wrong or paired with the wrong outputs."
+        f"misfit that noise would. {evidence.suspects}"
     )
     return Reason("poor_fit", message)
 

@@ -1,0 +1,92 @@
+"""Independent inputs must be uncorrelated, and change in ways of their own."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import chdtri
+
+from graphshift.aliases import Array, Mask
+from graphshift.estimate import Reason
+from graphshift.filter.independent import ADVICE, contrasts
+from graphshift.joint.assumptions.finding import CHANCE, Finding, name_pairs
+from graphshift.joint.evidence import Evidence
+from graphshift.joint.fits import Fit
+
+FINEST = 1e-12  # Of the variance of a correlation: below it lies the rounding of exact covariances.
+
+
+def input_findings(best: Fit, evidence: Evidence, nodes: tuple[str, ...]) -> Iterator[Finding]:
+    w = np.linalg.inv(best.model.filter)
+    inputs = np.array([w @ own.outputs @ w.T for own in evidence.covariances])
+    samples = np.array([own.samples for own in evidence.covariances])
+    if evidence.least_dispersion < 1:
+        samples = np.minimum(samples / best.dispersion, 1 / FINEST)
+    edges = best.model.shift != 0
+    rows = edges | np.eye(len(w), dtype=bool)
+
+    if (pairs := _correlated(inputs, samples, edges)).any():
+        message = (
+            f"The inputs of {name_pairs(pairs, nodes)} stay correlated, as a hidden common cause "
+            "or a nonlinear response would leave them. Their links have no sure direction, and "
+            "edges into both of a pair are left out. Measure the common cause as a node, or "
+            "transform the data so that effects add."
+        )
+        yield _mixed(Reason("hidden_cause", message), pairs, edges)
+    variances = np.einsum("mii->mi", inputs)
+    # Two inputs differ in how their ratio changes, and in how their correlation does.
+    alike = contrasts(variances, samples) < chdtri(2 * (len(samples) - 1), CHANCE)
+    np.fill_diagonal(alike, False)
+    # Among three or more, rotations of pairs do not reach every sparse alternative.
+    crowded = (alike.sum(axis=1) > 1) & (alike & (edges | edges.T)).any(axis=1)
+    unsure = crowded | (alike & _overlapping(rows)).any(axis=1)
+    if (pairs := alike & (unsure | unsure[:, None])).any():
+        message = (
+            f"The inputs of {name_pairs(pairs, nodes)} change alike from one condition to the "
+            f"next, so other edges into these nodes would fit as well. {ADVICE}"
+        )
+        yield _mixed(Reason("alike_inputs", message), pairs, edges)
+
+
+def _mixed(reason: Reason, pairs: Mask, edges: Mask) -> Finding:
+    """Mixing the equations of two nodes links them, and lends each the causes of the other."""
+    shared = (pairs.astype(float) @ edges > 0) & edges
+    return Finding(reason, withheld=shared & ~pairs, open=pairs)
+
+
+def _overlapping(rows: Mask) -> Mask:
+    """The pairs of rows of W that a rotation might make as sparse as they are.
+
+    It fills in every column that one row has alone, and can cancel one entry in each of the rest.
+    """
+    common = rows.astype(float) @ rows.T
+    alone = common.diagonal() + common.diagonal()[:, None] - 2 * common
+    return np.asarray(alone <= common)
+
+
+def _correlated(inputs: Array, samples: Array, edges: Mask) -> Mask:
+    """The pairs whose covariance is more than their own edges can explain.
+
+    An edge from b to a adds a multiple of b's variance to it. What is left is tested as a whole,
+    and for the constant that a steady common cause would add.
+    """
+    count, n = inputs.shape[:2]
+    variances = np.einsum("mii->mi", inputs)
+    weight = np.sqrt(samples[:, None, None] / variances[:, :, None] / variances[:, None, :])
+
+    def without(values: Array, basis: list[Array]) -> Array:
+        return values - sum(unit * np.sum(unit * values, axis=0) for unit in basis)
+
+    def direction(values: Array, basis: list[Array]) -> Array:
+        left = without(values, basis)
+        size = np.linalg.norm(left, axis=0)
+        real = size > np.sqrt(FINEST) * np.linalg.norm(values, axis=0)
+        return np.asarray(left / np.where(real, size, np.inf))
+
+    forward = weight * variances[:, None, :] * edges
+    basis = [direction(forward, [])]
+    basis.append(direction(forward.transpose(0, 2, 1), basis))
+    left = without(weight * inputs, basis)
+    steady = np.sum(direction(weight, basis) * left, axis=0)
+    each = CHANCE / (n * (n - 1))
+    found = (steady**2 > chdtri(1, each)) | (np.sum(left**2, axis=0) > chdtri(count, each))
+    return np.asarray((found | found.T) & ~np.eye(n, dtype=bool))
