@@ -38,13 +38,13 @@ class Commutator:
 
     def apply(self, shift: Array) -> Array:
         if self._gaps is not None:
-            return self._gaps * (self._ut @ shift @ self._u)
-        return self._svt @ shift @ self._v - self._ut @ shift @ self._us
+            return np.asarray(self._gaps * (self._ut @ shift @ self._u))
+        return np.asarray(self._svt @ shift @ self._v - self._ut @ shift @ self._us)
 
     def adjoint(self, residual: Array) -> Array:
         if self._gaps is not None:
-            return self._u @ (self._gaps * residual) @ self._ut
-        return self._vs @ residual @ self._vt - self._u @ residual @ self._sut
+            return np.asarray(self._u @ (self._gaps * residual) @ self._ut)
+        return np.asarray(self._vs @ residual @ self._vt - self._u @ residual @ self._sut)
 
     def residual(self, shift: Array) -> float:
         """|HS - SH| / unit."""

@@ -77,11 +77,8 @@ def _relaxations(
     if shifts.symmetric:
         yield blame("symmetry (symmetric)"), replace(shifts, symmetric=False), columns
     if shifts.kind.row_sum is not None:
-        yield (
-            blame("the sum of each row (shift_type)"),
-            replace(shifts, kind=KINDS["adjacency"]),
-            columns,
-        )
+        unsummed = replace(shifts, kind=KINDS["adjacency"])
+        yield blame("the sum of each row (shift_type)"), unsummed, columns
     if not shifts.self_loops:
         yield suspect("the ban on loops (self_loops)"), replace(shifts, self_loops=True), columns
     if not shifts.signed:

@@ -52,14 +52,14 @@ def solve_matrix_free(program: Program, limit: int, report: Callable[[], None]) 
 def _verdict(program: Program, found: Certificate) -> Stop | None:
     if not np.isfinite(found.excess):
         return Stop.STOPPED_SHORT
-    if found.excess < -HOPELESS * found.objective < 0:
-        return Stop.INFEASIBLE
     inside = found.residual <= program.radius
     if program.cost:
         solved = inside and found.excess <= TOLERANCE * found.objective
     else:
         solved = inside or found.excess <= CLOSEST_TOLERANCE * found.objective
-    return Stop.SOLVED if solved and program.region.holds(found.x) else None
+    if solved and program.region.holds(found.x):
+        return Stop.SOLVED
+    return Stop.INFEASIBLE if found.excess < -HOPELESS * found.objective < 0 else None
 
 
 def _revise(saddle: Saddle, found: Certificate, primal_move: float, dual_move: float) -> None:

@@ -18,8 +18,8 @@ from graphshift.shift.search import Search
 from graphshift.shift.sets import ShiftSet
 from graphshift.shift.solver import Solver, check_size
 
-WEAK_COLUMN = 0.25  # Of H's strongest column: a stronger one is not noise.
-NOISE_FACTOR = 4.0  # The shift that commutes best hides part of the noise in H.
+WEAK_COLUMN = 0.15  # Of H's typical column. Empty ones stayed below it at 1,000 samples.
+NOISE_FACTOR = 1e3  # The shift that commutes best can hide all but a 200th of the noise in H.
 ROUND_OFF = 1e-12  # Of |H|.
 
 
@@ -65,8 +65,8 @@ def recover_shift(
     if pin_first_column and needs_pin(shifts):
         if _first_column_is_empty(solver, shifts, columns):
             repairs.append(
-                "The first node drives nothing that shows above the noise, so its column cannot "
-                "sum to 1. The strongest column was pinned instead, and the scale is max."
+                "The first node drives nothing, or too little to fix the scale by. The strongest "
+                "column was pinned instead, and the scale is max."
             )
         else:
             columns = np.array([0])
@@ -106,19 +106,20 @@ def _check(filter: Array, shifts: ShiftSet) -> None:
 
 
 def _first_column_is_empty(solver: Solver, shifts: ShiftSet, strongest: Indices) -> bool:
-    """Whether H's first column could be mere noise.
+    """Whether H's first column is weak, and could be mere noise.
 
     Noise whose columns have length e leaves |HS - SH| of about e |S|, which gives its size.
     """
     commutator = solver.commutator
     strengths = column_strengths(commutator.filter, shifts)
-    if strengths[0] > WEAK_COLUMN * strengths.max():
+    if strengths[0] > WEAK_COLUMN * np.sqrt(np.mean(strengths**2)):
         return False
-    if strengths[0] < RESOLUTION:
+    if strengths[0] < NOISE_FACTOR * RESOLUTION:
         return True
     region = _region(solver, shifts, strongest)
-    x = solver.closest(region, strengths[0] / NOISE_FACTOR / len(strengths)).x
-    return bool(strengths[0] < NOISE_FACTOR * commutator.residual(x) / np.linalg.norm(x))
+    x = solver.closest(region).x
+    residual = commutator.residual(x)
+    return bool(residual > max(RESOLUTION, strengths[0] * np.linalg.norm(x) / NOISE_FACTOR))
 
 
 def _region(solver: Solver, shifts: ShiftSet, columns: Indices) -> Region:

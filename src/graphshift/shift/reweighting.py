@@ -14,15 +14,24 @@ FAINT = 0.01  # Of the largest edge: an absent edge is priced as if it were this
 
 def reweighted(x: Array) -> Norm:
     """The l1 norm that, near this X, counts its entries."""
-    return Norm("l1", 1 / (np.abs(x) / edge_sizes(x).max() + FAINT))
+    return Norm("l1", 1 / (_sizes(x) + FAINT))
+
+
+def soft_count(x: Array) -> float:
+    """The number of entries of X, softened: what reweighting descends on."""
+    return float(np.log1p(_sizes(x) / FAINT).sum())
 
 
 def strong_edges_only(region: Region, x: Array) -> Region:
     """The region without the edges of X that lie below the widest gap in their sizes."""
-    sizes = edge_sizes(x) / edge_sizes(x).max()
+    sizes = edge_sizes(_sizes(x))
     ranked = np.sort(sizes, axis=None)
     cut = ranked[np.diff(np.log(ranked + FAINT)).argmax()]
     weak = (sizes <= cut) & ~region.shifts.required & ~np.eye(len(x), dtype=bool)
     return replace(
         region, lower=np.where(weak, 0.0, region.lower), upper=np.where(weak, 0.0, region.upper)
     )
+
+
+def _sizes(x: Array) -> Array:
+    return np.asarray(np.abs(x) / edge_sizes(x).max())

@@ -148,4 +148,4 @@ class Saddle:
             if abs(change) <= NEWTON_TOLERANCE * root:
                 break
         self._root = root
-        return root * target / (1 + root * self._give)
+        return np.asarray(root * target / (1 + root * self._give))

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from graphshift.aliases import Array, Indices
-from graphshift.errors import SolverError
+from graphshift.errors import InfeasibleError, SolverError
 from graphshift.shift.costs import Norm
 from graphshift.shift.infeasible import explain
 from graphshift.shift.program import RESOLUTION, Program, Solution, Stop
 from graphshift.shift.region import Region
-from graphshift.shift.reweighting import reweighted, strong_edges_only
+from graphshift.shift.reweighting import reweighted, soft_count, strong_edges_only
 from graphshift.shift.scale import edge_sizes
 from graphshift.shift.solver import Solver
 
@@ -57,8 +57,16 @@ class Search:
         )
 
     def sparsest(self, radius: float) -> Array:
-        """Reweighted l1, until the edges stay the same."""
-        x = self._closest.x if self.l1_is_constant else self.cheapest(Norm("l1"), radius)
+        """Reweighted l1, until the edges stay the same.
+
+        Where the diagonal is free, plain l1 often prefers a dense shift that reweighting never
+        leaves. So the first prices are equal or come from H, whichever gives the sparser shift.
+        """
+        hint = edge_sizes(self.solver.commutator.filter)
+        hint = hint + hint.T if self.region.shifts.symmetric else hint
+        starts = [reweighted(hint + hint.max() * np.eye(len(hint)))]
+        starts += [] if self.l1_is_constant else [Norm("l1")]
+        x = min((self.cheapest(start, radius) for start in starts), key=soft_count)
         for _ in range(REWEIGHTINGS):
             before, x = x, self.cheapest(reweighted(x), radius)
             if np.array_equal(before != 0, x != 0):
@@ -89,6 +97,11 @@ class Search:
 
     def _check_feasible(self, radius: float) -> None:
         """Infeasibility is claimed only where the smallest feasible radius was found."""
+        if self._closest.stop is Stop.INFEASIBLE and self.region.shifts.required.any():
+            raise InfeasibleError(
+                "No shift of this type has all of required_edges and none of forbidden_edges, "
+                "whatever epsilon. Shorten either list, or use another shift_type."
+            )
         if self._closest.stop is Stop.SOLVED and self._smallest > radius:
             raise explain(self.solver, self.region.shifts, self.columns, radius, self._smallest)
 
