@@ -5,13 +5,13 @@ from importlib.metadata import metadata
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
-from graphshift_app import health, jobs, page
+from graphshift_app import health, jobs, page, plan
 from graphshift_app.access import Gate
 from graphshift_app.context import Parts
 from graphshift_app.openapi import complete_document
 from graphshift_app.problems import add_handlers
 
-ROUTERS = (jobs.router, health.router, page.router)
+ROUTERS = (jobs.router, plan.router, health.router, page.router)
 
 
 def create_app(service: Parts) -> FastAPI:

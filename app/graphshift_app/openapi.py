@@ -7,6 +7,7 @@ from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
 from graphshift.io.request import JobRequest
+from graphshift.planning.request import PlanRequest
 from graphshift.process import Process
 from graphshift_app.access import KEYED_PATHS
 from graphshift_app.problems import ProblemDocument
@@ -47,7 +48,11 @@ def complete_document(app: FastAPI, *, keyed: bool) -> None:
     def openapi() -> dict[str, Any]:
         document = generate()
         _, schemas = models_json_schema(
-            [(JobRequest, "validation"), (ProblemDocument, "serialization")],
+            [
+                (JobRequest, "validation"),
+                (PlanRequest, "validation"),
+                (ProblemDocument, "serialization"),
+            ],
             ref_template=f"{_SCHEMAS}{{model}}",
         )
         document["components"]["schemas"] |= schemas["$defs"]

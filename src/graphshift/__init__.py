@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from graphshift.api import infer as infer
+    from graphshift.api import plan as plan
     from graphshift.client import Client as Client
     from graphshift.errors import GraphshiftError as GraphshiftError
     from graphshift.options import Options as Options
+    from graphshift.planning.records import Plan as Plan
     from graphshift.process import Process as Process
     from graphshift.result import Result as Result
 
@@ -16,9 +18,11 @@ _HOMES = {
     "Client": "client",
     "GraphshiftError": "errors",
     "Options": "options",
+    "Plan": "planning.records",
     "Process": "process",
     "Result": "result",
     "infer": "api",
+    "plan": "api",
 }
 __all__ = list(_HOMES)
 

@@ -5,6 +5,10 @@ from typing import Any
 
 from graphshift.aliases import Progress, no_progress
 from graphshift.io import read_options, read_problem
+from graphshift.io.request import read_model
+from graphshift.planning.forecast import forecast
+from graphshift.planning.records import Plan, PlanOptions
+from graphshift.planning.request import read_proposal
 from graphshift.process import Process
 from graphshift.result import Result
 from graphshift.solve import solve
@@ -31,3 +35,22 @@ def infer(
     checked = read_options(options)
     problem = read_problem(processes, nodes=nodes, filter=filter, series=series, bundle=bundle)
     return solve(problem, checked, progress)
+
+
+def plan(
+    input_covariances: Any = (),
+    *,
+    nodes: Any = None,
+    bundle: Any = None,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Plan:
+    """Say whether these inputs identify a network, and how many samples each process needs.
+
+    Give a table for each process, or a `bundle`. `options` are the fields of `PlanOptions`.
+
+    >>> plan([[1, 2, 3], [2, 4, 6]], density=0.3).identifiable
+    False
+    """
+    guess = read_model(options, PlanOptions)
+    return forecast(read_proposal(input_covariances, nodes=nodes, bundle=bundle), guess, progress)

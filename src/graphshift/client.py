@@ -14,8 +14,11 @@ from graphshift.aliases import Progress, no_progress
 from graphshift.errors import GraphshiftError, InvalidInputError, NoResultError, UnavailableError
 from graphshift.io import read_options, read_problem
 from graphshift.io.messages import clip
+from graphshift.io.request import read_model
 from graphshift.io.wire import dump_problem, load_result
 from graphshift.options import Options
+from graphshift.planning.records import Plan, PlanOptions
+from graphshift.planning.request import plan_form, read_proposal
 from graphshift.problem import Problem
 from graphshift.process import Process
 from graphshift.result import Result
@@ -75,6 +78,15 @@ class Client:
         checked = read_options(options)
         problem = read_problem(processes, nodes=nodes, filter=filter, series=series, bundle=bundle)
         return self.solve(problem, checked, progress)
+
+    def plan(
+        self, input_covariances: Any = (), *, nodes: Any = None, bundle: Any = None, **options: Any
+    ) -> Plan:
+        """`graphshift.plan` on the server. The tables are read here."""
+        guess = read_model(options, PlanOptions)
+        proposal = read_proposal(input_covariances, nodes=nodes, bundle=bundle)
+        reply = self.request("POST", "/v1/plan", files=plan_form(proposal, guess))
+        return Plan(**self._document(reply, "identifiable") | {"repairs": proposal.repairs})
 
     def solve(self, problem: Problem, options: Options, progress: Progress = no_progress) -> Result:
         """Submit a job and wait for its result. An interrupt cancels the job."""

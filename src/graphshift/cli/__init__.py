@@ -6,6 +6,7 @@ import click
 
 from graphshift.cli.exits import ExitCode, exit_code
 from graphshift.cli.infer import infer
+from graphshift.cli.plan import plan
 from graphshift.cli.service import demo, serve, worker
 from graphshift.cli.simulate import simulate
 from graphshift.errors import GraphshiftError
@@ -30,7 +31,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[infer, simulate, serve, worker, demo],
+    commands=[infer, plan, simulate, serve, worker, demo],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="graphshift")

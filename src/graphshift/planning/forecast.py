@@ -1,0 +1,142 @@
+"""From a proposal to a plan.
+
+The samples are the sum of two needs. The edge tests need every edge to stand out of the noise.
+Before that, the search needs an unstructured H that is sharp enough to start from.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+import numpy as np
+
+from graphshift.aliases import Progress, no_progress
+from graphshift.errors import NotIdentifiableError, TooLargeError
+from graphshift.estimate import Reason
+from graphshift.filter import check_design
+from graphshift.filter.inputs import EXACT_SAMPLES
+from graphshift.planning.records import Plan, PlanOptions, Proposal
+from graphshift.planning.rehearsal import NETWORKS, rehearse
+
+MAX_WORK = 10**10  # Processes x nodes^3: ten processes of 1,000 nodes take about half a minute.
+MAX_SAMPLES = 1e12  # No lab has these, and rounding would undo them.
+STEP = 1.1  # The least samples are found to within this factor.
+
+# Fitted to where `infer` starts to succeed, on other designs than benchmarks/planning.py checks.
+PER_EDGE_SAMPLE = 1.3  # Selecting the edges costs more than testing the true ones.
+PER_LEAST_SAMPLE = 1.25  # The search works soon after a job is no longer refused,
+PER_NODE = 2.8  # once each covariance is well measured too,
+NOISE_POWER = 3.0  # and later by this power of the audible share.
+HARD_SHARE, SAFETY = 0.9, 4.0  # A search may fail by chance well past its forecast.
+
+UNEVEN = 100.0  # Variances that differ by more than this are more likely in different units.
+DENSE_DEGREE, DENSE_SHARE, LOUD = 6.0, 0.35, 0.3  # The forecast was checked up to about these.
+
+_LIMITS = {
+    "weak_edges": "The faintest edges set this count. Half the weight, or half the coupling, "
+    "takes about four times the samples; more processes help in proportion.",
+    "similar_inputs": "The likeness of the inputs sets this count. Add a process, or make the "
+    "covariances differ more in shape.",
+    "many_nodes": "The number of nodes sets this count: each covariance needs several samples "
+    "for each node.",
+    "sensor_noise": "Sensor noise sets this count: it hides the directions that the filter damps. "
+    "Stronger inputs or quieter sensors help most.",
+}
+
+
+def forecast(proposal: Proposal, guess: PlanOptions, progress: Progress = no_progress) -> Plan:
+    """The plan. Inputs that cannot identify the network are an answer, not an error."""
+    nodes, processes = len(proposal.nodes), len(proposal.covariances)
+    if processes * nodes**3 > MAX_WORK:
+        raise TooLargeError(
+            f"{processes} processes of {nodes:,} nodes are past the limit of a plan: processes x "
+            f"nodes x nodes x nodes may be {MAX_WORK:,}."
+        )
+
+    def answer(*advice: Reason, identifiable: bool = True, **counts: int) -> Plan:
+        return Plan(
+            identifiable=identifiable,
+            advice=advice,
+            nodes=proposal.nodes,
+            processes=processes,
+            options=guess,
+            repairs=proposal.repairs,
+            **counts,
+        )
+
+    progress("Checking the inputs", 0.0)
+    try:
+        check_design(proposal.covariances, seed=guess.seed)
+    except NotIdentifiableError as error:
+        return answer(Reason(error.code, error.detail), identifiable=False)
+    least = _least_samples(proposal, guess.seed, progress)
+
+    rows = []
+    for done, rehearsal in enumerate(rehearse(proposal.covariances, guess)):
+        progress("Rehearsing on random networks", (1 + done / NETWORKS) / 2)
+        search = np.array([PER_LEAST_SAMPLE * least, PER_NODE * nodes])
+        muffled = search.sum() * (rehearsal.audible**-NOISE_POWER - 1)
+        rows.append([PER_EDGE_SAMPLE * rehearsal.edge_samples, *search, muffled])
+    needs = np.minimum(rows, MAX_SAMPLES)  # A network in each row, one of _LIMITS in each column.
+    typical, hard = np.quantile(needs.sum(axis=1), [0.5, HARD_SHARE])
+    cautions = _cautions(proposal, guess)
+    if typical >= MAX_SAMPLES:
+        message = (
+            "No number of samples would do: the edges are too faint beside the noise, or the "
+            "guessed filter is singular or grows without bound. Check the guess."
+        )
+        return answer(Reason("out_of_reach", message), *cautions)
+    limit = list(_LIMITS)[np.median(needs, axis=0).argmax()]
+    return answer(
+        Reason(limit, _LIMITS[limit]),
+        *cautions,
+        samples=_round(typical),
+        safe_samples=_round(min(SAFETY * hard, MAX_SAMPLES)),
+        least_samples=least,
+    )
+
+
+def _least_samples(proposal: Proposal, seed: int, progress: Progress) -> int:
+    """The fewest samples of each process with which the filter fit would take these inputs."""
+
+    def accepted(samples: int) -> bool:
+        progress("Checking the inputs", 0.25)
+        try:
+            check_design(proposal.covariances, [samples] * len(proposal.covariances), seed=seed)
+        except NotIdentifiableError:
+            return False
+        return True
+
+    fewest = len(proposal.nodes) + 1
+    steps = int(np.log(EXACT_SAMPLES / fewest) / np.log(STEP))
+    counts = [round(fewest * STEP**step) for step in range(steps)] + [int(EXACT_SAMPLES)]
+    return counts[bisect_left(counts, True, hi=steps, key=accepted)]
+
+
+def _cautions(proposal: Proposal, guess: PlanOptions) -> Iterator[Reason]:
+    if len(proposal.covariances) == 2:
+        yield Reason(
+            "two_processes",
+            "Two processes leave a sign open at each node, which only sparsity can settle, and "
+            "it may fail at any count. A third process usually saves most of the samples.",
+        )
+    variances = np.mean([c.diagonal() for c in proposal.covariances], axis=0)
+    if variances.max() > UNEVEN * variances.min():
+        yield Reason(
+            "uneven_inputs",
+            f"The input of {proposal.nodes[variances.argmin()]!r} has "
+            f"{variances.min() / variances.max():.1g} times the variance of that of "
+            f"{proposal.nodes[variances.argmax()]!r}, so its edges are hard to see. If only their "
+            "units differ, plan with all nodes in the same unit.",
+        )
+    dense = guess.density > min(DENSE_SHARE, DENSE_DEGREE / (len(proposal.nodes) - 1))
+    if dense or guess.noise > LOUD:
+        yield Reason(
+            "extrapolated",
+            f"The forecast is unchecked for {'a network this dense' if dense else 'this noise'}, "
+            "where the search may need far more. Try it first with `graphshift simulate`.",
+        )
+
+
+def _round(samples: float) -> int:
+    """Two digits: more would promise too much."""
+    return int(float(f"{samples:.2g}"))

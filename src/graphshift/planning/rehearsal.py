@@ -1,0 +1,126 @@
+"""What the inputs would show of networks like the guessed one, without sampling or fitting."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtri, log_ndtr
+
+from graphshift.aliases import Array, Indices
+from graphshift.joint.families import Family, Heat, Iir, Polynomial
+from graphshift.joint.misfit import FINE, Misfit, covariance_terms
+from graphshift.joint.model import model_of
+from graphshift.joint.precision import precision
+from graphshift.joint.space import Space
+from graphshift.joint.terms import Covariance
+from graphshift.planning.patches import patch_size, patches, visibility
+from graphshift.planning.records import PlanOptions
+from graphshift.simulate.signals import COEFFICIENT_RANGE
+
+NETWORKS = 41  # Their median moves by about a tenth from one seed to the next.
+WEAKEST = 2000  # Only so many of the weakest edges can bear on whether all pass.
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """How hard one network is to measure."""
+
+    edge_samples: float
+    """With these, there are even odds that every edge passes its test."""
+    audible: float
+    """The share of signal in an output direction, on average; the rest is sensor noise."""
+
+
+def rehearse(covariances: Sequence[Array], guess: PlanOptions) -> Iterator[Rehearsal]:
+    """One rehearsal for each of `NETWORKS` random networks and filters."""
+    rng, nodes = np.random.default_rng(guess.seed), len(covariances[0])
+    power = np.mean([c.diagonal() for c in covariances])
+    whole = [c / power for c in covariances]
+    size, patch_edges = patch_size(nodes, len(whole), guess.density)
+    edges = max(round(guess.density * nodes * (nodes - 1)), 1)
+    cut = float(chdtri(1, guess.false_edge_risk / nodes**2))
+    visible = visibility(whole, guess.noise)
+    for family, inputs in zip(_filters(guess, rng), patches(whole, size, rng), strict=False):
+        at, weights = _edges(size, patch_edges, guess, rng)
+        shift = np.zeros((size, size))
+        shift[at] = weights
+        try:
+            with np.errstate(all="ignore"):
+                z_scores, audible = measure(inputs, shift, family, guess.noise)
+        except np.linalg.LinAlgError:  # The filter does not exist, or overflows.
+            yield Rehearsal(np.inf, 1.0)
+            continue
+        if size < nodes:
+            # The patch shows what surroundings do to an edge. Faint edges stand for faint ones.
+            lone = weights * visibility(inputs, guess.noise)[at]
+            surroundings = (z_scores / lone)[np.argsort(lone)]
+            at, weights = _edges(nodes, edges, guess, rng)
+            like = np.arange(edges) * patch_edges // edges
+            z_scores = np.sort(weights * visible[at]) * surroundings[like]
+        yield Rehearsal(samples_to_pass(z_scores, cut), audible)
+
+
+def measure(
+    covariances: Sequence[Array], shift: Array, family: Family, noise: float
+) -> tuple[Array, float]:
+    """The z-score of each edge from one sample of each process, and the audible share."""
+    size, filter = len(shift), family.filter(shift)
+    pooled = np.mean(covariances, axis=0)
+    signal = np.linalg.eigvalsh(filter @ pooled @ filter.T).clip(min=np.finfo(float).tiny)
+    variance = noise**2 * signal.mean()
+
+    units = np.sqrt(pooled.diagonal())  # The joint fit works in these.
+    everywhere = np.ones(shift.shape, dtype=bool)
+    space = Space(everywhere, ~everywhere, symmetric=False, balanced=False, may_be_negative=True)
+    model = model_of(space, family, shift * units / units[:, None], variance / units**2)
+    data = []
+    for covariance in covariances:
+        inputs = covariance / np.outer(units, units)
+        outputs = model.filter @ inputs @ model.filter.T + np.diag(model.variances)
+        data.append(Covariance(outputs, inputs, samples=1.0, slot=slice(0, size)))
+    if not all(np.isfinite(own.outputs).all() for own in data):
+        raise np.linalg.LinAlgError("The filter overflows.")
+    z_scores = precision(model, Misfit(covariance_terms(data, FINE), 1.0), 1.0).z_score
+    return z_scores, float(np.mean(signal / (signal + variance)))
+
+
+def samples_to_pass(z_scores: Array, cut: float) -> float:
+    """The P with prod_e Phi(z_e sqrt(P) - sqrt(cut)) = 1/2.
+
+    >>> round(samples_to_pass(np.array([0.5]), cut=25.0))
+    100
+    """
+    weakest, z_scores = z_scores.min(), np.sort(z_scores)[:WEAKEST]
+    if not 0 < weakest < np.inf:
+        return np.inf
+
+    def log_odds(reach: float) -> float:
+        margins = z_scores / weakest * reach - np.sqrt(cut)
+        return float(log_ndtr(margins).sum() + np.log(2))
+
+    # The weakest edge must at least reach the cut, and 10 standard errors past it none fails.
+    return float(brentq(log_odds, np.sqrt(cut) - 1, np.sqrt(cut) + 10) / weakest) ** 2
+
+
+def _edges(
+    nodes: int, count: int, guess: PlanOptions, rng: np.random.Generator
+) -> tuple[tuple[Indices, Indices], Array]:
+    """Random entries off the diagonal, in row order, and their weights, whose mean is 1."""
+    chosen = np.sort(rng.choice(nodes * (nodes - 1), count, replace=False))
+    rows, others = np.divmod(chosen, nodes - 1)
+    weights = rng.uniform(guess.weakest_edge, 1, count) * 2 / (1 + guess.weakest_edge)
+    return (rows, others + (others >= rows)), weights
+
+
+def _filters(guess: PlanOptions, rng: np.random.Generator) -> Iterator[Family]:
+    """The simulator's filters, with each coefficient spread evenly over its range."""
+    levels = np.interp(np.arange(NETWORKS) + 0.5, [0, NETWORKS], COEFFICIENT_RANGE)
+    for drawn in rng.permuted(np.tile(levels, (guess.order + 1, 1)), axis=1).T:
+        if guess.filter_family == "polynomial":
+            powers = np.arange(len(drawn))
+            yield Polynomial(guess.coupling**powers if guess.coupling else drawn)
+        elif guess.filter_family == "iir":
+            yield Iir(np.array([1, guess.coupling or drawn[0]]))
+        else:
+            yield Heat(np.array([1, -(guess.coupling or drawn[0])]))
