@@ -1,11 +1,15 @@
 """What the manual shows works: its commands, its code, its examples and its links."""
 
 import doctest
+import re
+from dataclasses import fields
 from importlib import import_module
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from graphshift.estimate import FilterModel, FitTest
+from graphshift.result import Edge, Residuals, Result
 from tests.project import pages
 from tests.project.pages import PAGES, ROOT, RUN, anchors, blocks, links
 
@@ -55,6 +59,16 @@ def test_links_resolve(page):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_no_block_escapes_by_the_name_of_its_language(page):
     assert not {language for language, _ in blocks(page)} & {"bash", "shell", "py", "python3"}
+
+
+def test_every_field_and_reason_of_a_result_is_explained():
+    text = (ROOT / "docs/results.md").read_text()
+    names = [f.name for c in (Result, Edge, Residuals, FilterModel, FitTest) for f in fields(c)]
+    assert [name for name in names if f"`{name}`" not in text] == []
+    sources = (file for file in (ROOT / "src").rglob("*.py") if file.parent.name != "planning")
+    given = {code for f in sources for code in re.findall(r'Reason\(\s*"(\w+)"', f.read_text())}
+    table = text.partition("### Reasons")[2].partition("\n## ")[0]
+    assert {*re.findall(r"^\| `(\w+)`", table, re.M)} - {"code"} == given
 
 
 @pytest.mark.parametrize(
