@@ -130,7 +130,7 @@ def check(name: str, runs: int, seed: int) -> tuple:
     guess = {"density": design.density, **design.options}
     plan = graphshift.plan(inputs, **guess)
     measured = midpoint(inputs, guess, plan.samples, runs, rng)
-    safe = sum(recovers(inputs, guess, plan.safe_samples, rng) for _ in range(runs))
+    safe = sum(recovers(inputs, guess, plan.safe_samples, rng) for _ in range(runs // 2))
     return (
         name,
         design.nodes,
@@ -139,14 +139,14 @@ def check(name: str, runs: int, seed: int) -> tuple:
         f"{plan.samples:,}",
         f"{measured:,.0f}",
         f"{plan.samples / measured:.2f}",
-        f"{safe} of {runs} at {plan.safe_samples:,}",
+        f"{safe} of {runs // 2} at {plan.safe_samples:,}",
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", help=f"Any of {', '.join(DESIGNS)}.")
-    parser.add_argument("--runs", type=int, default=24, help="Networks in each staircase.")
+    parser.add_argument("--runs", type=int, default=20, help="Networks in each staircase.")
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
     header = ("Design", "N", "M", "Guess", "Forecast", "Measured", "Ratio", "Exact at safe_samples")

@@ -22,10 +22,10 @@ MAX_SAMPLES = 1e12  # No lab has these, and rounding would undo them.
 STEP = 1.1  # The least samples are found to within this factor.
 
 # Fitted to where `infer` starts to succeed, on other designs than benchmarks/planning.py checks.
-PER_EDGE_SAMPLE = 1.3  # Selecting the edges costs more than testing the true ones.
-PER_LEAST_SAMPLE = 1.25  # The search works soon after a job is no longer refused,
-PER_NODE = 2.8  # once each covariance is well measured too,
-NOISE_POWER = 3.0  # and later by this power of the audible share.
+PER_EDGE_SAMPLE = 1.45  # Selecting the edges costs more than testing the true ones.
+PER_LEAST_SAMPLE = 1.15  # The search works soon after a job is no longer refused,
+PER_NODE = 1.2  # once each covariance is well measured too,
+NOISE_POWER = 3.3  # and later by this power of the audible share.
 HARD_SHARE, SAFETY = 0.9, 4.0  # A search may fail by chance well past its forecast.
 
 UNEVEN = 100.0  # Variances that differ by more than this are more likely in different units.

@@ -18,7 +18,7 @@ from graphshift.planning.patches import patch_size, patches, visibility
 from graphshift.planning.records import PlanOptions
 from graphshift.simulate.signals import COEFFICIENT_RANGE
 
-NETWORKS = 41  # Their median moves by about a tenth from one seed to the next.
+NETWORKS = 101  # Their needs may differ tenfold, so a steady median takes this many.
 WEAKEST = 2000  # Only so many of the weakest edges can bear on whether all pass.
 
 
