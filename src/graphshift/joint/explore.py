@@ -16,6 +16,9 @@ PROMISING = 0.15  # A start with a higher flaw waits until the others have faile
 NEAR_START = 5.0  # Unless its misfit is below this.
 LAST_RESORTS = 2  # How many of those are then tried.
 HANDICAP = 2.0  # A start may have this many times the flaw of a finished fit, and still win.
+TINY = (
+    6  # Up to this many nodes a coefficient can stand in for an edge: try every start for rivals.
+)
 CLEAR_LEAD = 0.5  # In links' worth of deviance: what a fit needs to replace the best one.
 
 
@@ -31,6 +34,7 @@ class Exploration:
         self._seen: set[tuple[str, int, bytes]] = set()
         self._waiting: list[Start] = []
         self._flaw_to_beat = np.inf
+        self._tiny = len(evidence.units) <= TINY
         self._sources = [Starts(h, evidence, space, options, tick) for h in evidence.guesses]
 
     def run(self) -> None:
@@ -51,13 +55,15 @@ class Exploration:
                 del self._waiting[LAST_RESORTS:]
                 continue
             self._pursue(start, source)
-            if self.best and not doubts(self.best, [], self.evidence, self.options):
+            if self._tiny or self.best is None:
+                continue
+            if not doubts(self.best, [], self.evidence, self.options):
                 return True
         return False
 
     def _competitive(self, start: Start) -> bool:
         """Whether it explains H about as well as the best fit; if that passed, with fewer links."""
-        if self.best is None:
+        if self.best is None or self._tiny:
             return True
         links = len(self.best.model.weights)
         if self.best.test.passed and len(start.model.weights) > HANDICAP * links:
@@ -68,7 +74,7 @@ class Exploration:
         """A start may leave much of H only because H is mostly noise: then it is near the data."""
         if not self._competitive(start):
             return False
-        if start.flaw < PROMISING:
+        if start.flaw < PROMISING or self._tiny:
             return True
         coarse = self.evidence.coarse
         return coarse.ratio(start.model, coarse.evaluate(start.model).deviance) < NEAR_START

@@ -17,6 +17,8 @@ WHOLE_LINKS = 7000  # Up to here the matrix is held whole, in at most 0.5 GB.
 BLOCK_LINKS = 1000  # Past it only diagonal blocks of this size are, and they precondition CG.
 CG_STEPS, CG_TOLERANCE = 30, 1e-2  # A Gauss-Newton step need not be exact.
 CACHE_ENTRIES = 2**15  # Rows are gathered in slabs that stay in the processor's cache.
+STRIP = 256  # Rows that are transposed at a time.
+RIGID = 1e200  # The information of a held parameter; its inverse is still a normal number.
 RIDGE = 1e-12  # Relative to the diagonal: lets a direction that the data leave open be factored.
 
 
@@ -48,7 +50,15 @@ def _link_information(
                     gathered = wide_row.take(rows[part], axis=0)
                     gathered *= wide_column.take(columns[part], axis=0)
                     out[part] += gathered
-    out += out.T
+    _add_transpose(out)
+
+
+def _add_transpose(matrix: Array) -> None:
+    """In place, a strip at a time: the whole transpose would be a second copy."""
+    for start in range(0, len(matrix), STRIP):
+        strip, rest = slice(start, start + STRIP), slice(start, None)
+        total = matrix[strip, rest] + matrix[rest, strip].T
+        matrix[strip, rest], matrix[rest, strip] = total, total.T
 
 
 def apply(curvatures: list[Curvature], change: Array, variances: Array) -> tuple[Array, Array]:
@@ -103,7 +113,7 @@ class Block:
         while True:
             damped = self.matrix.copy()
             damped[rigid], damped[:, rigid] = 0, 0
-            np.fill_diagonal(damped, np.where(rigid, np.finfo(float).max, diagonal * (1 + ridge)))
+            np.fill_diagonal(damped, np.where(rigid, RIGID, diagonal * (1 + ridge)))
             factor, failed = lapack.dpotrf(damped.T, overwrite_a=True)
             if not failed:
                 return np.asarray(factor)
@@ -111,9 +121,13 @@ class Block:
                 raise np.linalg.LinAlgError("The information is not finite.")
             ridge *= 100
 
-    def root(self) -> Array:
-        """T such that T T' is the inverse: the nominal covariance of these parameters."""
-        return np.asarray(lapack.dtrtri(self.factor(), overwrite_c=True)[0])
+
+def invert(factor: Array) -> Array:
+    """The nominal covariance of a block's parameters, from its factor, which it overwrites."""
+    covariance = lapack.dpotri(factor, overwrite_c=True)[0].T
+    _add_transpose(covariance)
+    covariance[np.diag_indices_from(covariance)] /= 2
+    return np.asarray(covariance)
 
 
 @dataclass(frozen=True, eq=False)

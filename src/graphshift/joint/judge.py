@@ -7,7 +7,7 @@ import numpy as np
 from graphshift.estimate import Estimate, Reason
 from graphshift.joint.fits import fit_test
 from graphshift.joint.gather import gather
-from graphshift.joint.information import leading_block
+from graphshift.joint.information import invert, leading_block
 from graphshift.joint.misfit import Misfit, Point
 from graphshift.joint.shortcuts import may_be_a_filter
 from graphshift.joint.space import space_of
@@ -53,9 +53,9 @@ def _fit_filter(point: Point, misfit: Misfit) -> Point:
     """Fit the coefficients and the variances, with the weights held."""
     for _ in range(STEPS if point.deviance < np.inf else 0):
         model = point.model
-        root = leading_block(model, misfit.curvatures(model)).root()
+        covariance = invert(leading_block(model, misfit.curvatures(model)).factor())
         step = np.zeros(len(model.parameters))
-        step[: len(root)] = root @ (root.T @ point.score[: len(root)])
+        step[: model.first_link] = covariance @ point.score[: model.first_link]
         trial = misfit.evaluate(model.at(model.parameters + step))
         if not trial.deviance < point.deviance - 1:
             break

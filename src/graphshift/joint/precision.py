@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.joint.information import assemble, information, link_blocks
+from graphshift.joint.information import assemble, information, invert, link_blocks
 from graphshift.joint.misfit import Misfit
 from graphshift.joint.model import Model
 
@@ -22,14 +22,13 @@ class Precision:
 
 def precision(model: Model, misfit: Misfit, dispersion: float) -> Precision:
     """The sandwich I^-1 J I^-1: the floor in the weights makes I alone too cautious."""
-    roots = [block.root() for block in information(model, misfit.curvatures(model)).blocks]
-    noise = misfit.curvatures(model, of_noise=True)
-    variances = []
-    for root, (links, leading) in zip(roots, link_blocks(model), strict=True):
+    blocks = information(model, misfit.curvatures(model)).blocks
+    noise, variances = misfit.curvatures(model, of_noise=True), []
+    for links, leading in link_blocks(model):
+        covariance = invert(blocks.pop(0).factor())
         meat = assemble(model, noise, links, leading)
-        own = root[len(root) - len(links) :]
-        for first in range(0, len(links), SLAB):
-            rows = own[first : first + SLAB] @ root.T
+        for first in range(len(meat) - len(links), len(meat), SLAB):
+            rows = covariance[first : first + SLAB]
             variances.append(np.einsum("ij,ij->i", rows @ meat, rows))
     std_error = np.sqrt(dispersion * np.abs(np.concatenate([*variances, []])))
     return Precision(std_error, np.abs(model.weights) / std_error.clip(min=np.finfo(float).tiny))

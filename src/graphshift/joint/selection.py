@@ -8,7 +8,7 @@ from scipy.special import chdtri, fdtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.joint.families import Polynomial
-from graphshift.joint.information import Block, information
+from graphshift.joint.information import Block, Information, information, invert
 from graphshift.joint.misfit import Misfit, Point
 from graphshift.joint.model import Model
 from graphshift.joint.offers import offer
@@ -30,6 +30,13 @@ def revise(
     point: Point, misfit: Misfit, options: Options, tick: Callable[[], None], probe: bool
 ) -> Point:
     """One round of growing, pruning and refitting: of the links, and of a polynomial's order."""
+    start, known = _select(point, misfit, options, probe)
+    return refit(start, misfit, tick, known)
+
+
+def _select(
+    point: Point, misfit: Misfit, options: Options, probe: bool
+) -> tuple[Point, Information]:
     old = point.model
     any_order = isinstance(old.family, Polynomial) and options.order is None
     wide = replace(point, model=old.on(old.support | offer(point, misfit, options.seed, probe)))
@@ -37,37 +44,37 @@ def revise(
         higher = Polynomial(np.append(old.family.coefficients, 0.0))
         wide = replace(wide, model=replace(wide.model, family=higher))
     known = information(wide.model, misfit.curvatures(old))
-    score = wide.score
-    step = known.solver()(score)
+    score, solver = wide.score, known.solver()
+    step = solver(score)
     left = max(point.deviance - float(step @ score), 0.0)
     bar = edge_cut(misfit, old, options.false_edge_risk) * misfit.dispersion(wide.model, left)
     estimate, kept = wide.model.parameters + step, np.ones(len(step), dtype=bool)
     for block in known.blocks:
         own = block.positions
-        estimate[own], kept[own] = _eliminate(block, wide.model, estimate[own], bar, any_order)
+        estimate[own], kept[own] = _eliminate(
+            block, invert(solver.factors.pop(0)), wide.model, estimate[own], bar, any_order
+        )
     kept_coefficients, _, kept_links = wide.model.split(kept)
     family = replace(old.family, coefficients=wide.model.family.coefficients[kept_coefficients])
     plain = replace(old.on(wide.model.spread(kept_links) != 0), family=family)
     start = min(map(misfit.evaluate, [plain.at(estimate[kept]), plain]), key=lambda p: p.deviance)
-    known = known.restricted(start.model, kept)
-    return refit(start, misfit, tick, known)
+    return start, known.restricted(start.model, kept)
 
 
 def _eliminate(
-    block: Block, model: Model, estimate: Array, bar: float, any_order: bool
+    block: Block, covariance: Array, model: Model, estimate: Array, bar: float, any_order: bool
 ) -> tuple[Array, Mask]:
     """Drop the weakest links, and the highest power, until all that are left clear the bar.
 
     Each drop conditions the other estimates on it, as a refit would to second order, so of two
     links that can stand in for each other one stays.
     """
-    root = block.root()
     link = block.positions - model.first_link
     optional = link >= 0
     optional[optional] = ~model.space.required[model.rows, model.columns][link[optional]]
-    variances = np.einsum("ij,ij->i", root, root)
+    variances = covariance.diagonal()
     kept = np.ones(len(estimate), dtype=bool)
-    removed = np.empty((len(estimate), 0))  # The covariance is root root' - removed removed'.
+    removed = np.empty((len(estimate), 0))  # The covariance is now less removed removed'.
     while True:
         if any_order and link[0] < 0:
             highest = np.flatnonzero(kept[: model.family.order + 1])[-1]
@@ -79,7 +86,7 @@ def _eliminate(
             return estimate * kept, kept
         strength = squares[weak] / np.abs(variances[weak])
         batch = weak[np.argsort(strength)[: 1 + len(weak) // ONE_BY_ONE]]
-        cross = root @ root[batch].T - removed @ removed[batch].T
+        cross = covariance[batch].T - removed @ removed[batch].T
         spread = np.sqrt(np.abs(cross[batch].diagonal())) + np.finfo(float).tiny
         values, vectors = np.linalg.eigh(cross[batch] / spread / spread[:, None])
         whiten = vectors / spread[:, None] / np.sqrt(values.clip(min=1e-12))

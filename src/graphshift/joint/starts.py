@@ -161,6 +161,9 @@ class Starts:
         evidence = self.evidence
         return significant(self.filter, *evidence.error_shape, evidence.least_noise, z_score)
 
+    def _affordable(self, links: int) -> bool:
+        return bool(links < DENSE * max(self.filter.size, SMALL_SPACE))
+
     def _allows(self, family: type[Family]) -> bool:
         return self.options.filter_family in ("auto", family.name)
 
@@ -168,13 +171,15 @@ class Starts:
         links = self._inverse_links
         if links is None or not self._allows(Iir):
             return
-        if self.options.filter_family == "iir" or links.mean() < DENSE:
+        if self.options.filter_family == "iir" or self._affordable(links.sum()):
             yield self._linear(Iir, inverse_weights(self.filter, links), links)
 
     def _first_order(self) -> Iterator[Start]:
         links = self._links()
         order = self.options.order
-        if self._allows(Polynomial) and (order == 1 or (order is None and links.mean() < DENSE)):
+        if self._allows(Polynomial) and (
+            order == 1 or (order is None and self._affordable(links.sum()))
+        ):
             yield self._linear(Polynomial, self.filter, links)
 
     def _linear(self, family: type[Family], matrix: Array, links: Mask) -> Start:
@@ -222,7 +227,7 @@ class Starts:
             family = start.model.family
             wanted = self.options.order or (3 if isinstance(family, Heat) else max(family.order, 2))
             if wanted <= order:
-                if len(start.model.weights) < DENSE * max(self.space.allowed.sum(), SMALL_SPACE):
+                if self._affordable(len(start.model.weights)):
                     yield start
                 return
             order = wanted
