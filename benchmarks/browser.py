@@ -58,9 +58,11 @@ class Stage(Cluster):
         self.jobs.succeed(held, dump_result(result), result.verdict)
 
     def visit(self, page: Page, job_id: str | None = None) -> None:
-        """Open the form or a job, in a tab that has the key."""
-        page.add_init_script(f"sessionStorage.setItem('graphshift.key', '{KEY}')")
+        """Open the form or a job, and give the key unless the tab has it."""
         page.goto(f"{self.url}/#/jobs/{job_id}" if job_id else self.url)
+        if not page.evaluate("sessionStorage.length"):
+            page.get_by_label("API key").fill(KEY)
+            page.keyboard.press("Enter")
 
     def show(self, page: Page, result: Result) -> None:
         job_id = self.queue(len(result.nodes))

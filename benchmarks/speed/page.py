@@ -1,6 +1,6 @@
 """How fluid the web page is with 1,000 nodes and 5,000 edges, in Chromium without a GPU.
 
-A figure is the processor time of the page's main thread, so it changes little under load.
+A figure is the processor time of the page's main thread, from an input to its frame.
 """
 
 import tempfile

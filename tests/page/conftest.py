@@ -8,20 +8,14 @@ from benchmarks.cluster import PATIENCE
 
 
 @pytest.fixture(scope="package")
-def browser():
-    expect.set_options(timeout=1000 * PATIENCE / 2)
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="package")
 def stage(tmp_path_factory):
     with Stage(tmp_path_factory.mktemp("stage")) as stage:
         yield stage
 
 
-@pytest.fixture
-def page(browser):
+@pytest.fixture(scope="package")
+def tab():
+    """A tab and its faults so far. Tests share it: a new one costs more than most of them."""
     faults = []
 
     def check_request(request):
@@ -34,11 +28,23 @@ def page(browser):
         if message.type == "error" and not refused:
             faults.append(message.text)
 
-    with browser.new_context(viewport=LAPTOP) as context:
-        context.set_default_timeout(1000 * PATIENCE / 2)
-        context.on("request", check_request)
-        page = context.new_page()
+    with chromium() as browser:
+        page = browser.new_page(reduced_motion="reduce")
+        page.set_default_timeout(1000 * PATIENCE)
+        expect.set_options(timeout=1000 * PATIENCE / 2)
+        page.context.on("request", check_request)
         page.on("console", check_message)
         page.on("pageerror", lambda error: faults.append(error.stack))
-        yield page
+        yield page, faults
+
+
+@pytest.fixture
+def page(tab):
+    page, faults = tab
+    faults.clear()
+    page.set_viewport_size(LAPTOP)
+    yield page
+    page.unroute_all()
+    page.evaluate("sessionStorage.clear()")
+    page.goto("about:blank")
     assert faults == []

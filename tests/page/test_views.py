@@ -143,6 +143,13 @@ def test_a_result_without_edges_says_so_on_a_narrow_screen(page, stage):
     assert fits_the_width(page)
 
 
+def test_a_link_that_is_listed_both_ways_counts_once_and_has_no_arrow(page, stage):
+    both = [Edge(*ends, 1.0, direction_open=True) for ends in ("ab", "ba")]
+    stage.show(page, made_up(["a", "b"], both, SMALL.reasons))
+    expect(page.locator(".banner")).to_contain_text("The direction of 1 link is open")
+    assert arrows(page) == set()
+
+
 def test_a_thousand_nodes_are_all_drawn_in_a_small_document(page, stage):
     result = random_result(1000, 5000)
     stage.show(page, result)

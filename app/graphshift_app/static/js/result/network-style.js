@@ -28,7 +28,8 @@ export function edgeElement(model, edge, boldness = 1) {
     classes: [
       weight < 0 && "negative",
       edge.direction_open && "open",
-      reverse && reverse.weight !== weight && "bent", // Equal ones overlap as one two-headed arrow.
+      // Equal ones overlap as one two-headed arrow; dashed ones would fill each other's gaps.
+      reverse && (reverse.weight !== weight || edge.direction_open) && "bent",
     ].filter(Boolean),
   };
 }

@@ -14,7 +14,8 @@ export function banner(state, title, ...content) {
 
 export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, provenance }) {
   const found = `${edges.length ? count(edges.length, "edge") : "no edge"} among ${count(nodes.length, "node")}`;
-  const open = edges.filter((edge) => edge.direction_open).length;
+  const link = ({ source, target }) => JSON.stringify([source, target].sort()); // Either way round.
+  const open = new Set(edges.filter((edge) => edge.direction_open).map(link)).size;
   const { method, false_edge_risk: risk } = provenance.options;
   const tested = edges.some((edge) => edge.q_value !== null);
   const reliable = verdict === "reliable";
@@ -29,7 +30,7 @@ export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, 
       "Only the edges that hold across starts and resamples are shown; the true network may have more.",
     method === "two_step" && "The paper’s two steps give weights without errors or q-values.",
     open &&
-      `The direction of ${count(open, "edge")} is open: the nodes are linked, but the data do not say which drives the other.`,
+      `The direction of ${count(open, "link")} is open: the nodes are linked, but the data do not say which drives the other.`,
   ].filter(Boolean);
   return banner(
     verdict,
