@@ -106,7 +106,7 @@ def test_infer_refuses_below_the_least_samples():
     [
         (inputs(processes=1), "One process"),
         ([k * inputs()[0] for k in (1, 2, 3)], "proportional"),
-        ([[1, 2, 0], [3, 1, 0], [1, 1, 0]], "never excite"),
+        ([[1, 2, 0], [3, 1, 0], [1, 1, 0]], "(at node '2')"),
         ([[1, 1, 5], [2, 2, 1], [3, 3, 3]], "same proportions"),
     ],
 )

@@ -14,8 +14,10 @@ from graphshift.errors import NotIdentifiableError, TooLargeError
 from graphshift.estimate import Reason
 from graphshift.filter import check_design
 from graphshift.filter.inputs import EXACT_SAMPLES
+from graphshift.filter.words import with_labels
 from graphshift.planning.records import Plan, PlanOptions, Proposal
 from graphshift.planning.rehearsal import NETWORKS, rehearse
+from graphshift.threads import threads_for
 
 MAX_WORK = 10**10  # Processes x nodes^3: ten processes of 1,000 nodes take about half a minute.
 MAX_SAMPLES = 1e12  # No lab has these, and rounding would undo them.
@@ -51,13 +53,17 @@ def forecast(proposal: Proposal, guess: PlanOptions, progress: Progress = no_pro
             f"{processes} processes of {nodes:,} nodes are past the limit of a plan: processes x "
             f"nodes x nodes x nodes may be {MAX_WORK:,}."
         )
+    with threads_for(nodes):
+        return _forecast(proposal, guess, progress)
 
+
+def _forecast(proposal: Proposal, guess: PlanOptions, progress: Progress) -> Plan:
     def answer(*advice: Reason, identifiable: bool = True, **counts: int) -> Plan:
         return Plan(
             identifiable=identifiable,
             advice=advice,
             nodes=proposal.nodes,
-            processes=processes,
+            processes=len(proposal.covariances),
             options=guess,
             repairs=proposal.repairs,
             **counts,
@@ -67,13 +73,14 @@ def forecast(proposal: Proposal, guess: PlanOptions, progress: Progress = no_pro
     try:
         check_design(proposal.covariances, seed=guess.seed)
     except NotIdentifiableError as error:
-        return answer(Reason(error.code, error.detail), identifiable=False)
+        message = with_labels(error.detail, proposal.nodes)
+        return answer(Reason(error.code, message), identifiable=False)
     least = _least_samples(proposal, guess.seed, progress)
 
-    rows = []
+    nodes, rows = len(proposal.nodes), []  # The best of inputs still need a sample for each node.
+    search = np.array([PER_LEAST_SAMPLE * (least - nodes), (PER_LEAST_SAMPLE + PER_NODE) * nodes])
     for done, rehearsal in enumerate(rehearse(proposal.covariances, guess)):
         progress("Rehearsing on random networks", (1 + done / NETWORKS) / 2)
-        search = np.array([PER_LEAST_SAMPLE * least, PER_NODE * nodes])
         muffled = search.sum() * (rehearsal.audible**-NOISE_POWER - 1)
         rows.append([PER_EDGE_SAMPLE * rehearsal.edge_samples, *search, muffled])
     needs = np.minimum(rows, MAX_SAMPLES)  # A network in each row, one of _LIMITS in each column.
