@@ -16,7 +16,8 @@ from graphshift.estimate import Estimate
 from graphshift.problem import Measurement, Problem
 
 COPIED = 1e-9  # A correlation this near to 1 is a copy, perhaps in another unit.
-ZERO_SUM = 1e-4  # Of the total variance: what rounding to two or three digits leaves in a zero sum.
+ROUND_OFF = 1e-15  # What double precision leaves between the correlation of a copy and 1.
+ZERO_SUM = 1e-4  # Of a typical variance: what rounding to two or three digits leaves in a zero sum.
 ACCOUNTED = 0.05  # An H that passes less than this share along a direction does not pass it.
 
 
@@ -73,6 +74,11 @@ def _correlation(covariance: Array) -> Array:
     return np.asarray(covariance / spread / spread[:, None])
 
 
+def _typical(covariance: Array) -> float:
+    """The median eigenvalue. Beside the total, one loud mode would make all else look silent."""
+    return float(np.median(np.linalg.eigvalsh(covariance)))
+
+
 def _flaws(place: str, measured: Measurement, nodes: tuple[str, ...]) -> Iterator[Flaw]:
     covariance, count = measured.output_covariance, len(nodes)
     if measured.samples and measured.samples <= count:
@@ -84,7 +90,10 @@ def _flaws(place: str, measured: Measurement, nodes: tuple[str, ...]) -> Iterato
             "Remove it from every table, or leave out the measurements in which it is constant.",
             np.eye(1, count, i)[0],
         )
-    copies = np.tril(abs(_correlation(covariance)) > 1 - COPIED, -1)
+    correlation = _correlation(covariance)
+    copies = np.tril(abs(correlation) > 1 - COPIED, -1)
+    if copies.any():
+        copies &= 1 - abs(correlation) < max(COPIED * _typical(correlation), ROUND_OFF)
     for j in np.flatnonzero(copies.any(axis=1)):
         i, direction = copies[j].argmax(), np.zeros(count)
         direction[[i, j]] = 1, -variances[i] / covariance[i, j]
@@ -93,7 +102,8 @@ def _flaws(place: str, measured: Measurement, nodes: tuple[str, ...]) -> Iterato
             "tell their edges apart. Correct that column, or remove it from every table.",
             direction,
         )
-    if covariance.sum() < ZERO_SUM * variances.sum():
+    total = covariance.sum() / ZERO_SUM / count
+    if total < variances.mean() and total < _typical(covariance):
         yield Flaw(
             f"In {place}, the nodes add up to the same value in every sample, as average-"
             "referenced data and shares of a total do. That mixes every node into every other. "

@@ -16,6 +16,7 @@ from click.testing import CliRunner
 from graphshift import Options, Result
 from graphshift.cli import main
 from graphshift.io import read_graph, read_problem
+from graphshift.io.request import JobRequest
 from graphshift.simulate.experiments import EXPERIMENTS
 
 COMMAND = [sys.executable, "-c", "from graphshift.cli import main; main()"]
@@ -62,6 +63,15 @@ def test_files_flags_and_a_bundle_are_one_problem():
         for arguments in (["data"], Path("data").glob("*.csv"), flags, ["all.zip"])
     ]
     assert len({json.loads(o.stdout)["provenance"]["input_digest"] for o in outcomes}) == 1
+
+
+def test_a_json_request_runs_as_it_does_over_http():
+    (example,) = JobRequest.model_json_schema()["examples"]
+    Path("job.json").write_text(json.dumps(example | {"options": {"seed": 1, "time_limit": 99}}))
+    result = json.loads(run("infer", "job.json", "--seed", 2, "--format", "json").stdout)
+    assert {e["source"] + e["target"] for e in result["edges"]} == {"ab", "bc", "cd", "da", "ac"}
+    assert result["provenance"]["options"].items() >= {"seed": 2, "time_limit": 99}.items()
+    assert "one of the inputs" in run("infer", "job.json", "--out", "job.json", code=2).stderr
 
 
 def test_out_writes_every_file_and_leaves_standard_output_empty():

@@ -1,7 +1,9 @@
 """A small experiment, and the ways in which a lab's tools save it."""
 
 import io
+import tracemalloc
 import zipfile
+from contextlib import contextmanager
 
 import h5py
 import numpy as np
@@ -83,6 +85,16 @@ def mat73(variables, edit=lambda file: None):
             put(file, name, value)
         edit(file)
     return b"MATLAB 7.3 MAT-file".ljust(512) + content.getvalue()[512:]
+
+
+@contextmanager
+def memory_under(size):
+    tracemalloc.start()
+    try:
+        yield
+        assert tracemalloc.get_traced_memory()[1] < size
+    finally:
+        tracemalloc.stop()
 
 
 def assert_same(problem, expected, rtol=1e-12):

@@ -73,6 +73,7 @@ def relabelled(*labels):
             for gap in ("", "NaN")
         ),
         ("observations", "a,b,c\n", "no row of numbers"),
+        ("observations", '{"a": [1, 2], "b": [3, 5]}', "a table of numbers is needed"),
         ("observations", "", "no row of numbers"),
         ("observations", "µ,b\n1,2\n".encode("cp1252"), "not UTF-8.*CSV UTF-8"),
         ("observations", written(np.save, Y[1])[:-8], "cut short"),

@@ -69,9 +69,10 @@ BOMBS = {
 
 
 @pytest.mark.parametrize("name", BOMBS)
-def test_a_bomb_is_refused(name):
-    with pytest.raises(TooLargeError, match=r"limit|claims"):
-        read_problem([{"observations": upload(BOMBS[name]())}])
+def test_a_bomb_is_refused_in_little_memory(name):
+    bomb = upload(BOMBS[name]())
+    with lab.memory_under(200e6), pytest.raises(TooLargeError, match=r"limit|claims"):
+        read_problem([{"observations": bomb}])
 
 
 def test_a_member_that_is_larger_than_it_declares_is_not_unpacked():

@@ -58,8 +58,8 @@ def test_an_offset_gives_the_network_of_centred_data(name):
 
 
 def test_a_node_that_the_filter_keeps_silent_is_no_fault():
-    shift = np.roll(np.eye(6), 1, axis=0)
-    shift[0], shift[1, 5] = 0, 1  # Nothing drives node 0, and H has no multiple of I.
+    shift = np.roll(np.eye(8), 1, axis=0)
+    shift[0], shift[1, 7] = 0, 1  # Nothing drives node 0, and H has no multiple of I.
     result = graphshift.infer(diffuse(shift + 0.5 * shift @ shift, 5, 20_000, seed=0))
     assert result.verdict == "reliable"
     assert np.array_equal(result.shift != 0, shift != 0)

@@ -1,7 +1,5 @@
 """Moments, gaps, pairs, series and the way a table lies."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -42,12 +40,18 @@ def test_a_thousand_nodes_get_a_few_blocks():
 def test_memory_does_not_grow_with_the_rows(order, tmp_path):
     values = np.random.default_rng(0).random((400_000, 20))
     np.save(tmp_path / "y.npy", np.asarray(values, order=order))
-    tracemalloc.start()
-    measured, _ = measure(observations=tmp_path / "y.npy")
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < values.nbytes / 3
+    with lab.memory_under(values.nbytes / 3):
+        measured, _ = measure(observations=tmp_path / "y.npy")
     np.testing.assert_allclose(measured.output_covariance, np.cov(values.T), atol=1e-12)
+
+
+def test_a_long_csv_is_never_held_whole():
+    block = samples_frame(np.tile(Y[0], 4), range(20)).to_csv(index=False, header=False).encode()
+    measure(observations=upload(block))  # Loads the parser.
+    content = upload(block * 600)
+    with lab.memory_under(content.size() / 2):
+        measured, _ = measure(observations=content)
+    assert measured.samples == 600 * lab.P
 
 
 def test_long_tables_give_the_same_bits_in_every_format():

@@ -159,6 +159,15 @@ def test_a_header_of_numbers_is_not_a_sample(labels, spell):
     lab.assert_same(problem, CLEAN)
 
 
+def test_a_header_of_numbers_may_be_spelled_like_the_samples():
+    def spell(frame):
+        return written(np.savetxt, np.vstack([np.arange(1, 6), frame]))
+
+    problem = read_problem([spelled(spell), *lab.TRUTH.processes[1:]])
+    assert problem.nodes == tuple("12345")
+    lab.assert_same(problem, CLEAN)
+
+
 def test_whole_numbers_keep_their_first_row_unless_it_counts():
     counts = np.random.default_rng(0).poisson(50, (30, 4))
     counts[0] = 51, 47, 60, 44

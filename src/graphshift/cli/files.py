@@ -11,7 +11,7 @@ import click
 from graphshift.errors import InvalidInputError
 from graphshift.io.containers import CONTAINERS, is_hidden
 from graphshift.io.messages import about, listing
-from graphshift.io.names import has_table_suffix, pair_files
+from graphshift.io.names import field_of, has_table_suffix, pair_files
 from graphshift.io.source import open_file
 
 
@@ -41,6 +41,11 @@ def sort_files(paths: Sequence[Path]) -> tuple[list[dict[str, str]], dict[str, A
         return {field: str(files[name]) for field, name in names.items()}
 
     return list(map(resolve, pairing.processes)), resolve(pairing.single)
+
+
+def is_request(paths: Sequence[Path]) -> bool:
+    """Whether this is one JSON file that its name does not make a table: a request, as in HTTP."""
+    return len(paths) == 1 and paths[0].suffix.lower() == ".json" and not field_of(paths[0].name)
 
 
 def _tables(folder: Path) -> list[Path]:

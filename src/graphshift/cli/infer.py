@@ -1,15 +1,21 @@
 """`graphshift infer`: from files to a network."""
 
+import gc
 import os
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from graphshift.cli.exits import ExitCode
 from graphshift.cli.flags import LazyCommand, flag, option_flags
 from graphshift.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from graphshift.options import Options
+    from graphshift.problem import Problem
 
 _SINGLE_FILES = {
     "filter": "A known H.",
@@ -71,7 +77,7 @@ def infer(
 ) -> None:
     """Infer the network behind some files.
 
-    FILES are a folder, a bundle, or tables whose names tell what they hold, such as
+    FILES are a folder, a bundle, a JSON request, or tables whose names tell what they hold, such as
     observations_1.csv and input_covariance_1.csv, or y1.csv and cx1.csv. Give other files with
     their flags. The summary goes to standard error.
 
@@ -79,13 +85,45 @@ def infer(
     Exit codes: 0 reliable, 3 doubtful (the result is written),
     4 not identifiable, 2 bad input, 1 any other failure.
     """
-    from graphshift.cli.files import sort_files
     from graphshift.cli.progress import progress_bar
-    from graphshift.io import export, read_options, read_problem
+    from graphshift.io import export
+
+    read = _reader(files, out, {k: v for k, v in flags.items() if v not in (None, ())})
+    with progress_bar("Reading the files") as progress:
+        problem, options = read()  # First, so that a bad file is named at once.
+        if server:
+            from graphshift.client import Client
+
+            with Client(server, api_key) as client:
+                result = client.solve(problem, options, progress)
+        else:
+            with _loading():
+                from graphshift.solve import solve
+            result = solve(problem, options, progress)
+
+    for path in out or ["-"]:
+        if path == "-":
+            click.echo(export(result, format), nl=False)
+        else:
+            result.save(path)
+    if not quiet:
+        click.echo(result.summary(edges=0 if "-" in (out or "-") else 10), err=True)
+    if result.verdict == "doubtful":
+        raise click.exceptions.Exit(ExitCode.DOUBTFUL)
+
+
+def _reader(
+    files: tuple[Path, ...], out: tuple[str, ...], given: dict[str, Any]
+) -> Callable[[], tuple["Problem", "Options"]]:
+    """Check the command line, and return the slow part: reading its files."""
+    from graphshift.cli.files import is_request, sort_files
+    from graphshift.io import read_options, read_problem
     from graphshift.io.reader import PROCESS_FIELDS
     from graphshift.io.request import group_processes
 
-    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    if is_request(files) and not given.keys() & {*PROCESS_FIELDS, *_SINGLE_FILES}:
+        _check_out(out, [str(files[0])])
+        return lambda: _read_request(files[0], given)
     processes, single = sort_files(files)
     single |= {name: given.pop(name) for name in _SINGLE_FILES if name in given}
     columns = {
@@ -99,32 +137,32 @@ def infer(
     processes = processes or group_processes(_spread(columns))
     if not processes and not single:
         raise click.UsageError("Give the files to read. `graphshift simulate` writes an example.")
-    sources = [*single.values(), *(value for p in processes for value in p.values() if value)]
-    for path in out:
-        _check_out(path, sources)
+    _check_out(
+        out, [*single.values(), *(value for p in processes for value in p.values() if value)]
+    )
     options = read_options(_saved_options(single.pop("options", None)) | given)
+    return lambda: (read_problem(processes, **single), options)
 
-    with ExitStack() as stack:
-        if server:
-            from graphshift.client import Client
 
-            solve = stack.enter_context(Client(server, api_key)).solve
-        else:
-            from graphshift.solve import solve as solve_here
+def _read_request(path: Path, given: dict[str, Any]) -> tuple["Problem", "Options"]:
+    from graphshift.io import read_json, read_options
+    from graphshift.io.messages import about
+    from graphshift.limits import MAX_JSON_BYTES
 
-        progress = stack.enter_context(progress_bar("Reading the files"))
-        problem = read_problem(processes, **single)
-        result = (solve if server else solve_here)(problem, options, progress)
+    with about(str(path)), path.open("rb") as file:
+        problem, saved = read_json(file.read(MAX_JSON_BYTES + 1))
+    return problem, read_options(saved.model_dump(exclude_unset=True) | given)
 
-    for path in out or ["-"]:
-        if path == "-":
-            click.echo(export(result, format), nl=False)
-        else:
-            result.save(path)
-    if not quiet:
-        click.echo(result.summary(edges=0 if "-" in (out or "-") else 10), err=True)
-    if result.verdict == "doubtful":
-        raise click.exceptions.Exit(ExitCode.DOUBTFUL)
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Modules are never garbage: not searching them, now or at exit, shortens a small run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _spread(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
@@ -136,18 +174,16 @@ def _spread(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     }
 
 
-def _check_out(out: str, sources: list[str]) -> None:
+def _check_out(out: tuple[str, ...], sources: list[str]) -> None:
     """Before the work, so that none is lost."""
     from graphshift.io.exports import format_of
 
-    if out == "-":
-        return
-    format_of(out)
-    path = Path(out).expanduser()
-    if not path.parent.is_dir() or not (path.exists() or os.access(path.parent, os.W_OK)):
-        raise InvalidInputError(f"--out: {path.parent} is not a folder that can be written to.")
-    if path.exists() and any(Path(s).exists() and path.samefile(s) for s in sources):
-        raise InvalidInputError(f"--out: {out} is one of the inputs. Choose another name.")
+    for path in (Path(name).expanduser() for name in out if name != "-"):
+        format_of(path)
+        if not path.parent.is_dir() or not (path.exists() or os.access(path.parent, os.W_OK)):
+            raise InvalidInputError(f"--out: {path.parent} is not a folder that can be written to.")
+        if path.exists() and any(Path(s).exists() and path.samefile(s) for s in sources):
+            raise InvalidInputError(f"--out: {path} is one of the inputs. Choose another name.")
 
 
 def _saved_options(path: str | None) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def open_table(source: Any, files: ExitStack, field: str, depth: int = 0) -> Tab
 
 def _is_json(upload: Upload) -> bool:
     start = upload.rewound().read(100).removeprefix(b"\xef\xbb\xbf").lstrip()
-    return start[:1] == b"[" and not start[1:2].isalpha()  # '[Data]' is a title.
+    return start[:1] in (b"[", b"{") and not start[1:2].isalpha()  # '[Data]' is a title.
 
 
 def _member_table(container: Container, field: str, depth: int) -> Table:
@@ -103,7 +103,7 @@ def read_labels(source: Any, files: ExitStack) -> Labels:
             source = read_document(upload) if _is_json(upload) else _listed(read_rows(upload))
     if isinstance(source, np.ndarray):
         source = source.ravel()
-    if not isinstance(source, Iterable) or isinstance(source, set | frozenset):
+    if not isinstance(source, Iterable) or isinstance(source, set | frozenset | dict):
         raise InvalidInputError("give a list of labels, in the order of the columns.")
     labels = list(source) if not isinstance(source, np.ndarray) else source
     check_node_count(len(labels))

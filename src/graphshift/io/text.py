@@ -21,6 +21,7 @@ from graphshift.io import cells
 from graphshift.io.layout import Layout, find_layout, is_comment, split
 from graphshift.io.lines import decoded, joined, pieces
 from graphshift.io.messages import quote
+from graphshift.io.nodes import is_counting
 from graphshift.io.source import Upload
 from graphshift.io.table import Table, as_label, check_held, head_rows
 
@@ -71,12 +72,15 @@ def read_text(upload: Upload) -> Table:
 
     named = layout.named_rows
     top = split(lines[layout.start], layout.separator)
+    typed = tuple(top[c] for c in layout.kept[named:])
+    counted = tuple(as_label(cells.number(cell, layout.decimal)) for cell in typed)
     return Table(
         head=np.concatenate(head),
         rest=None if complete else rest,
         columns=layout.header and layout.header[named:],
         rows=tuple(map(as_label, names)) if named else None,
-        first_row=None if layout.header else tuple(top[c] for c in layout.kept[named:]),
+        # A header that was saved as part of the array is spelled like it: 1.0000e+00.
+        first_row=None if layout.header else counted if is_counting(counted) else typed,
         first_column=None if named else tuple(map(str.strip, names)),
         notes=notes,
     )
