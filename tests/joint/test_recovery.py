@@ -91,6 +91,15 @@ def test_self_loops_are_found_when_the_data_demand_them(kind):
     assert np.array_equal(result.shift != 0, shift != 0)
 
 
+@pytest.mark.parametrize("gap", [1e-3, 1e-5])
+def test_a_filter_near_resonance_is_not_taken_for_faulty_channels(gap):
+    shift = random_graph(nodes=14, density=0.15, seed=6)
+    shift[:, :2], shift[[0, 1], [1, 0]] = 0, 1
+    h = np.linalg.inv(np.eye(14) + (1 - gap) * shift)
+    result = graphshift.infer(diffuse(h, observations=False))
+    assert (result.verdict, edge_f1(result.shift, shift)) == ("reliable", 1)
+
+
 def test_nodes_that_do_not_interact_get_no_edge():
     result = graphshift.infer(diffuse(np.eye(12), observations=False))
     assert not result.edges

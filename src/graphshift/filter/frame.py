@@ -25,6 +25,7 @@ EXACT_FLOOR = 1e-7  # Whitening no further than this keeps round-off in exact da
 FAINT_INPUT = 1e-4  # The relative variance that rounding to 4 digits gives an unexcited direction.
 MAX_GAIN = 1.5  # A process that is this much louder than its inputs explain is mostly noise.
 RIDGE = 1e-10  # Loudness is judged in directions above this relative variance.
+LOUD = 100.0  # A node with this many times the median variance is scaled down before whitening.
 SINGLE_PRECISION = 1e-3  # Above this sampling error, single precision adds nothing to it.
 
 
@@ -64,7 +65,7 @@ class Frame:
     def measured(self) -> Array:
         """M x rank x rank: the B_m in the measured directions, with a pooled value of I."""
         scale = np.outer(self.levels, self.levels).astype(self.b.dtype)
-        return self.b[:, : self.rank, : self.rank] / scale
+        return np.asarray(self.b[:, : self.rank, : self.rank] / scale)
 
     def extend(self, measured: Array) -> Array:
         """G, from its rank x N part that goes with `measured`."""
@@ -109,14 +110,18 @@ def whiten_frame(
     sampled = any(p.samples for p in processes)
     precision = float(np.sqrt(nodes * len(processes) / inputs.samples)) if sampled else 0.0
     pooled = pool(outputs, inputs.shares / inputs.amplitudes, inputs.unit)
-    values, vectors = np.linalg.eigh(pooled)
+    # Round-off is relative to each entry, so a few loud nodes need not drown the others.
+    loudness = np.sqrt(
+        np.maximum(pooled.diagonal() / (LOUD * np.median(pooled.diagonal()) or np.inf), 1)
+    )
+    values, vectors = np.linalg.eigh(pooled / np.outer(loudness, loudness))
     values, vectors = values[::-1], vectors[:, ::-1]
     cut = max(UNMEASURED * values[0], -10 * values[-1])
     rank = int(np.sum(values > cut))
     if rank < nodes:
         _check_faint_inputs(inputs)
     scale = np.sqrt(np.maximum(values, cut if sampled else max(cut, EXACT_FLOOR * values[0])))
-    whiten = (vectors / scale).T
+    whiten = (vectors / scale).T / loudness
     b = transform(outputs, inputs.amplitudes, whiten / inputs.unit)
     dtype = np.float32 if precision > SINGLE_PRECISION and not double else np.float64
     unpaired = np.array([p.cross_covariance is None for p in processes])
@@ -130,7 +135,7 @@ def whiten_frame(
         whiten_inputs=inputs.whiten,
         colour_inputs=inputs.colour,
         whiten_outputs=whiten,
-        colour_outputs=vectors * scale,
+        colour_outputs=loudness[:, None] * vectors * scale,
         samples=inputs.samples,
         precision=precision,
         unmeasured=describe_unmeasured(pooled, inputs.unit, vectors[:, rank:]),

@@ -47,7 +47,8 @@ class Terms:
 
     def overlaps(self, matrix: Array) -> Array:
         """The inner product of each block's term with `matrix`."""
-        return np.bincount(self.blocks, np.sum(self.left.T @ matrix * self.right, axis=1))
+        terms = np.sum(self.left.T @ matrix * self.right, axis=1)
+        return np.asarray(np.bincount(self.blocks, terms), dtype=float)
 
     def lengths(self, matrix: Array, positive: bool, noise: float) -> tuple[float, float]:
         """Nats for the sizes of the entries, by a heavy-tailed code, and nats for their signs."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
@@ -76,18 +77,19 @@ def _top_eigenvector(
 ) -> tuple[Array, float]:
     """Of V -> sum_m share_m left_m V right_m, with the gap to the next eigenvalue."""
     count, rows, columns = len(shares), left.shape[1], right.shape[1]
-    beside = np.hstack(shares[:, None, None] * left)
+    beside = np.hstack(list(shares[:, None, None] * left))
 
     def apply(vector: Array) -> Array:
         stacked = (vector.reshape(rows, columns) @ right).reshape(count * rows, columns)
         return np.asarray(beside @ stacked).ravel()
 
+    def advance(restart: int, done: float) -> None:
+        report((restart + done) / RESTARTS)
+
     vector = _first_guess(left, right, shares, mixture).ravel()
     size = int(np.clip(BASIS_BYTES / vector.nbytes, *BASIS_RANGE))
     for restart in range(RESTARTS):
-        vector, gap, converged = _lanczos(
-            apply, vector, size, tolerance, lambda done, at=restart: report((at + done) / RESTARTS)
-        )
+        vector, gap, converged = _lanczos(apply, vector, size, tolerance, partial(advance, restart))
         if converged:
             break
     return vector.reshape(rows, columns), gap

@@ -75,7 +75,7 @@ def settle_signs(
     if known.all() or len(known) == 1:
         return Signs([np.where(known == 0, 1, known)[blocks]], fixed, guessed=False)
     left = frame.colour_outputs @ frame.extend(start.rotation) @ basis
-    factors = [(left, basis.T @ frame.whiten_inputs)]
+    factors: list[tuple[Array, Array]] = [(left, basis.T @ frame.whiten_inputs)]
     if frame.rank == len(basis):  # The inverse, transposed so that its errors too go by rows.
         factors.append((np.linalg.inv(left).T, basis.T @ frame.colour_inputs))
     views = [Terms.of(*pair, blocks, symmetric=symmetric) for pair in factors]

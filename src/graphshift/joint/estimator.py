@@ -54,7 +54,7 @@ def _resolve(problem: Problem, options: Options) -> Options:
         "scale natural": "iir" if options.scale == "natural" and not problem.series else None,
         "input_model independent": "iir" if options.input_model == "independent" else None,
     }
-    family = options.filter_family
+    family: str = options.filter_family
     for cause, needed in implied.items():
         if needed and family not in ("auto", needed):
             raise InvalidInputError(

@@ -16,9 +16,7 @@ PROMISING = 0.15  # A start with a higher flaw waits until the others have faile
 NEAR_START = 5.0  # Unless its misfit is below this.
 LAST_RESORTS = 2  # How many of those are then tried.
 HANDICAP = 2.0  # A start may have this many times the flaw of a finished fit, and still win.
-TINY = (
-    6  # Up to this many nodes a coefficient can stand in for an edge: try every start for rivals.
-)
+TINY = 6  # With so few nodes a coefficient can stand in for an edge: look hard for rivals.
 CLEAR_LEAD = 0.5  # In links' worth of deviance: what a fit needs to replace the best one.
 
 

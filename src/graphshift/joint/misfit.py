@@ -11,13 +11,12 @@ from graphshift.joint.terms import (
     Covariance,
     CovarianceTerm,
     Curvature,
-    Regression,
-    RegressionTerm,
     Term,
 )
 
 COARSE = 0.3  # The floor for a rough model: it gives a wide basin.
 FINE = 0.003  # The floor for a good model: far more precise, yet above a rounding to 4 digits.
+FAR_BELOW = 1e10  # A direction this much quieter than the median node was not measured.
 ROUNDING = 1e-14  # The relative error of a covariance that was formed in double precision.
 
 
@@ -99,12 +98,14 @@ def covariance_terms(
     ]
     powers = [np.trace(data.outputs) for data in covariances]
     pooled = np.mean([c / power for c, power in zip(references, powers, strict=True)], axis=0)
-    values, identity = np.linalg.eigvalsh(pooled), np.eye(len(pooled))
-    shape = pooled + np.median(values[values > ROUNDING * values[-1]]) * identity
+    values = np.linalg.eigvalsh(pooled)
+    typical = np.median(
+        values[values > min(ROUNDING * values[-1], np.median(pooled.diagonal()) / FAR_BELOW)]
+    )
+    shape = floor * (pooled + typical * np.eye(len(pooled)))
+    rounding = ROUNDING * len(pooled) * np.diag(pooled.diagonal() + np.median(pooled.diagonal()))
     return [
-        CovarianceTerm(
-            data, reference, power * (floor * shape + ROUNDING * np.sqrt(data.samples) * identity)
-        )
+        CovarianceTerm(data, reference, power * (shape + np.sqrt(data.samples) * rounding))
         for data, reference, power in zip(covariances, references, powers, strict=True)
     ]
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,7 @@ class Model:
 
     @cached_property
     def support(self) -> Mask:
-        return self.spread(np.ones(len(self.weights))) != 0
+        return self.spread(np.ones(len(self.weights))).astype(bool)
 
     @cached_property
     def shift(self) -> Array:

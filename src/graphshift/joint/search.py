@@ -47,10 +47,10 @@ class Frame:
         return float(np.sum((self.left @ residual @ self.right) ** 2) / self.unit**2 / self.power)
 
     def regressions(self, basis: list[Array], filter: Array) -> list[tuple[Array, float]]:
-        """For each head of `basis`, its combination closest to `filter`, and the share it leaves."""
+        """For each head of `basis`, the combination closest to `filter`, and the share left."""
         tamed = np.array([(self.left @ b @ self.right).ravel() for b in [*basis, filter]])
         sizes = np.linalg.norm(tamed, axis=1) + np.finfo(float).tiny
-        triangle = np.linalg.qr((tamed / sizes[:, None]).T, mode="r")
+        triangle = np.asarray(np.linalg.qr((tamed / sizes[:, None]).T, mode="r"))
         fits = []
         for count in range(1, len(basis) + 1):
             fitted = np.linalg.lstsq(triangle[:, :count], triangle[:, -1], rcond=1e-10)[0]
@@ -126,7 +126,7 @@ class Search:
             error = (h @ basis - target).reshape(n, n)
             value += float(np.vdot(error, error)) / frame.power
             error *= 2 / frame.power
-            in_left += error @ sum(h[k + 1] * rights[k] for k in range(order)).T  # type: ignore[attr-defined]
+            in_left += error @ np.transpose(sum(h[k + 1] * rights[k] for k in range(order)))
             gradient = frame.left.T @ in_left
             if order > 1:
                 carried = left.T @ error

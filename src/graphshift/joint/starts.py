@@ -13,7 +13,7 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.families import Family, Heat, Iir, Polynomial, powers
 from graphshift.joint.model import Model, model_of
 from graphshift.joint.search import Frame, Search
-from graphshift.joint.shortcuts import may_be_a_filter, is_plain, primitive_edges
+from graphshift.joint.shortcuts import is_plain, may_be_a_filter, primitive_edges
 from graphshift.joint.space import Space
 from graphshift.options import MAX_ORDER, Options
 
@@ -29,7 +29,7 @@ class Rung:
     """One setting of the search."""
 
     reach: tuple[float, ...]
-    """The weights of paths of two steps and more: high suits a filter whose direct term is faint."""
+    """The weights of paths of two steps and more: high ones suit a faint direct term."""
     sparsity: float
     flat: bool = False
     """Start from equal weights, not from H."""
@@ -221,7 +221,7 @@ class Starts:
         return Search(frame, self.space, links, signed, rung.sparsity, self.tick)
 
     def _polished(self, search: Search, found: Array) -> Iterator[Start]:
-        """Polish with the polynomial that H asks for, and again if it then asks for a higher one."""
+        """Polish with the polynomial that H asks for, and again if it asks for a higher one."""
         search, order = replace(search, frame=self.frame), 0
         while (start := next(self.on(_trim(found)), None)) is not None:
             family = start.model.family
@@ -262,4 +262,4 @@ def _trim(found: Array) -> Array:
     if not len(sizes):
         return found.astype(float)
     typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
-    return np.where(np.abs(found) > FAINT * typical, found / typical, 0).astype(float)
+    return np.asarray(np.where(np.abs(found) > FAINT * typical, found / typical, 0), dtype=float)

@@ -101,7 +101,7 @@ class CovarianceTerm:
         return float(np.vdot(half, half.T)) / 2
 
     def residual(self, filter: Array, variances: Array) -> Array:
-        return self.data.outputs - self.data.predict(filter, variances)[0]
+        return np.asarray(self.data.outputs - self.data.predict(filter, variances)[0])
 
     def whiten(self, residual: Array) -> Array:
         """A matrix whose squared entries add up to the deviance."""
