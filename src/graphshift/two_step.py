@@ -7,7 +7,7 @@ import numpy as np
 from graphshift.aliases import Array, Progress, no_progress
 from graphshift.errors import InvalidInputError
 from graphshift.estimate import Estimate, FilterModel
-from graphshift.filter import fit_filter
+from graphshift.filter import Stop, fit_filter
 from graphshift.options import Options
 from graphshift.problem import Problem
 from graphshift.shift import check_size, recover_shift
@@ -15,6 +15,7 @@ from graphshift.shift.scale import has_fixed_scale, scale_factor
 from graphshift.shift.sets import ShiftSet, shift_set
 
 FILTER_SHARE = 0.2  # Of the progress bar: the convex program takes most of the time.
+STOPPED_SHORT = "The filter fit reached its step limit, and its last H was used."
 
 
 def two_step(problem: Problem, options: Options, progress: Progress = no_progress) -> Estimate:
@@ -90,7 +91,7 @@ def _first_step(
         shift=empty,
         stiefel_residual=fit.stiefel_residual,
         resolved=(("beta", fit.beta),),
-        repairs=tuple(fit.repairs),
+        repairs=fit.repairs + (STOPPED_SHORT,) * (fit.stop is Stop.STEP_LIMIT),
     )
     return estimate, fit.filter
 
