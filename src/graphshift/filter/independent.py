@@ -22,7 +22,15 @@ LEAST_CONTRAST = 1e-6  # Bounds the step between two inputs whose variances chan
 CHANCE = 1e-3  # Covariances must differ by more than they would this often by chance.
 ALIKE = 300.0  # Below this contrast, sparsity may know better than the data how two inputs mix.
 MAX_PAIRS, MAX_TURNS = 2000, 12  # Bound the work: pairs in a sweep, and angles tried for a pair.
-SMOOTHINGS = (0.3, 0.3, 0.1, 0.1, 0.03, 0.03, 0.03)  # The entry of W that counts as small, by sweep.
+SMOOTHINGS = (
+    0.3,
+    0.3,
+    0.1,
+    0.1,
+    0.03,
+    0.03,
+    0.03,
+)  # The entry of W that counts as small, by sweep.
 LINK_COST = 4.0  # Makes a clear entry of W cost about the deviance that an edge must explain.
 ADVICE = (
     "Measure three or more conditions, in which the inputs of different nodes grow or shrink by "

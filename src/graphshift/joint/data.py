@@ -68,7 +68,7 @@ def covariance_data(
                 inputs=inputs / scale if known_inputs and inputs is not None else None,
                 samples=min(process.samples - 1 if process.samples else uncounted, EXACT),
                 slot=slice(first, first + n),
-                influences=blocks and partial(_covariance_influences, blocks, units),
+                influences=partial(_covariance_influences, blocks, units) if blocks else None,
             )
         )
     if any(own.influences for own in data):
@@ -93,7 +93,7 @@ def _out_of_sample(noise: Array, spare: int) -> tuple[Array, Array]:
     """A noise covariance from `spare` residuals, and a floor, as fresh residuals would meet them.
 
     The inverse of a covariance from few samples is too large in some directions. The floor bounds
-    that, and by the leave-one-out identity what remains is a factor of 1 / (1 - tr(G noise) / spare).
+    that. By the leave-one-out identity, a factor of 1 / (1 - tr(G noise) / spare) remains.
     """
     n, variances = len(noise), noise.diagonal()
     moderated = (spare * variances + PRIOR_SAMPLES * np.median(variances)) / (spare + PRIOR_SAMPLES)

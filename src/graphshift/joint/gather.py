@@ -155,7 +155,7 @@ def _white_inputs(processes: Sequence[Measurement], options: Options, shifts: Sh
     data = covariance_data(white, np.ones(n), known_inputs=True, uncounted=EXACT)
     shapes = [own.outputs * powers[0] / power for own, power in zip(data, powers, strict=True)]
     pooled = np.average(shapes, axis=0, weights=[own.samples for own in data])
-    guesses, sketch = signed_roots(pooled, space_of(shifts, options))
+    guesses, sketch = signed_roots(pooled, samples, space_of(shifts, options))
     evidence = Evidence(
         units=np.ones(n), covariances=data, guesses=guesses, sketch=sketch, variances=np.zeros(n)
     )

@@ -96,7 +96,7 @@ def _scale(
     matrix: Array, family: Family, problem: Problem, shifts: ShiftSet, options: Options
 ) -> float:
     """The positive factor that puts the oriented matrix on the user's scale."""
-    own, other = np.abs(family.coefficients[:2]).tolist()
+    own, other = (abs(float(c)) for c in family.coefficients[:2])
     if options.scale == "natural":
         gain_is_one = problem.filter is not None and _has_free_loops(shifts, options)
         return other if gain_is_one or _is_transition(family, problem) else other / own
@@ -115,4 +115,4 @@ def q_values(z_scores: Array, tests: int) -> Array:
     raw = 2 * ndtr(-z_scores[order]) * tests / np.arange(len(order), 0, -1)
     values = np.empty_like(raw)
     values[order] = np.minimum.accumulate(raw.clip(max=1))
-    return values
+    return np.asarray(values)

@@ -4,75 +4,78 @@ That leaves the sign of each eigenvalue of H open. But H = f(S) changes sign onl
 or poles of f, so a rough S, which puts the eigenvalues in order, leaves few choices.
 """
 
-from collections.abc import Iterator
-from itertools import combinations
-
 import numpy as np
 
-from graphshift.aliases import Array
-from graphshift.joint.descent import descend
+from graphshift.aliases import Array, Indices
+from graphshift.joint.commutant import commuting_weights, sparse_functions
 from graphshift.joint.misfit import ROUNDING
 from graphshift.joint.space import Space
 
-STEPS = 1000
-DISTINCT = 3.0  # Eigenvalues whose logarithms differ by more than about this count alike.
 CUTS = 40  # The places at which f may change sign: every place, in a graph of up to this size.
 KEPT = 3  # The choices of signs that go on to the search, beside the positive root.
+SPLIT = 6.0  # Over the root of P: how far sampling splits the logarithm of a repeated eigenvalue.
+ROUNDED = 1e-5  # And how far rounding does.
+FAINT = 0.08  # A rough weight below this share of the largest is no edge.
+CLOSE = 1e-4  # A rough network that leaves this share unexplained is as good as exact.
+THRIFT = 3.0  # Twice the edges must leave 2^THRIFT times less unexplained.
 
 
-def signed_roots(covariance: Array, space: Space) -> tuple[list[Array], Array | None]:
+def eigenspaces(values: Array, samples: float) -> Indices:
+    """A label for each of the rising eigenvalues: the same for those that may be equal in truth."""
+    logs = np.log(values.clip(min=ROUNDING * values[-1]))
+    return np.cumsum(np.diff(logs, prepend=logs[0]) > max(SPLIT / np.sqrt(samples), ROUNDED))
+
+
+def signed_roots(
+    covariance: Array, samples: float, space: Space
+) -> tuple[list[Array], Array | None]:
     """Square roots of the covariance, the likeliest first, and the rough weights behind them."""
     values, vectors = np.linalg.eigh(covariance)
     values = values.clip(min=ROUNDING * values[-1])
     sizes, positive = np.sqrt(values), np.ones(len(values))
+
+    def judged(weights: Array) -> tuple[float, Array, Array]:
+        weights = weights * (weights > FAINT * weights.max())
+        turned = vectors.T @ space.matrix(weights) @ vectors
+        spectrum = turned.diagonal()
+        signs = _sign_choices(spectrum)
+        misfits = _misfits(signs * sizes, spectrum)
+        astray = np.sum((turned * (sizes - sizes[:, None]) / (sizes + sizes[:, None])) ** 2)
+        left = misfits.min() + astray / np.sum(turned**2) + CLOSE + len(values) / samples
+        cost = np.log(left) + THRIFT * np.log(np.count_nonzero(weights))
+        return float(cost), weights, signs[np.argsort(misfits)[:KEPT]]
+
     rough, choices = None, [positive]
     if not space.balanced:  # The spectrum of a Laplacian lies on one side of zero.
-        rough = _commuting_weights(values, vectors, space)
-        spectrum = np.einsum("ia,ia->a", vectors, space.matrix(rough) @ vectors)
-        ranked = sorted(_sign_choices(spectrum), key=lambda s: _misfit(s * sizes, spectrum))
-        choices = ranked[:KEPT]
-        if not any((signs > 0).all() for signs in choices):
-            choices.append(positive)
+        found = [
+            commuting_weights(values, vectors, space),
+            *sparse_functions(values, vectors, eigenspaces(values, samples), space),
+        ]
+        if judgements := [judged(weights) for weights in found if weights.max() > 0]:
+            _, rough, ranked = min(judgements, key=lambda judgement: judgement[0])
+            choices = [*ranked] if (ranked > 0).all(axis=1).any() else [*ranked, positive]
     return [(vectors * signs * sizes) @ vectors.T for signs in choices], rough
 
 
-def _commuting_weights(values: Array, vectors: Array, space: Space) -> Array:
-    """The non-negative weights that are most nearly diagonal in the covariance's eigenbasis.
-
-    The entry (a, b) counts by how well sampling tells those two eigenvectors apart.
-    """
-    apart = (values[:, None] - values) ** 2 / np.outer(values, values)
-    weight = apart / (apart + DISTINCT)
-    links = space.allowed & ~np.eye(len(values), dtype=bool)
-
-    def objective(weights: Array) -> tuple[float, Array]:
-        turned = vectors.T @ space.matrix(weights) @ vectors
-        size = float(np.vdot(turned, weight * turned)) + np.finfo(float).tiny
-        gradient = space.pull(vectors @ (weight * turned) @ vectors.T) / size - 1 / weights.sum()
-        return float(np.log(size) / 2 - np.log(weights.sum())), gradient * links
-
-    if not links.any():
-        return links.astype(float)
-    return descend(objective, links.astype(float), non_negative=True, steps=STEPS, least_fall=1e-5)
-
-
-def _sign_choices(spectrum: Array) -> Iterator[Array]:
-    """Each pattern that is negative on one stretch of the spectrum, short of its top."""
+def _sign_choices(spectrum: Array) -> Array:
+    """As rows: each pattern that is negative on one stretch of the spectrum, short of its top."""
     rank = np.argsort(np.argsort(spectrum))
-    yield np.ones(len(rank))
     cuts = np.unique(np.linspace(0, len(rank) - 1, CUTS).round())
-    for low, high in combinations(cuts, 2):
-        yield np.where((rank >= low) & (rank < high), -1.0, 1.0)
+    low, high = (cuts[index, None] for index in np.triu_indices(len(cuts), 1))
+    return np.vstack([np.ones(len(rank)), np.where((rank >= low) & (rank < high), -1.0, 1.0)])
 
 
-def _misfit(response: Array, spectrum: Array) -> float:
-    """How far the response is from a quadratic in the spectrum, or its inverse from a line."""
+def _misfits(responses: Array, spectrum: Array) -> Array:
+    """How far each row is from a quadratic in the spectrum, or its inverse or log from a line."""
 
-    def left(values: Array, order: int) -> float:
-        weight = 1 / (np.abs(values) + np.median(np.abs(values)))
-        basis = np.vander(spectrum, order + 1) * weight[:, None]
-        fitted = basis @ np.linalg.lstsq(basis, values * weight)[0]
-        return float(np.sum((fitted - values * weight) ** 2) / np.var(np.abs(values) * weight))
+    def left(values: Array, weight: Array, order: int) -> Array:
+        basis, values = np.vander(spectrum, order + 1) * weight[:, None], values * weight
+        residuals = values - values @ np.linalg.pinv(basis).T @ basis.T
+        return np.asarray(np.mean(residuals**2, axis=1) / spread)
 
-    with np.errstate(all="ignore"):
-        return min(left(response, 2), left(1 / response, 1))
+    sizes = np.abs(responses[0])
+    spread = np.var(sizes / (sizes + np.median(sizes))) + ROUNDING
+    polynomial = left(responses, 1 / (sizes + np.median(sizes)), 2)
+    iir = left(1 / responses, 1 / (1 / sizes + np.median(1 / sizes)), 1)
+    heat = left(np.log(sizes)[None], np.full(len(sizes), 0.5), 1)
+    return np.minimum(np.minimum(polynomial, iir), np.where((responses > 0).all(1), heat, np.inf))
