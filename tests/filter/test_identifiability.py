@@ -42,8 +42,7 @@ def test_data_that_cannot_determine_the_filter_are_refused_with_the_cause(proces
 @pytest.mark.parametrize(
     ("roots", "open_signs"), [(ROOTS, 0), (ROOTS[:2], NODES - 1), (diagonal_roots(), NODES - 1)]
 )
-def test_a_design_predicts_its_open_signs_and_its_error(roots, open_signs):
+def test_a_design_tells_its_open_signs(roots, open_signs):
     design = check_design([r @ r.T for r in roots], [10**6] * len(roots))
-    error = filter_error(fit_filter(measure(H, roots, 10**6)).filter, H)
     assert design.open_signs == open_signs
-    assert 0.4 < error / design.error < 2.5
+    assert filter_error(fit_filter(measure(H, roots, 10**6)).filter, H) < 0.02

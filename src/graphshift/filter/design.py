@@ -34,8 +34,6 @@ class Design:
     """N x N, orthogonal: the whitened covariances are block diagonal in its columns."""
     blocks: Indices
     """N: the block of each column of `basis`, counted from 0."""
-    error: float
-    """The relative error to expect of H, given its signs, at these sample counts."""
 
     @property
     def open_signs(self) -> int:
@@ -72,7 +70,8 @@ def assess(inputs: Inputs, seed: int) -> Design:
     node_blocks = _blocks(inputs.covariances, inputs, contrast)
     if node_blocks.max() >= max(blocks.max(), 1):
         basis, turned, blocks = np.eye(len(basis)), inputs.covariances, node_blocks
-    return Design(mixture, basis, blocks, _check_error(turned, inputs))
+    _check_error(turned, inputs)
+    return Design(mixture, basis, blocks)
 
 
 def _check_contrast(inputs: Inputs) -> float:
@@ -128,7 +127,7 @@ def _blocks(turned: Array, inputs: Inputs, contrast: float) -> Indices:
     return blocks if leak < MAX_LEAK * contrast + inputs.estimation_noise else whole
 
 
-def _check_error(turned: Array, inputs: Inputs) -> float:
+def _check_error(turned: Array, inputs: Inputs) -> None:
     """The error of H: the whitened error, which faint input directions then magnify."""
     confusion = _expected_error(turned, inputs)
     if confusion > MAX_CONFUSION:
@@ -142,7 +141,6 @@ def _check_error(turned: Array, inputs: Inputs) -> float:
             "The input covariances are nearly proportional, or share directions that they barely "
             f"excite, so the error of the filter would exceed the filter itself. {ADVICE}"
         )
-    return float(confusion * magnified)
 
 
 def _expected_error(turned: Array, inputs: Inputs) -> float:

@@ -20,6 +20,7 @@ from graphshift.options import MAX_ORDER, Options
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 WORTH_AN_ORDER = 0.6  # A higher order must leave less than this share of the misfit to H.
 FEW_NEGATIVE = 0.2  # Fewer negative weights than this may only be making up for a missing edge.
+LOOSE = 1.0  # Where weights span many orders, those lost in the noise of H still count together.
 SMALL_SPACE = 200  # Among so few links, even a dense start costs little to try.
 DENSE = 0.8  # A start with more than this share of all links explains nothing.
 
@@ -86,6 +87,7 @@ class Starts:
         yield from self._first_order()
 
     def unlikely(self) -> Iterator[Start]:
+        yield from self._iir(LOOSE)
         for rung in LADDER[1:]:
             yield from self._searched(rung)
 
@@ -146,13 +148,6 @@ class Starts:
             return np.linalg.inv(self.filter)
         return None
 
-    @cached_property
-    def _inverse_links(self) -> Mask | None:
-        if (w := self._inverse) is None:
-            return None
-        rows, columns = self.evidence.error_shape
-        return significant(w, w @ rows @ w.T, w.T @ columns @ w, self.evidence.least_noise)
-
     @property
     def _first_order_named(self) -> bool:
         return self.options.filter_family == "iir" or self.options.order == 1
@@ -167,10 +162,12 @@ class Starts:
     def _allows(self, family: type[Family]) -> bool:
         return self.options.filter_family in ("auto", family.name)
 
-    def _iir(self) -> Iterator[Start]:
-        links = self._inverse_links
-        if links is None or not self._allows(Iir):
+    def _iir(self, z_score: float = 4.0) -> Iterator[Start]:
+        if not self._allows(Iir) or (w := self._inverse) is None:
             return
+        rows, columns = self.evidence.error_shape
+        least = self.evidence.least_noise
+        links = significant(w, w @ rows @ w.T, w.T @ columns @ w, least, z_score)
         if self.options.filter_family == "iir" or self._affordable(links.sum()):
             yield self._linear(Iir, inverse_weights(self.filter, links), links)
 
