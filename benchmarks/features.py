@@ -42,7 +42,7 @@ TIME_LIMIT = 30  # Seconds: one slow fit may not take the whole run.
 METHOD_SIZES = ((20, 5_000), (100, 20_000))  # Nodes and samples.
 FORMAT_NODES, FORMAT_ROWS = 30, (1_000, 100_000)
 WORKBOOK_ROWS = 20_000  # Writing more would take longer than the rest of the table.
-EXPORT_NODES = (20, 500)
+EXPORT_NODES = (20, 300)
 
 
 @dataclass

@@ -86,7 +86,9 @@ class Client:
         guess = read_model(options, PlanOptions)
         proposal = read_proposal(input_covariances, nodes=nodes, bundle=bundle)
         reply = self.request("POST", "/v1/plan", files=plan_form(proposal, guess))
-        return Plan(**self._document(reply, "identifiable") | {"repairs": proposal.repairs})
+        record = self._document(reply, "identifiable")
+        record["repairs"] = proposal.repairs
+        return Plan(**record)
 
     def solve(self, problem: Problem, options: Options, progress: Progress = no_progress) -> Result:
         """Submit a job and wait for its result. An interrupt cancels the job."""

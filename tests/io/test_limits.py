@@ -6,6 +6,7 @@ import json
 import os
 import zipfile
 from dataclasses import replace
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 from graphshift import limits
 from graphshift.errors import GraphshiftError, InvalidInputError, TooLargeError
-from graphshift.io import read_json, read_parts, read_problem
+from graphshift.io import read_json, read_parts, read_problem, text
 from graphshift.io.reader import PROCESS_FIELDS
 from graphshift.io.wire import dump_problem
 from graphshift.options import Options
@@ -177,6 +178,30 @@ def test_any_text(role, separator, width, data):
     row = st.lists(CELLS, min_size=width, max_size=width) | st.lists(CELLS, max_size=5)
     rows = data.draw(st.lists(row, max_size=7))
     survives(read_as, role, "\n".join(map(separator.join, rows)))
+
+
+TYPED = CELLS.filter(lambda cell: cell.isprintable() and '"' not in cell) | st.just('"a, b"')
+ODD_LINES = st.lists(TYPED, min_size=3, max_size=3) | st.lists(TYPED, max_size=4)
+
+
+@settings(SEEDED, max_examples=EXAMPLES // 2)
+@given(st.sampled_from(",;\t "), st.sampled_from(["\n", "\r\n"]), st.booleans(), ODD_LINES)
+def test_both_parsers_of_text_read_any_line_alike(separator, end, named, odd):
+    rows = [
+        ["a", "b", "c"],
+        *([f"s{k}" if named else f"{k % 7}.5", "2.5", f"-{k}"] for k in range(9)),
+    ]
+    rows = [*rows, *rows[1:] * 12, odd, *rows[1:]]  # Past the lines that decide the layout.
+    content = "".join(separator.join(row) + end for row in rows)
+
+    def read(small_length):
+        with mock.patch.object(text, "SMALL_LENGTH", small_length):
+            try:
+                return text.read_text(upload(content)).head
+            except InvalidInputError as error:
+                return error.detail
+
+    np.testing.assert_equal(read(1), read(len(content) * 9))
 
 
 def damaged(content, data):

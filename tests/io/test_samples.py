@@ -133,6 +133,20 @@ def test_a_gap_never_joins_two_rows_of_a_series():
     np.testing.assert_allclose(measured.cross_covariance, np.cov(pairs.T)[:5, 5:], atol=1e-14)
 
 
+def test_a_series_keeps_what_the_row_before_last_adds_alike_in_every_format():
+    series = np.random.default_rng(0).standard_normal((70_000, 5))
+    series[2:, 3] += series[:-2, 1]
+    frame = samples_frame(series)
+    memory = read_problem(series=frame).series.memory
+    expected = np.zeros((5, 5))
+    expected[3, 1] = 0.5**0.5
+    np.testing.assert_allclose(memory, expected, atol=0.02)
+    parquet = upload(written(frame.to_parquet, row_group_size=9000))
+    assert np.array_equal(read_problem(series=parquet).series.memory, memory)
+    backwards = read_problem(series=frame, nodes=lab.LABELS[::-1]).series.memory
+    assert np.array_equal(backwards, memory[::-1, ::-1])
+
+
 def test_the_output_mean_comes_from_the_observations_only_with_an_input_mean():
     assert measure(observations=Y[0])[0].output_mean is None
     measured, _ = measure(observations=Y[0], input_mean=np.ones(5))

@@ -250,6 +250,14 @@ def test_thousands_separators_are_read_where_other_cells_tell_them_from_decimals
         assert read_problem(filter=upload(content)).filter.tolist() == [[1234.5, 2], [3000, 4.25]]
 
 
+def test_thousands_points_and_subtotals_are_seen_in_a_streamed_table(monkeypatch):
+    monkeypatch.setattr(text, "SMALL_LENGTH", 1)
+    rows = ["day;a;b", *(f"1.{k}.2026;{k},5;2,25" for k in range(120))]
+    for odd, expected in [("x;1.234;5", [1234, 5]), ("Subtotal;7;8", [np.nan, np.nan])]:
+        table = text.read_text(upload("\n".join([*rows, odd, rows[-1]])))
+        np.testing.assert_equal(table.head[-2], expected)
+
+
 def test_a_time_column_units_and_totals_are_not_data():
     frame = samples_frame(Y[0], "abcde")
     timed = frame.set_axis(np.arange(lab.P) * 0.004).to_csv(index_label="seconds").splitlines()

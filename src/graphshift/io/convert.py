@@ -8,6 +8,7 @@ It runs by its path and imports only the parser that it needs, so that it starts
 """
 
 import csv
+import gc
 import io
 import math
 import sys
@@ -120,7 +121,6 @@ def mat(output: Output) -> None:
 def hdf5(output: Output) -> None:
     import h5py
     import numpy as np
-    from scipy import sparse
 
     def children(group: Any) -> dict[str, Any]:
         """Hard links only: any other may point at another file on this machine."""
@@ -138,6 +138,8 @@ def hdf5(output: Output) -> None:
         if "MATLAB_object_decode" in node.attrs:
             yield name, None
         elif "MATLAB_sparse" in node.attrs:
+            from scipy import sparse  # Takes longer to load than most files to read.
+
             parts = {key: read(value) for key, value in children(node).items()}
             shape = int(node.attrs["MATLAB_sparse"]), len(parts["jc"]) - 1
             output.fits(shape)
@@ -173,6 +175,7 @@ def main(format: str, most_bytes: str) -> int:
         memory = memory if inherited < 0 else min(memory, inherited)
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    gc.disable()  # The process is short, and mostly imports.
     output = Output(int(most_bytes))
     try:
         {"workbook": workbook, "mat": mat, "hdf5": hdf5}[format](output)

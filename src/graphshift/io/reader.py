@@ -13,6 +13,7 @@ from graphshift.io import samples
 from graphshift.io.bundle import read_bundle
 from graphshift.io.formats import open_table, read_count, read_labels
 from graphshift.io.matrices import check_covariance, read_matrix
+from graphshift.io.memory import Memory
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import Nodes, check_size, positions
 from graphshift.io.source import file_name
@@ -127,10 +128,15 @@ class _Reader:
             return self._problem(filter=self._aligned(values, piece))
         if series is not None:
             table, piece = self._samples("", "series", series)
+            memory = Memory(table.width)
             with about(piece.place):
-                moments, covariance = samples.reduce_series(table)
+                moments, covariance = samples.reduce_series(table, memory)
             self._settle(piece)
-            return self._problem(series=self._measured(moments, covariance, piece, piece))
+            measured = self._measured(moments, covariance, piece, piece)
+            if (correlations := memory.correlations()) is not None:
+                at = np.ix_(*[self._positions(piece)] * 2)
+                measured = replace(measured, memory=correlations[at])
+            return self._problem(series=measured)
 
         self.processes = len(processes)
         prefixes = [f"process {k}, " for k in range(1, len(processes) + 1)]

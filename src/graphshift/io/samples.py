@@ -11,6 +11,7 @@ from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
 from graphshift.io.blocks import batch_rows, rechunk, summarize
 from graphshift.io.matrices import ROUNDING
+from graphshift.io.memory import Memory
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import Nodes, is_counting
 from graphshift.io.table import Labels, Table
@@ -174,12 +175,14 @@ class _UnpairedError(InvalidInputError):
     """Two paired tables differ in length."""
 
 
-def reduce_series(table: Table) -> tuple[Moments, Array]:
+def reduce_series(table: Table, memory: Memory) -> tuple[Moments, Array]:
     """The moments of the complete rows [y_t+1, y_t]: a gap ends one run and starts another."""
 
     def pairs() -> Iterator[Array]:
         last: Array = np.empty((0, table.width))
-        for chunk in _finite(table):
+        # In batches of one size, the sums are the same to the last bit in every format.
+        for chunk in rechunk(_finite(table), batch_rows(table.width)):
+            memory.add(chunk)
             rows = np.concatenate([last, chunk])
             yield np.hstack([rows[1:], rows[:-1]])
             last = rows[-1:]

@@ -91,7 +91,7 @@ def _single_spaced(piece: bytes) -> bytes:
     codes = np.frombuffer(piece.replace(b"\t", b" "), np.uint8)
     padding = codes == ord(" ")
     padding[:-1] &= codes[1:] <= ord(" ")
-    return codes[~padding].tobytes().replace(b"\n ", b"\n").removeprefix(b" ")
+    return bytes(codes[~padding]).replace(b"\n ", b"\n").removeprefix(b" ")
 
 
 class _Parser:
@@ -109,17 +109,13 @@ class _Parser:
         layout = self.layout
         if len(piece) < SMALL_LENGTH or layout.cells > limits.MAX_NODES + 1:
             return None
-        if layout.named_rows and self._ends_in_summary(piece):
-            return None
-        if layout.decimal == "," and b"." in piece and not layout.named_rows:
-            return None
         import polars as pl
 
         piece = _single_spaced(piece) if layout.separator == " " else piece
         try:
             # Nulls cost time, and one letter is found far faster than two.
             frame = self._frame(piece, self.numeric, null_values=["NA"] if b"N" in piece else None)
-            if not self._is_whole(frame, piece):
+            if frame.is_empty() or not self._is_ordinary(frame, piece):
                 return None
             if names is not None:
                 names.extend(self._frame(piece, (), columns=[layout.kept[0]])[:, 0].fill_null(""))
@@ -143,19 +139,29 @@ class _Parser:
             **settings,
         )
 
-    def _is_whole(self, frame: "pl.DataFrame", piece: bytes) -> bool:
-        """Whether each line gave one row, and held nothing beside the table."""
-        count, nulls = self.layout.cells, frame.null_count().row(0)
-        if any(nulls[c] < len(frame) for c in set(range(count)) - self.filled):
+    def _is_ordinary(self, frame: "pl.DataFrame", piece: bytes) -> bool:
+        """Whether each line gave one row, and the row that reading it alone would give."""
+        layout, nulls = self.layout, frame.null_count().row(0)
+        others = set(range(layout.cells)) - {*self.numeric}
+
+        def outside_text(mark: str) -> int:
+            inside = (frame[:, c].str.count_matches(mark, literal=True).sum() for c in others)
+            return piece.count(mark.encode()) - int(sum(inside))
+
+        if any(nulls[c] < len(frame) for c in others - self.filled):
             return False
         # Polars fills a short or an empty line with nulls, which are not gaps.
-        if nulls[-1] and piece.count(self.layout.separator.encode()) != len(frame) * (count - 1):
+        if nulls[-1] and outside_text(layout.separator) != len(frame) * (layout.cells - 1):
             return False
+        # Among decimal commas a point marks thousands, but Polars takes it for a decimal mark.
+        if layout.decimal == "," and b"." in piece and outside_text("."):
+            return False
+        if layout.named_rows:
+            names = frame[:, layout.kept[0]]
+            has_total = names.str.contains(rf"(?i)^\s*({_TOTAL.pattern})\s*$").any()
+            if has_total or self._starts_summary(names[-1] or ""):
+                return False
         return b'"' not in piece or len(frame) == piece.count(b"\n") + (piece[-1:] != b"\n")
-
-    def _ends_in_summary(self, piece: bytes) -> bool:
-        last = piece[piece.rfind(b"\n", 0, -2) + 1 :][: limits.MAX_LABEL_LENGTH]
-        return self._starts_summary(last.decode(errors="replace"))
 
     def _starts_summary(self, line: str) -> bool:
         return _SUMMARY.match(line.lstrip(f'" {self.layout.separator}')) is not None
