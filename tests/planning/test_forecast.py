@@ -72,7 +72,7 @@ def test_a_harder_guess_takes_more_samples(harder, limit):
 
 def test_the_size_of_the_inputs_does_not_matter():
     plain = graphshift.plan(inputs(), density=0.2, noise=0.1)
-    for factor in (1e-30, 1e30):
+    for factor in (1e-300, 1e300):
         scaled = graphshift.plan([factor * c for c in inputs()], density=0.2, noise=0.1)
         assert scaled.samples == plain.samples
 
@@ -116,6 +116,12 @@ def test_inputs_that_cannot_identify_get_advice(design, cause):
     assert cause in plan.summary()
 
 
+def test_a_process_without_input_changes_little():
+    plain = graphshift.plan(inputs(), density=0.2).samples
+    padded = graphshift.plan([*inputs(), np.zeros(8)], density=0.2).samples
+    assert padded == pytest.approx(plain, rel=0.3)
+
+
 def test_risky_designs_are_named():
     assert "two_processes" in codes(graphshift.plan(inputs(processes=2), density=0.2))
     assert "extrapolated" in codes(graphshift.plan(inputs(), density=0.9))
@@ -136,7 +142,7 @@ def test_any_allowed_guess_gets_an_answer(seed):
         coupling=rng.choice([1e-4, 1, 10]),
         weakest_edge=rng.choice([1e-4, 1]),
         noise=rng.choice([0, 100]),
-        false_edge_risk=rng.choice([1e-300, 0.999]),
+        false_edge_risk=rng.choice([5e-324, 0.999]),
     )
     if "out_of_reach" in codes(plan):
         assert plan.samples is None

@@ -6,6 +6,7 @@ Before that, the search needs an unstructured H that is sharp enough to start fr
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,8 +54,10 @@ def forecast(proposal: Proposal, guess: PlanOptions, progress: Progress = no_pro
             f"{processes} processes of {nodes:,} nodes are past the limit of a plan: processes x "
             f"nodes x nodes x nodes may be {MAX_WORK:,}."
         )
+    largest = max(c.max() for c in proposal.covariances) or 1.0  # Only their ratios matter.
+    scaled = replace(proposal, covariances=[c / largest for c in proposal.covariances])
     with threads_for(nodes):
-        return _forecast(proposal, guess, progress)
+        return _forecast(scaled, guess, progress)
 
 
 def _forecast(proposal: Proposal, guess: PlanOptions, progress: Progress) -> Plan:

@@ -35,11 +35,10 @@ class Rehearsal:
 def rehearse(covariances: Sequence[Array], guess: PlanOptions) -> Iterator[Rehearsal]:
     """One rehearsal for each of `NETWORKS` random networks and filters."""
     rng, nodes = np.random.default_rng(guess.seed), len(covariances[0])
-    power = np.mean([c.diagonal() for c in covariances])
-    whole = [c / power for c in covariances]
+    whole = [c for c in covariances if c.any()]  # A process without input shows no edge.
     size, patch_edges = patch_size(nodes, len(whole), guess.density)
     edges = max(round(guess.density * nodes * (nodes - 1)), 1)
-    cut = float(chdtri(1, guess.false_edge_risk / nodes**2))
+    cut = float(chdtri(1, max(guess.false_edge_risk / nodes**2, np.finfo(float).tiny)))
     visible = visibility(whole, guess.noise)
     for family, inputs in zip(_filters(guess, rng), patches(whole, size, rng), strict=False):
         at, weights = _edges(size, patch_edges, guess, rng)
