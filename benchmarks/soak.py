@@ -17,22 +17,26 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import httpx
 import numpy as np
 
-from benchmarks.cluster import PATIENCE, STORES, Cluster, until
+from benchmarks.cluster import STORES, Cluster, until
 from benchmarks.harness import print_table
 from graphshift.io import read_problem
 from graphshift.io.wire import dump_problem, load_result
 from graphshift.options import Options
 from graphshift.problem import Problem
+from graphshift.result import Result
 from graphshift.simulate import random_graph, simulate
 from graphshift.solve import solve
 
 NODES = 8
+PROBLEMS = 100  # They take turns; far more than are ever in flight, so a mix-up shows.
+GIVE_UP = 600.0  # Seconds after which a job counts as lost.
 CALLERS = 8  # Enough to keep a queue, so that most kills land on a running job.
 TOLERANCE = 1e-9  # BLAS may round differently on another number of threads.
 
@@ -49,18 +53,20 @@ class Report:
 
 
 def soak(
-    store: str, folder: Path, jobs: int, lease: float, kill_every: float, seed: int = 0
+    store: str, folder: Path, jobs: int, lease: float, kill_every: int, seed: int = 0
 ) -> Report:
-    problems = [_problem(seed + k) for k in range(jobs)]
+    seeds = [seed + k % PROBLEMS for k in range(jobs)]
     own_solvers = 2 if store == "sqlite" else 0
     with Cluster(store, folder, workers=own_solvers, lease=lease) as cluster:
         done = threading.Event()
         workers = [] if own_solvers else [cluster.start_worker() for _ in range(2)]
-        pending: set[str] = set()
+        waiting: dict[str, bool] = {}  # Of each accepted job, whether a caller still waits.
         with ThreadPoolExecutor(CALLERS + 1) as pool:
-            chaos = pool.submit(_kill_at_random, cluster, workers, pending, kill_every, seed, done)
+            chaos = pool.submit(_kill_at_random, cluster, workers, waiting, kill_every, seed, done)
             try:
-                ids = list(pool.map(lambda k: _run(cluster, k, problems[k], pending), range(jobs)))
+                ids = list(
+                    pool.map(lambda k: _run(cluster, k, _problem(seeds[k]), waiting), range(jobs))
+                )
             finally:
                 done.set()
         kills = chaos.result()
@@ -78,16 +84,22 @@ def soak(
             lost=[state for state in states if state.get("status") != "succeeded"],
             doubled=int(max(stored, ended, jobs) - jobs),
             wrong=sum(
-                not _is_right(cluster, job, problem)
-                for job, problem in zip(ids, problems, strict=True)
+                not _is_right(cluster, job, _expected(own_seed))
+                for job, own_seed in zip(ids, seeds, strict=True)
                 if job in succeeded
             ),
         )
 
 
+@cache
 def _problem(seed: int) -> Problem:
     graph = random_graph(nodes=NODES, density=0.25, seed=seed)
     return read_problem(simulate(graph, observations=False, seed=seed).processes)
+
+
+@cache
+def _expected(seed: int) -> Result:
+    return solve(_problem(seed), Options())
 
 
 def _call(cluster: Cluster, method: str, path: str, **arguments: Any) -> httpx.Response:
@@ -104,19 +116,22 @@ def _call(cluster: Cluster, method: str, path: str, **arguments: Any) -> httpx.R
     return until(answered)[0]
 
 
-def _run(cluster: Cluster, number: int, problem: Problem, pending: set[str]) -> str:
+def _run(cluster: Cluster, number: int, problem: Problem, waiting: dict[str, bool]) -> str:
     files, headers = {"bundle": dump_problem(problem)}, {"Idempotency-Key": str(number)}
     reply = _call(cluster, "POST", "/v1/jobs", files=files, headers=headers)
     job = reply.raise_for_status().json()["id"]
-    pending.add(job)
-    _call(cluster, "GET", f"/v1/jobs/{job}", params={"wait": PATIENCE - 10})
-    pending.remove(job)
+    waiting[job] = True
+    deadline = time.monotonic() + GIVE_UP
+    while time.monotonic() < deadline:
+        state = _call(cluster, "GET", f"/v1/jobs/{job}", params={"wait": 10}).json()
+        if state["status"] not in ("queued", "running"):
+            break
+    waiting[job] = False
     return job
 
 
-def _is_right(cluster: Cluster, job: str, problem: Problem) -> bool:
+def _is_right(cluster: Cluster, job: str, expected: Result) -> bool:
     result = load_result(_call(cluster, "GET", f"/v1/jobs/{job}/result?format=npz").content)
-    expected = solve(problem, Options())
     return result.verdict == expected.verdict and np.allclose(
         [result.filter, result.shift], [expected.filter, expected.shift], rtol=0, atol=TOLERANCE
     )
@@ -125,23 +140,28 @@ def _is_right(cluster: Cluster, job: str, problem: Problem) -> bool:
 def _kill_at_random(
     cluster: Cluster,
     workers: list,
-    pending: set[str],
-    every: float,
+    waiting: dict[str, bool],
+    every: int,
     seed: int,
     done: threading.Event,
 ) -> Counter[str]:
-    """SIGKILL one process at a time, and start again what nothing else would."""
+    """SIGKILL one process at a time, and start again what nothing else would.
+
+    Kills are spaced by jobs, not seconds, so that a slow machine still gets work done between them.
+    """
     rng, kills = random.Random(seed), Counter[str]()
 
-    def attempts() -> list[int]:
-        jobs = [_call(cluster, "GET", f"/v1/jobs/{job}").json() for job in pending.copy()]
-        return [job["attempts"] for job in jobs if job["finished_at"] is None]
-
-    def has_work() -> bool:
-        return max(attempts(), default=0) == 1
+    def is_due(accepted: int) -> bool:
+        if len(waiting) < accepted:
+            return False
+        waited = [job for job, waits in waiting.copy().items() if waits]
+        jobs = [_call(cluster, "GET", f"/v1/jobs/{job}").json() for job in waited]
+        return max((j["attempts"] for j in jobs if not j["finished_at"]), default=0) == 1
 
     while True:
-        until(lambda: done.is_set() or has_work())
+        due = len(waiting) + rng.randint(1, 2 * every)
+        while not (done.wait(rng.uniform(0, 0.1)) or is_due(due)):
+            pass
         if done.is_set():
             return kills
         kind = rng.choice(["solver", "worker", "api", *(["redis"] if workers else [])])
@@ -161,7 +181,6 @@ def _kill_at_random(
                 cluster.start_redis()
             elif victim in workers:
                 workers[workers.index(victim)] = cluster.start_worker()
-        done.wait(rng.uniform(0, 2 * every))
 
 
 def main() -> None:
@@ -169,7 +188,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1000)
     parser.add_argument("--store", choices=STORES, help="default: both")
     parser.add_argument("--lease", type=float, default=10.0, help="seconds")
-    parser.add_argument("--kill-every", type=float, default=3.0, help="seconds, on average")
+    parser.add_argument("--kill-every", type=int, default=25, help="jobs, on average")
     parser.add_argument("--seed", type=int, default=0)
     options = vars(parser.parse_args())
     chosen = options.pop("store")

@@ -22,6 +22,7 @@ def create_app(service: Parts) -> FastAPI:
         version=package["Version"],
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN.
         redoc_url=None,
+        redirect_slashes=False,  # curl would show the redirect as an empty reply.
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service

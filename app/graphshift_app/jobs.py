@@ -7,13 +7,14 @@ from contextlib import aclosing, suppress
 from enum import StrEnum
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Path, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
-from graphshift.errors import GraphshiftError
+from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io import MEDIA_TYPES, export
+from graphshift.io.messages import quote
 from graphshift.io.wire import load_result
 from graphshift.jobs.records import Job
 from graphshift_app.context import Owner, Service
@@ -21,7 +22,21 @@ from graphshift_app.openapi import JOB_REQUEST
 from graphshift_app.problems import documented
 from graphshift_app.uploads import receive
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 403, 422, 503))
+
+async def _refuse_unknown_parameters(request: Request) -> None:
+    """An option that was put in the URL, or a misspelt `format`, must not be ignored."""
+    known = [parameter.alias for parameter in request.scope["route"].dependant.query_params]
+    for name in request.query_params.keys() - known:
+        advice = f"only {', '.join(known)}" if known else "none: a job's options go in its body"
+        raise InvalidInputError(f"The URL has a parameter {quote(name)}, but takes {advice}.")
+
+
+router = APIRouter(
+    prefix="/v1/jobs",
+    tags=["jobs"],
+    dependencies=[Depends(_refuse_unknown_parameters)],
+    responses=documented(401, 403, 422, 503),
+)
 
 MAX_WAIT = 3600.0  # Seconds; a bound on how long a caller that has gone is waited for.
 KEEP_ALIVE = 15.0  # Seconds of silence in an event stream, short of what proxies cut off.

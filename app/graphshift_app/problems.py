@@ -70,7 +70,9 @@ async def _handle(request: Request, error: Exception) -> Response:
             return problem_response(errors.InvalidInputError(detail))
         case HTTPException():
             status = HTTPStatus(error.status_code)
-            detail = f"{error.detail}. The API is described at /docs."
+            asked = f"{request.method} {request.scope['path']}"
+            slash = " Leave out the last slash." if asked[-1] == "/" else ""
+            detail = f"{error.detail}: {asked}.{slash} The API is described at /docs."
             return _response(status, status.name.lower(), detail, error.headers)
         case ClientDisconnect():
             return problem_response(errors.InvalidInputError("The upload broke off."))

@@ -22,6 +22,8 @@ from starlette.requests import Request
 from graphshift import limits
 from graphshift.errors import InvalidInputError, TooLargeError, UnavailableError
 from graphshift.io import Upload, read_json, read_parts
+from graphshift.io.messages import quote
+from graphshift.io.names import has_table_suffix
 from graphshift.options import Options
 from graphshift.problem import Problem
 
@@ -31,6 +33,7 @@ T = TypeVar("T")
 SMALL = 2**22  # Bytes: the most that counts as a small body.
 BATCH = 2**20  # Bytes written to disk at a time: few enough to be still in the processor's cache.
 IN_MEMORY = 2**16  # Bytes of a part that need no file.
+MAX_PATH = 1024  # Bytes; a longer part is no file name.
 MAX_PARTS = 10 * limits.MAX_PROCESSES  # A process has eight fields.
 
 # Few bodies are read at once, to bound memory; large ones never hold up small ones, or polling.
@@ -173,7 +176,14 @@ class _Form:
         self.body.parts[-1][1].file.write(memoryview(data)[start:end])
 
     def _end_part(self) -> None:
-        self.body.parts[-1][1].file.seek(0)
+        name, upload = self.body.parts[-1]
+        text = upload.rewound().read(MAX_PATH).decode(errors="replace")
+        upload.file.seek(0)
+        if upload.name == name and "\n" not in text and has_table_suffix(text):
+            raise InvalidInputError(
+                f"The part {quote(name)} holds {quote(text)}, the name of a file and not its "
+                "content. With curl, put an @ before the name."
+            )
 
     def _end(self) -> None:
         self._complete = True

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import astuple, fields
+from datetime import datetime
 from pathlib import Path
 
 import orjson
@@ -29,25 +30,30 @@ MIN_GAIN = 1.8
 def rows(quick: bool = False) -> Iterator[Row]:
     requests = [_request(seed) for seed in range(20 if quick else 200)]
     for store in STORES:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Cluster(store, Path(folder), workers=1) as one,
-        ):
-            yield _overhead(one, requests[:60])
-            alone = _drain(one, requests)
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Cluster(store, Path(folder), workers=2) as two,
-        ):
-            together = _drain(two, requests)
-        yield Row(
-            work=f"{len(requests)} small jobs (N = {NODES}) on two workers, {store}",
-            ours=f"{len(requests) / together:.1f} jobs/s",
-            baseline=f"one worker: {len(requests) / alone:.1f} jobs/s",
-            ratio=f"{alone / together:.2f} times",
-            target=f"{MIN_GAIN} times",
-            met=alone / together >= MIN_GAIN,
-        )
+        queued, whole = [], []
+        for workers in (1, 2):
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                Cluster(store, Path(folder), workers=0) as cluster,
+            ):
+                queued.append(_from_the_queue(cluster, requests, workers))
+                whole.append(_end_to_end(cluster, requests))
+                if workers == 1:
+                    yield _overhead(cluster, requests[:60])
+        work = f"{len(requests)} small jobs (N = {NODES}) on two workers, {store}"
+        yield _gain(f"{work}: from a full queue", *queued)
+        yield _gain(f"{work}: with the API and the client on the same cores", *whole)
+
+
+def _gain(work: str, alone: float, together: float) -> Row:
+    return Row(
+        work=work,
+        ours=f"{together:.1f} jobs/s",
+        baseline=f"one worker: {alone:.1f} jobs/s",
+        ratio=f"{together / alone:.2f} times",
+        target=f"{MIN_GAIN} times",
+        met=together / alone >= MIN_GAIN,
+    )
 
 
 def _request(seed: int) -> bytes:
@@ -88,13 +94,24 @@ def _overhead(cluster: Cluster, requests: list[bytes]) -> Row:
     )
 
 
-def _drain(cluster: Cluster, requests: list[bytes]) -> float:
-    """Seconds from the first submission to the last result."""
-    for batch in (requests[:WARM_UP], requests):
-        started = time.perf_counter()
-        for job in [_submit(cluster, request) for request in batch]:
-            _fetch(cluster, job)
-    return time.perf_counter() - started
+def _from_the_queue(cluster: Cluster, requests: list[bytes], workers: int) -> float:
+    """Jobs a second, from the first start to the last end, if all are queued beforehand."""
+    ids = [_submit(cluster, request) for request in requests[:WARM_UP] + requests]
+    cluster.kill(cluster.api)
+    cluster.start_api(workers=workers)
+    jobs = [cluster.wait(job) for job in reversed(ids[WARM_UP:])]
+    if failed := [job for job in jobs if job["status"] != "succeeded"]:
+        raise RuntimeError(f"a job did not succeed: {failed[0]}")
+    times = [datetime.fromisoformat(j[at]) for j in jobs for at in ("started_at", "finished_at")]
+    return len(jobs) / (max(times) - min(times)).total_seconds()
+
+
+def _end_to_end(cluster: Cluster, requests: list[bytes]) -> float:
+    """Jobs a second, from the first submission to the last result."""
+    started = time.perf_counter()
+    for job in [_submit(cluster, request) for request in requests]:
+        _fetch(cluster, job)
+    return len(requests) / (time.perf_counter() - started)
 
 
 if __name__ == "__main__":

@@ -162,11 +162,10 @@ def test_cors_is_an_allow_list(keyed):
 
 
 def test_no_secret_reaches_a_log_a_reply_or_the_disk(keyed):
-    reply = keyed.http.post(f"/v1/jobs?key={KEYS[0]}", json=EXAMPLE, headers=FIRST)
+    reply = keyed.http.post("/v1/jobs", json=EXAMPLE, headers=FIRST)
     until(lambda: keyed.events("job queued", job=reply.json()["id"]))
-    replies = [
-        keyed.http.get(path, headers=FIRST).text for path in ("/v1/jobs", "/metrics", "/readyz")
-    ]
+    paths = ("/v1/jobs", f"/v1/jobs?key={KEYS[0]}", "/metrics", "/readyz")
+    replies = [keyed.http.get(path, headers=FIRST).text for path in paths]
     stored = b"".join(path.read_bytes() for path in keyed.folder.rglob("*") if path.is_file())
     assert reply.json()["id"].encode() in stored
     for secret in (*KEYS, keyed.password):

@@ -77,6 +77,18 @@ def test_a_bad_matrix_is_named(server, covariance, cause):
     assert all(words in detail.lower() for words in ("process 2", "input_covariance", cause))
 
 
+def test_slips_with_curl_are_named(server):
+    jobs = f"{server}/v1/jobs"
+    for reply, status, advice in [
+        (httpx.post(f"{jobs}?method=two_step", json=EXAMPLE), 422, "go in its body"),
+        (httpx.get(f"{jobs}/a/result?fmt=csv"), 422, "only format"),
+        (httpx.post(f"{jobs}/", json=EXAMPLE), 404, "last slash"),
+        (httpx.post(jobs, files={"filter": (None, "data/h.csv")}), 422, "put an @"),
+    ]:
+        code = "not_found" if status == 404 else "invalid_input"
+        assert advice in assert_problem(reply, status, code)
+
+
 def test_a_running_job_reports_progress_until_it_ends(rig):
     job = rig.order("hold")
     job.solver()

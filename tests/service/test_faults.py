@@ -129,6 +129,6 @@ def test_the_disk_fills(tmp_path):
 
 
 def test_a_short_soak(store, tmp_path):
-    report = soak(store, tmp_path, jobs=30, lease=LEASE, kill_every=1, seed=1)
+    report = soak(store, tmp_path, jobs=30, lease=LEASE, kill_every=4, seed=1)
     assert sum(report.kills.values()) > 0
     assert (report.lost, report.doubled, report.wrong) == ([], 0, 0)

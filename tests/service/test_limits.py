@@ -6,6 +6,7 @@ import json
 import subprocess
 import sys
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -29,13 +30,16 @@ def api(tmp_path_factory):
 
 
 def zipped(name, beside=()):
+    """A member of `BOMB` bytes, made in a moment by repeating one deflated block."""
+    block, packer = b"0" * 2**24, zlib.compressobj(wbits=-15)
+    packed = packer.compress(block) + packer.flush(zlib.Z_FULL_FLUSH)
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         for other in beside:
             archive.writestr(other, "<a/>")
-        with archive.open(name, "w", force_zip64=True) as member:
-            for _ in range(BOMB // 2**24):
-                member.write(b"0" * 2**24)
+        archive.writestr(name, packed * (BOMB // len(block)) + packer.flush())
+        member = archive.getinfo(name)
+        member.compress_type, member.file_size = zipfile.ZIP_DEFLATED, BOMB
     return file.getvalue()
 
 
@@ -109,17 +113,21 @@ def test_odd_requests_get_problem_documents(rig):
         assert_problem(reply, 422, "invalid_input")
 
 
-def test_schemathesis_finds_no_fault(api, tmp_path):
+def test_schemathesis_finds_no_fault(rig, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
-    checks += ",response_schema_conformance"
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.url}/openapi.json"]
-    command += ["--checks", checks, "--max-examples", "25", "--generation-deterministic"]
-    command += ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all"]
-    command += ["--request-timeout", "60"]
-    run = subprocess.run(
-        command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True
-    )
+    checks += ",response_schema_conformance,errors_are_short"
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{rig.url}/openapi.json"]
+    command += ["--checks", checks, "--max-examples", "15", "--generation-deterministic"]
+    command += ["--suppress-health-check", "all", "--request-timeout", "60"]
+    if rig.store == "sqlite":
+        command += ["--phases", "examples,coverage,fuzzing"]
+    else:  # Only what reaches the store need run twice.
+        command += ["--phases", "examples,fuzzing", "--include-path-regex", "jobs|metrics|readyz"]
+    hooks = clean_environment(SCHEMATHESIS_HOOKS=str(Path(__file__).with_name("short_errors.py")))
+    run = subprocess.run(command, cwd=tmp_path, env=hooks, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
+    for job in rig.http.get("/v1/jobs", params={"limit": 1000}).json()["jobs"]:
+        rig.http.delete(f"/v1/jobs/{job['id']}")
 
 
 def test_a_job_too_large_for_the_workers_never_starts(store, tmp_path):

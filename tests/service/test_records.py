@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -63,6 +64,32 @@ def test_format_1_opens_and_later_jobs_expire_as_they_show(store, tmp_path):
             assert rig.http.get(f"/v1/jobs/{job['id']}/result").json()["nodes"] == list("abcd")
     finally:
         rig.close()
+
+
+def test_a_backup_restores_results_and_unfinished_jobs(store, tmp_path):
+    """As docs/deployment.md has it: `.backup` while SQLite runs, or a copy of a stopped Redis."""
+    with Rig(store, tmp_path, workers=1) as rig:
+        done, running, queued = rig.order(), rig.order("hold"), rig.order()
+        running.solver()
+        kept, backup = tmp_path / "data", tmp_path / "backup"
+        if store == "redis":
+            kept = tmp_path / "appendonlydir"
+            rig.redis.terminate()
+            rig.redis.wait()
+            shutil.copytree(kept, backup)
+        else:
+            backup.mkdir()
+            source, copy = (sqlite3.connect(at / "jobs.sqlite3") for at in (kept, backup))
+            with closing(source), closing(copy):
+                source.backup(copy)
+        rig.kill(rig.api, children=True)
+        shutil.rmtree(kept)
+        backup.rename(kept)
+        if store == "redis":
+            rig.start_redis()
+        rig.start_api()
+        for job, attempts in [(done, 1), (running, 2), (queued, 1)]:
+            job.assert_succeeds_once(attempts)
 
 
 def test_only_the_current_lease_ends_a_job(jobs):
