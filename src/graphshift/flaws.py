@@ -88,7 +88,7 @@ def _flaws(place: str, measured: Measurement, nodes: tuple[str, ...]) -> Iterato
         yield Flaw(
             f"In {place}, the node '{nodes[i]}' is constant, as a dead or clamped channel is. "
             "Remove it from every table, or leave out the measurements in which it is constant.",
-            np.eye(1, count, i)[0],
+            np.eye(1, count, int(i))[0],
         )
     correlation = _correlation(covariance)
     copies = np.tril(abs(correlation) > 1 - COPIED, -1)

@@ -49,7 +49,7 @@ class Options(BaseModel):
         default=None, ge=0, description="The weight of known means; from the data unless given."
     )
     false_edge_risk: float = Field(
-        default=0.005, gt=0, lt=1, description="The chance that any listed edge is false."
+        default=0.005, ge=1e-12, lt=1, description="The chance that any listed edge is false."
     )
     seed: int = Field(default=0, ge=0, lt=2**63, description="The seed of every random choice.")
     time_limit: float | None = Field(

@@ -37,7 +37,8 @@ def joint_fit(problem: Problem, options: Options, progress: Progress = no_progre
         progress("Searching for the network", FILTER_SHARE + 0.8 * ticks / (ticks + TYPICAL_TICKS))
 
     exploration = Exploration(evidence, space_of(shifts, options), options, tick)
-    exploration.run()
+    with np.errstate(all="ignore"):  # A wrong start may overflow; its fit then loses.
+        exploration.run()
     progress("Testing the edges", 0.95)
     free = _unstructured(evidence)
     if exploration.best is None:

@@ -8,7 +8,7 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.fits import Fit, refine
 from graphshift.joint.model import Model
 from graphshift.joint.space import Space
-from graphshift.joint.starts import Start, Starts
+from graphshift.joint.starts import Start, Starts, names_first_order
 from graphshift.joint.verdict import doubts
 from graphshift.options import Options
 
@@ -17,6 +17,7 @@ NEAR_START = 5.0  # Unless its misfit is below this.
 LAST_RESORTS = 2  # How many of those are then tried.
 HANDICAP = 2.0  # A start may have this many times the flaw of a finished fit, and still win.
 TINY = 6  # With so few nodes a coefficient can stand in for an edge: look hard for rivals.
+CHEAP_LINKS, CHEAP_DENSITY = 2000, 0.04  # Real networks have fewer links; failed searches, more.
 CLEAR_LEAD = 0.5  # In links' worth of deviance: what a fit needs to replace the best one.
 
 
@@ -48,6 +49,8 @@ class Exploration:
 
     def _settled_by(self, starts: Iterable[Start], source: Starts) -> bool:
         for start in starts:
+            if self._costly(start) and not self._near(start):
+                continue
             if not self._promising(start):
                 self._waiting = sorted([*self._waiting, start], key=lambda s: s.flaw)
                 del self._waiting[LAST_RESORTS:]
@@ -72,10 +75,17 @@ class Exploration:
         """A start may leave much of H only because H is mostly noise: then it is near the data."""
         if not self._competitive(start):
             return False
-        if start.flaw < PROMISING or self._tiny:
-            return True
+        return start.flaw < PROMISING or self._tiny or self._near(start)
+
+    def _near(self, start: Start) -> bool:
         coarse = self.evidence.coarse
-        return coarse.ratio(start.model, coarse.evaluate(start.model).deviance) < NEAR_START
+        ratio = coarse.ratio(start.model, coarse.evaluate(start.model).deviance)
+        return ratio < max(NEAR_START, self.evidence.negligible)
+
+    def _costly(self, start: Start) -> bool:
+        """Whether it has too many links to be refined on the off chance."""
+        budget = CHEAP_LINKS + CHEAP_DENSITY * len(self.evidence.units) ** 2
+        return len(start.model.weights) > budget and not names_first_order(self.options)
 
     def _pursue(self, start: Start, source: Starts) -> None:
         """Refine a start, and then whatever simpler model the fit suggests."""
@@ -92,8 +102,12 @@ class Exploration:
         for start in starts:
             if _key(start.model) in self._seen:
                 continue
-            fit = refine(start.model, self.evidence, self.options, self.tick)
-            self._seen |= {_key(start.model), _key(fit.model)}
+            self._seen.add(_key(start.model))
+            try:
+                fit = refine(start.model, self.evidence, self.options, self.tick)
+            except np.linalg.LinAlgError:
+                continue  # The start diverged.
+            self._seen.add(_key(fit.model))
             if fit.point.deviance < np.inf:
                 self.fits.append(fit)
                 if self.best is None or self.best.lead_over(fit) < -CLEAR_LEAD:

@@ -16,6 +16,7 @@ from graphshift.joint.terms import (
 
 COARSE = 0.3  # The floor for a rough model: it gives a wide basin.
 FINE = 0.003  # The floor for a good model: far more precise, yet above a rounding to 4 digits.
+LOUDER = 2.0  # No sampling error makes a covariance this many times too small.
 FAR_BELOW = 1e10  # A direction this much quieter than the median node was not measured.
 ROUNDING = 1e-14  # The relative error of a covariance that was formed in double precision.
 
@@ -92,10 +93,7 @@ def covariance_terms(
     """
     if not covariances:
         return []
-    references = [
-        data.outputs if model is None else data.predict(model.filter, _positive(model))[0]
-        for data in covariances
-    ]
+    references = [_reference(data, model) for data in covariances]
     powers = [np.trace(data.outputs) for data in covariances]
     pooled = np.mean([c / power for c, power in zip(references, powers, strict=True)], axis=0)
     values = np.linalg.eigvalsh(pooled)
@@ -110,6 +108,10 @@ def covariance_terms(
     ]
 
 
-def _positive(model: Model) -> Array:
-    """A fitted variance may dip below zero by chance; a weight must not."""
-    return model.variances.clip(min=0)
+def _reference(data: Covariance, model: Model | None) -> Array:
+    """A fitted variance may dip below zero, but a weight must not. Nor may a model that is far
+    louder than the data shrink its own residuals."""
+    if model is None:
+        return data.outputs
+    predicted = data.predict(model.filter, model.variances.clip(min=0))[0]
+    return predicted if np.trace(predicted) < LOUDER * np.trace(data.outputs) else data.outputs

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphshift.aliases import Array, Mask
-from graphshift.joint.information import apply, information
+from graphshift.joint.information import WHOLE_LINKS, apply, information
 from graphshift.joint.misfit import Misfit, Point
 from graphshift.joint.model import Model
 
@@ -26,7 +26,7 @@ def offer(point: Point, misfit: Misfit, seed: int, probe: bool) -> Mask:
         absent[spare, spare] = False
     count = max(MIN_OFFER, int(OFFER_SHARE * len(model.weights)))
     offered = _highest(size, absent & (space.may_be_negative | (score > 0)), count)
-    if probe:
+    if probe and len(model.weights) <= WHOLE_LINKS:  # Past that, each probe is a long solve.
         z_score = _unexplained(point, misfit, seed)
         offered |= _highest(
             np.abs(z_score), absent & (space.may_be_negative | (z_score > 0)), count

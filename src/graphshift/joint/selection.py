@@ -47,7 +47,10 @@ def _select(
     score, solver = wide.score, known.solver()
     step = solver(score)
     left = max(point.deviance - float(step @ score), 0.0)
-    bar = edge_cut(misfit, old, options.false_edge_risk) * misfit.dispersion(wide.model, left)
+    dispersion = misfit.dispersion(wide.model, left)
+    if misfit.least_dispersion < 1:  # The offered links were picked for soaking up noise.
+        dispersion = min(misfit.dispersion(old, point.deviance), 2 * dispersion)
+    bar = edge_cut(misfit, old, options.false_edge_risk) * dispersion
     estimate, kept = wide.model.parameters + step, np.ones(len(step), dtype=bool)
     for block in known.blocks:
         own = block.positions

@@ -21,6 +21,7 @@ FAINT = 0.08  # Entries of a search's answer below this share of its typical ent
 WORTH_AN_ORDER = 0.6  # A higher order must leave less than this share of the misfit to H.
 FEW_NEGATIVE = 0.2  # Fewer negative weights than this may only be making up for a missing edge.
 LOOSE = 1.0  # Where weights span many orders, those lost in the noise of H still count together.
+LOOSE_NODES = 80  # That start has a third of all links, too many to refine in a larger network.
 SMALL_SPACE = 200  # Among so few links, even a dense start costs little to try.
 DENSE = 0.8  # A start with more than this share of all links explains nothing.
 
@@ -55,6 +56,11 @@ LADDER = (
 )
 
 
+def names_first_order(options: Options) -> bool:
+    """Whether the user has said that H, or its inverse, shows the edges as they are."""
+    return options.filter_family == "iir" or options.order == 1
+
+
 @dataclass(frozen=True, eq=False)
 class Start:
     model: Model
@@ -87,7 +93,8 @@ class Starts:
         yield from self._first_order()
 
     def unlikely(self) -> Iterator[Start]:
-        yield from self._iir(LOOSE)
+        if len(self.filter) <= LOOSE_NODES:
+            yield from self._iir(LOOSE)
         for rung in LADDER[1:]:
             yield from self._searched(rung)
 
@@ -103,7 +110,7 @@ class Starts:
         if 0 < against < FEW_NEGATIVE and self.options.signed is not True:
             unsigned = replace(self, space=replace(self.space, may_be_negative=False))
             yield from unsigned.on(np.maximum(sign * weights, 0))
-        if self._first_order_named or not may_be_a_filter(model):
+        if names_first_order(self.options) or not may_be_a_filter(model):
             return
         signed, frame = against > 0, Frame(model.shift * sign)
         for reach in ((6.0,), (1.5,), (3.0, 6.0)):
@@ -148,10 +155,6 @@ class Starts:
             return np.linalg.inv(self.filter)
         return None
 
-    @property
-    def _first_order_named(self) -> bool:
-        return self.options.filter_family == "iir" or self.options.order == 1
-
     def _links(self, z_score: float = 4.0) -> Mask:
         evidence = self.evidence
         return significant(self.filter, *evidence.error_shape, evidence.least_noise, z_score)
@@ -190,7 +193,7 @@ class Starts:
 
     def _searched(self, rung: Rung) -> Iterator[Start]:
         options = self.options
-        if self._first_order_named:
+        if names_first_order(self.options):
             return
         if (rung.signed and options.signed is False) or (
             rung.loops and options.self_loops is False

@@ -10,7 +10,7 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.fits import Fit
 from graphshift.joint.precision import precision, resampled_error
 from graphshift.joint.shortcuts import may_be_a_filter
-from graphshift.joint.starts import DENSE
+from graphshift.joint.starts import DENSE, names_first_order
 from graphshift.options import Options
 
 CLEAR = 2.0  # An edge is clear of the noise at this many times the z-score that it had to reach.
@@ -19,6 +19,7 @@ RIVAL_LEAD = 1.0  # A fit that leads by less than one link's worth of deviance h
 RIVAL_MISFIT = 3.0  # When no fit passes, those within this factor of the best misfit are rivals.
 RIVAL_SHARE = 0.04  # Rivals that differ in fewer of their edges tell the same story.
 STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
+FEW_SAMPLES = 30  # For each node. With fewer, H is often too noisy for the search.
 OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
 
 SHORTCUTS = Reason(
@@ -60,7 +61,7 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
             "samples, a named filter_family, or required or forbidden edges would tell them apart."
         )
         reasons.append(Reason("rival_fit", message))
-    named = options.filter_family == "iir" or options.order == 1
+    named = names_first_order(options)
     if len(model.weights) > DENSE * min(model.space.allowed.sum(), best.misfit.dof) and not named:
         message = (
             "The network has about as many edges as the data have numbers, so any filter family "
@@ -77,6 +78,8 @@ def _poor_fit(best: Fit, evidence: Evidence) -> Reason:
         f"No sparse network explains the data: the best leaves {best.test.misfit:.3g} times the "
         f"misfit that noise would. {evidence.suspects}"
     )
+    if any(own.samples < FEW_SAMPLES * len(evidence.units) for own in evidence.covariances):
+        message += " Or the samples are too few for the search: take ten times as many."
     return Reason("poor_fit", message)
 
 
