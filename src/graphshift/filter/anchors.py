@@ -94,7 +94,9 @@ def whiten_anchors(
     def add(process: Measurement, x: Array, y: Array, noise: Array) -> None:
         size = np.vdot(to_outputs @ process.output_covariance, to_outputs)
         unexplained = np.vdot(to_outputs @ noise, to_outputs)
-        betas.append(size / max(unexplained, size / MAX_BETA) if beta is None else beta)
+        # However noisy, pairs say no less than the covariances that are made from them.
+        chosen = size / np.clip(unexplained, size / MAX_BETA, size)
+        betas.append(chosen if beta is None else beta)
         share = min(1, (process.samples or np.inf) / inputs.samples, 1 / len(inputs.shares))
         weight = np.sqrt(betas[-1] * share * frame.rank / size)
         xs.append(weight * to_inputs @ x)

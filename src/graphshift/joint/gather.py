@@ -195,6 +195,7 @@ def _known_inputs(
         noise = noise_of(covariances(REPLICA_SAMPLES))
         uncounted = min(REPLICA_SAMPLES / noise, EXACT) if noise else EXACT
         data, allowance = covariances(uncounted), lambda: 1.0 if noise else None
+    pairs = sum((p.samples or 1) - 1 for p in processes if p.cross_covariance is not None)
     regressions = [paired_data(processes, units), mean_data(processes, units, uncounted)]
     evidence = Evidence(
         units=units,
@@ -205,10 +206,9 @@ def _known_inputs(
         least_dispersion=1.0 if counted else UNKNOWN_LEVEL * uncounted / EXACT,
         allowance=allowance,
         negligible=0.0 if counted else NEGLIGIBLE * uncounted,
-        sign_fixed=first.sign_fixed,
+        sign_fixed=first.sign_fixed or pairs > 0,
         first_fit=first,
     )
-    pairs = sum((p.samples or 1) - 1 for p in processes if p.cross_covariance is not None)
     if pairs == n and not data:  # Regression fits so few pairs exactly, whatever their noise.
         return _of_unknown_noise(evidence, NEGLIGIBLE / ROUNDING)
     return evidence

@@ -24,10 +24,11 @@ def input_findings(best: Fit, evidence: Evidence, nodes: tuple[str, ...]) -> Ite
     edges = best.model.shift != 0
     rows = edges | np.eye(len(w), dtype=bool)
 
-    if (pairs := _correlated(inputs, samples, edges)).any():
+    pairs = _correlated(inputs, samples, edges) | _needless_feedback(w, inputs, samples, edges)
+    if pairs.any():
         message = (
-            f"The inputs of {name_pairs(pairs, nodes)} stay correlated, as a hidden common cause "
-            "or a nonlinear response would leave them. Their links have no sure direction, and "
+            f"The inputs of {name_pairs(pairs, nodes)} seem correlated, as a hidden common cause "
+            "or a nonlinear response would make them. Their links have no sure direction, and "
             "edges into both of a pair are left out. Measure the common cause as a node, or "
             "transform the data so that effects add."
         )
@@ -90,3 +91,18 @@ def _correlated(inputs: Array, samples: Array, edges: Mask) -> Mask:
     each = CHANCE / (n * (n - 1))
     found = (steady**2 > chdtri(1, each)) | (np.sum(left**2, axis=0) > chdtri(count, each))
     return np.asarray((found | found.T) & ~np.eye(n, dtype=bool))
+
+
+def _needless_feedback(w: Array, inputs: Array, samples: Array, edges: Mask) -> Mask:
+    """The mutual pairs that one steady common cause would explain as well as their two edges."""
+    needless = np.zeros_like(edges)
+    if len(samples) < 3:
+        return needless
+    for pair in np.argwhere(np.triu(edges & edges.T, 1)):
+        unmix = np.linalg.pinv(w[np.ix_(pair, pair)])
+        own = unmix @ inputs[:, pair[:, None], pair] @ unmix.T
+        shared = own[:, 0, 1]
+        weights = samples / (own[:, 0, 0] * own[:, 1, 1] + shared**2)
+        change = weights @ (shared - np.average(shared, weights=weights)) ** 2
+        needless[pair, pair[::-1]] = change < chdtri(len(samples) - 1, CHANCE)
+    return needless

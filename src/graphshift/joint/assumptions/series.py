@@ -38,7 +38,8 @@ def series_findings(
 def _instability(best: Fit, regression: Regression, steps: int) -> Iterator[Finding]:
     """A root at 1 leaves the edge tests sound if it is the only one; the fit test tells."""
     root = np.abs(np.linalg.eigvals(regression.slope)).max()
-    drifts = root > max(1 - UNIT_ROOT / steps, PERSISTENT) and not best.test.passed
+    sound = best.test.passed and (best.model.rows != best.model.columns).any()
+    drifts = root > max(1 - UNIT_ROOT / steps, PERSISTENT) and not sound
     if drifts or root > 1 + EXPLOSIVE / steps:
         message = (
             f"The series drifts or grows: a disturbance keeps {root:.4g} of its size at each step. "

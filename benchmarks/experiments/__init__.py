@@ -1,0 +1,1 @@
+"""Each kind of experiment against its target, with the peers beside it."""

@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.random import default_rng
+
+import graphshift
+from benchmarks.experiments import draws
+from graphshift import Process
+from graphshift.errors import NotIdentifiableError
+from graphshift.simulate import random_graph
+from tests.experiments.checks import assert_recovered, codes, message, solve
+
+
+def drawn(seed, kind="erdos_renyi", signed=False, **design):
+    shift = random_graph(kind, 12, 0.15, weighted=True, signed=signed, seed=seed)
+    return draws.independent(default_rng(seed), shift, **design)
+
+
+@pytest.mark.parametrize("signed", [False, True])
+@pytest.mark.parametrize("kind", ["erdos_renyi", "dag", "ring", "scale_free"])
+def test_conditions_give_the_network_on_its_natural_scale(kind, signed):
+    experiment = drawn(1, kind, signed)
+    result = solve(experiment, scale="natural")
+    assert_recovered(result, experiment.true_shift)
+    np.testing.assert_allclose(result.shift, experiment.true_shift, atol=0.05)
+
+
+def test_covariances_need_no_sample_count():
+    experiment = drawn(2)
+    processes = [Process(output_covariance=np.cov(p.observations.T)) for p in experiment.processes]
+    assert_recovered(solve(replace(experiment, processes=processes)), experiment.true_shift)
+
+
+def test_units_and_order_only_carry_over():
+    experiment, rng = drawn(3), default_rng(0)
+    units, order = 10 ** rng.uniform(-3, 3, 12), rng.permutation(12)
+    processes = [
+        Process(observations=(p.observations * units)[:, order]) for p in experiment.processes
+    ]
+    moved = solve(replace(experiment, processes=processes), scale="natural").shift
+    expected = units[:, None] * solve(experiment, scale="natural").shift / units
+    np.testing.assert_allclose(moved, expected[np.ix_(order, order)], rtol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_hidden_cause_is_named_and_its_link_left_open(seed):
+    result = solve(drawn(seed, hidden=True))
+    assert "'0' and '1'" in message(result, "hidden_cause")
+    assert all(
+        edge.direction_open for edge in result.edges if {edge.source, edge.target} == {"0", "1"}
+    )
+
+
+@pytest.mark.parametrize("design", [{"conditions": 2}, {"alike": 2}, {"alike": 5}])
+@pytest.mark.parametrize("seed", range(4))
+def test_too_little_contrast_is_never_reliable_and_wrong(seed, design):
+    experiment = drawn(seed, **design)
+    result = solve(experiment)
+    if result.verdict == "reliable":
+        assert_recovered(result, experiment.true_shift, 0.1)
+    else:
+        assert "alike_inputs" in codes(result)
+
+
+def test_an_edge_between_inputs_that_change_alike_has_no_direction():
+    shift = np.zeros((4, 4))
+    shift[1, 0] = shift[3, 2] = 1
+    result = solve(draws.independent(default_rng(0), shift, alike=2))
+    listed = {("".join(sorted(e.source + e.target)), e.direction_open) for e in result.edges}
+    assert listed == {("01", True), ("23", False)}
+
+
+def test_conditions_that_do_not_differ_are_refused():
+    with pytest.raises(NotIdentifiableError, match="same covariance"):
+        solve(drawn(0, alike=12))
+    with pytest.raises(NotIdentifiableError, match="One process"):
+        graphshift.infer(drawn(0).processes[:1], input_model="independent")

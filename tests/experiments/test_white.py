@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import networkx as nx
+import pytest
+from numpy.random import default_rng
+
+from benchmarks.experiments import draws
+from graphshift.errors import NotIdentifiableError
+from tests.experiments.checks import assert_model_holds, assert_recovered, solve
+
+SYMMETRIC = {
+    "ring": nx.cycle_graph(12),
+    "path": nx.path_graph(9),
+    "tree": nx.balanced_tree(2, 3),
+    "regular": nx.random_regular_graph(3, 14, seed=1),
+    "karate": nx.karate_club_graph(),
+}
+
+
+@pytest.mark.parametrize("samples", [None, 100_000])
+@pytest.mark.parametrize("kind", ["fir", "iir"])
+@pytest.mark.parametrize("seed", range(3))
+def test_one_covariance_gives_an_undirected_graph(seed, kind, samples):
+    rng = default_rng(seed)
+    shift = draws.connected(rng)
+    result = solve(draws.white(rng, shift, samples, kind))
+    assert_recovered(result, shift, 0.05 if samples else 1e-6)
+    assert_model_holds(result)
+
+
+def test_the_sample_count_may_be_missing():
+    rng = default_rng(0)
+    experiment = draws.white(rng, draws.connected(rng), 1_000_000)
+    uncounted = [replace(experiment.processes[0], samples=None)]
+    assert_recovered(solve(replace(experiment, processes=uncounted)), experiment.true_shift)
+
+
+@pytest.mark.parametrize("samples", [None, 100_000])
+@pytest.mark.parametrize("name", SYMMETRIC)
+def test_graphs_that_commute_with_many_others(name, samples):
+    shift = nx.to_numpy_array(SYMMETRIC[name], weight=None)
+    assert_recovered(solve(draws.white(default_rng(1), shift, samples)), shift)
+
+
+@pytest.mark.parametrize(
+    ("graph", "seed"),
+    [(nx.grid_2d_graph(4, 5), 4), (nx.petersen_graph(), 0), (nx.petersen_graph(), 1)],
+)
+def test_where_another_graph_fits_no_false_edge_is_listed(graph, seed):
+    shift = nx.to_numpy_array(graph)
+    result = solve(draws.white(default_rng(seed), shift, 100_000))
+    assert all(shift[int(edge.target), int(edge.source)] for edge in result.edges)
+
+
+def test_fewer_samples_than_nodes_are_refused():
+    rng = default_rng(0)
+    with pytest.raises(NotIdentifiableError, match="fewer samples than it takes to see 10 nodes"):
+        solve(draws.white(rng, draws.connected(rng, 10), 7))
