@@ -16,7 +16,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,7 @@ from graphshift.simulate import random_graph, simulate
 from graphshift.solve import solve
 
 NODES = 8
-PROBLEMS = 100  # They take turns; far more than are ever in flight, so a mix-up shows.
+PROBLEMS = 10  # They take turns, under labels that are each job's own, so any mix-up shows.
 GIVE_UP = 600.0  # Seconds after which a job counts as lost.
 CALLERS = 8  # Enough to keep a queue, so that most kills land on a running job.
 TOLERANCE = 1e-9  # BLAS may round differently on another number of threads.
@@ -84,8 +84,8 @@ def soak(
             lost=[state for state in states if state.get("status") != "succeeded"],
             doubled=int(max(stored, ended, jobs) - jobs),
             wrong=sum(
-                not _is_right(cluster, job, _expected(own_seed))
-                for job, own_seed in zip(ids, seeds, strict=True)
+                not _is_right(cluster, job, _labels(k), _expected(seeds[k]))
+                for k, job in enumerate(ids)
                 if job in succeeded
             ),
         )
@@ -100,6 +100,10 @@ def _problem(seed: int) -> Problem:
 @cache
 def _expected(seed: int) -> Result:
     return solve(_problem(seed), Options())
+
+
+def _labels(number: int) -> tuple[str, ...]:
+    return tuple(f"job {number}, node {node}" for node in range(NODES))
 
 
 def _call(cluster: Cluster, method: str, path: str, **arguments: Any) -> httpx.Response:
@@ -117,7 +121,8 @@ def _call(cluster: Cluster, method: str, path: str, **arguments: Any) -> httpx.R
 
 
 def _run(cluster: Cluster, number: int, problem: Problem, waiting: dict[str, bool]) -> str:
-    files, headers = {"bundle": dump_problem(problem)}, {"Idempotency-Key": str(number)}
+    files = {"bundle": dump_problem(replace(problem, nodes=_labels(number)))}
+    headers = {"Idempotency-Key": str(number)}
     reply = _call(cluster, "POST", "/v1/jobs", files=files, headers=headers)
     job = reply.raise_for_status().json()["id"]
     waiting[job] = True
@@ -130,9 +135,9 @@ def _run(cluster: Cluster, number: int, problem: Problem, waiting: dict[str, boo
     return job
 
 
-def _is_right(cluster: Cluster, job: str, expected: Result) -> bool:
+def _is_right(cluster: Cluster, job: str, labels: tuple[str, ...], expected: Result) -> bool:
     result = load_result(_call(cluster, "GET", f"/v1/jobs/{job}/result?format=npz").content)
-    return result.verdict == expected.verdict and np.allclose(
+    return (result.nodes, result.verdict) == (labels, expected.verdict) and np.allclose(
         [result.filter, result.shift], [expected.filter, expected.shift], rtol=0, atol=TOLERANCE
     )
 

@@ -13,7 +13,6 @@ from graphshift.joint.fits import Fit
 from graphshift.joint.gather import gather
 from graphshift.joint.listing import list_links
 from graphshift.joint.report import express, q_values
-from graphshift.joint.space import space_of
 from graphshift.options import Options
 from graphshift.problem import Problem
 from graphshift.shift.sets import ShiftSet, shift_set
@@ -36,14 +35,14 @@ def joint_fit(problem: Problem, options: Options, progress: Progress = no_progre
         ticks += 1
         progress("Searching for the network", FILTER_SHARE + 0.8 * ticks / (ticks + TYPICAL_TICKS))
 
-    exploration = Exploration(evidence, space_of(shifts, options), options, tick)
+    exploration = Exploration(evidence, shifts, options, tick)
     with np.errstate(all="ignore"):  # A wrong start may overflow; its fit then loses.
         exploration.run()
     progress("Testing the edges", 0.95)
     free = _unstructured(evidence)
     if exploration.best is None:
         message = "No sparse network could be found: H is dense, and so is its inverse."
-        message += " Name the filter_family if you know it."
+        message += f" {evidence.suspects} Name the filter_family if you know it."
         return replace(free, reasons=(Reason("poor_fit", message),))
     return _structured(exploration.best, exploration.fits, free, problem, evidence, shifts, options)
 

@@ -7,10 +7,11 @@ import numpy as np
 from graphshift.joint.evidence import Evidence
 from graphshift.joint.fits import Fit, refine
 from graphshift.joint.model import Model
-from graphshift.joint.space import Space
+from graphshift.joint.space import space_of
 from graphshift.joint.starts import Start, Starts, names_first_order
 from graphshift.joint.verdict import doubts
 from graphshift.options import Options
+from graphshift.shift.sets import ShiftSet
 
 PROMISING = 0.15  # A start with a higher flaw waits until the others have failed.
 NEAR_START = 5.0  # Unless its misfit is below this.
@@ -25,9 +26,10 @@ class Exploration:
     """The fits so far, and the best of them."""
 
     def __init__(
-        self, evidence: Evidence, space: Space, options: Options, tick: Callable[[], None]
+        self, evidence: Evidence, shifts: ShiftSet, options: Options, tick: Callable[[], None]
     ) -> None:
-        self.evidence, self.space, self.options, self.tick = evidence, space, options, tick
+        self.evidence, self.shifts, self.options, self.tick = evidence, shifts, options, tick
+        space = space_of(shifts, options)
         self.fits: list[Fit] = []
         self.best: Fit | None = None
         self._seen: set[tuple[str, int, bytes]] = set()
@@ -41,11 +43,18 @@ class Exploration:
             if self._settled_by(source.likely(), source):
                 return
         first = self._sources[0]
-        if not self.evidence.contradictory and self._settled_by(first.unlikely(), first):
-            return
+        if not self.evidence.contradictory:
+            if self._settled_by(first.unlikely(), first):
+                return
+            if not self._passed and self._settled_by(first.convex(self.shifts), first):
+                return
         for start in self._waiting:
-            if self.best is None or (not self.best.test.passed and self._competitive(start)):
+            if not self._passed and self._competitive(start):
                 self._pursue(start, first)
+
+    @property
+    def _passed(self) -> bool:
+        return self.best is not None and self.best.test.passed
 
     def _settled_by(self, starts: Iterable[Start], source: Starts) -> bool:
         for start in starts:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from graphshift.aliases import Array, Mask
+from graphshift.errors import InfeasibleError, NotIdentifiableError, SolverError
 from graphshift.joint.entries import inverse_weights, significant
 from graphshift.joint.evidence import Evidence
 from graphshift.joint.families import Family, Heat, Iir, Polynomial, powers
@@ -16,12 +17,15 @@ from graphshift.joint.search import Frame, Search
 from graphshift.joint.shortcuts import is_plain, may_be_a_filter, primitive_edges
 from graphshift.joint.space import Space
 from graphshift.options import MAX_ORDER, Options
+from graphshift.shift import recover_shift
+from graphshift.shift.sets import ShiftSet
 
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 WORTH_AN_ORDER = 0.6  # A higher order must leave less than this share of the misfit to H.
 FEW_NEGATIVE = 0.2  # Fewer negative weights than this may only be making up for a missing edge.
 LOOSE = 1.0  # Where weights span many orders, those lost in the noise of H still count together.
 LOOSE_NODES = 80  # That start has a third of all links, too many to refine in a larger network.
+CONVEX_NODES, CONVEX_STEPS = 100, 1000  # A last try should cost no more than the others did.
 SMALL_SPACE = 200  # Among so few links, even a dense start costs little to try.
 DENSE = 0.8  # A start with more than this share of all links explains nothing.
 
@@ -97,6 +101,18 @@ class Starts:
             yield from self._iir(LOOSE)
         for rung in LADDER[1:]:
             yield from self._searched(rung)
+
+    def convex(self, shifts: ShiftSet) -> Iterator[Start]:
+        """The optimum of the paper's program (10), which assumes no filter family."""
+        if len(self.filter) > CONVEX_NODES:
+            return
+        try:
+            found = recover_shift(
+                self.filter, shifts, effort=CONVEX_STEPS, progress=lambda *_: self.tick()
+            ).shift
+        except (InfeasibleError, NotIdentifiableError, SolverError):
+            return
+        yield from self.on(_trim(shifts.kind.edge_sign * found * self.space.allowed))
 
     def simpler(self, model: Model) -> Iterator[Start]:
         """Starts within a fitted model: its polynomial may stand in for a family with fewer
