@@ -59,8 +59,8 @@ def _rows(args: argparse.Namespace, scored: dict[str, list[Score]]) -> Iterator[
             paper = [pool.submit(_run, index, *one, "two_step") for one in small]
             scores = scored[case.name] = [future.result() for future in joint]
             for score in scores if args.misses else ():
-                if score.f1 < EXACT_F1 or not (score.reliable and case.target.met([score] * 2)):
-                    print(score, file=sys.stderr)
+                if score.f1 < EXACT_F1 or not (score.reliable and score.same_edges):
+                    print(case.name, score, file=sys.stderr)
             yield (
                 *(case.name, len(scores), f"{exact_share(scores):.1%}", *_medians(scores)),
                 *(f"{fmean(s.reliable for s in scores):.0%}", confidently_wrong(scores)),

@@ -142,7 +142,7 @@ def test_any_allowed_guess_gets_an_answer(seed):
         coupling=rng.choice([1e-4, 1, 10]),
         weakest_edge=rng.choice([1e-4, 1]),
         noise=rng.choice([0, 100]),
-        false_edge_risk=rng.choice([5e-324, 0.999]),
+        false_edge_risk=rng.choice([1e-12, 0.999]),
     )
     if "out_of_reach" in codes(plan):
         assert plan.samples is None

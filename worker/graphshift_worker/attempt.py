@@ -50,12 +50,13 @@ class Attempt:
         started = last_tick = time.monotonic()
         progress = None
         while True:
-            match message := self._solver.receive(TICK / 2):
-                case {"kind": "succeeded"}:
+            message = self._solver.receive(TICK / 2) or {}
+            match message.get("kind"):
+                case "succeeded":
                     return message
-                case {"kind": "failed"}:
+                case "failed":
                     raise self._error(message)
-                case {"kind": "progress"}:
+                case "progress":
                     progress = message["stage"], message["fraction"]
             now = time.monotonic()
             if now - started > limit:

@@ -63,7 +63,7 @@ def _means(processes: Sequence[Measurement]) -> tuple[Array, Array]:
 def _sample_weights(processes: Sequence[Measurement]) -> Array:
     """The root of each sample count, relative to the largest."""
     most = max((p.samples or 1 for p in processes), default=1)
-    return np.sqrt(np.array([p.samples or most for p in processes], float) / most)
+    return np.asarray(np.sqrt([(p.samples or most) / most for p in processes]))
 
 
 def regress(processes: Sequence[Measurement]) -> Array | None:

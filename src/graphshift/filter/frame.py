@@ -69,7 +69,7 @@ class Frame:
 
     def extend(self, measured: Array) -> Array:
         """G, from its rank x N part that goes with `measured`."""
-        whole = np.zeros_like(self.a[0])
+        whole: Array = np.zeros_like(self.a[0])
         whole[: self.rank] = self.levels[:, None] * measured
         return whole
 

@@ -138,7 +138,7 @@ def _thin_out(w: Array, stack: Array, samples: Array) -> Array:
             w[pair] = turn @ w[pair]
             turned[:, pair] = turn @ turned[:, pair]
             turned[:, :, pair] = turned[:, :, pair] @ turn.T
-    return w
+    return np.asarray(w)
 
 
 def _best_turn(rows: Array, covariances: Array, samples: Array, smoothing: float) -> Array:

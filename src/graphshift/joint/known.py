@@ -8,7 +8,9 @@ MAX_DIGITS = 10  # More than these cannot be told from a number that was never r
 WHOLE = 1e-4  # How near to a whole number the digits of a decimal come in double precision.
 LEAST_STEPS = 50  # Entries such as 1, 2 and 0.5, which span fewer steps than this, are exact.
 LEAST_ENTRIES = 10  # And so is a matrix with fewer entries than this: it was typed in.
-NOTHING = 1e-14  # Relative to the diagonal: what inverting a matrix leaves in place of a zero.
+# Relative to the diagonal: what inverting a matrix leaves in place of a zero. Uneven units magnify
+# it, so each pass, in the better units of the last, discards more.
+NOTHING = (1e-14, 1e-10, 1e-8)
 TYPICAL_EDGE = 0.3  # Relative to the diagonal. Only a graph with cycles would tell.
 LOPSIDED = 10.0  # Nodes are in different units if common ones shrink the edges by this factor.
 
@@ -37,13 +39,15 @@ def node_units(filter: Array) -> Array:
     sizes, ones = np.abs(filter), np.ones(len(filter))
     own = float(np.median(sizes.diagonal()))
     np.fill_diagonal(sizes, 0)
-    links = sizes > NOTHING * own
-    if not links.any():
-        return ones
-    logs = np.log(sizes, out=np.zeros_like(sizes), where=links)
-    logs -= links * (np.log(TYPICAL_EDGE * own) if own else np.median(logs[links]))
-    both = links + 1.0 * links.T
-    laplacian = np.diag(both.sum(axis=1) + 1e-6) - both
-    units = np.exp(np.linalg.solve(laplacian, logs.sum(axis=1) - logs.sum(axis=0)))
+    units = ones
+    for nothing in NOTHING:
+        links = sizes / units[:, None] * units > nothing * own
+        if not links.any():
+            return ones
+        logs = np.log(sizes, out=np.zeros_like(sizes), where=links)
+        logs -= links * (np.log(TYPICAL_EDGE * own) if own else np.median(logs[links]))
+        both = links + 1.0 * links.T
+        laplacian = np.diag(both.sum(axis=1) + 1e-6) - both
+        units = np.exp(np.linalg.solve(laplacian, logs.sum(axis=1) - logs.sum(axis=0)))
     even = np.linalg.norm(sizes / units[:, None] * units)
     return units if LOPSIDED * even < np.linalg.norm(sizes) else ones

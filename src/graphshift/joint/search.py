@@ -120,9 +120,10 @@ class Search:
             while len(rights) < order:
                 rights.append(s @ rights[-1])
             basis = np.array([constant, *(left @ r for r in rights[:order])]).reshape(order + 1, -1)
-            gram = (basis @ basis.T).astype(float)
-            gram += np.diag(1e-7 * gram.diagonal() + 1e-12)
-            h = np.linalg.solve(gram, basis @ target).astype(np.float32)
+            exact = basis.astype(float)  # High powers are too alike for single precision.
+            gram = exact @ exact.T
+            gram += np.diag(1e-9 * gram.diagonal() + 1e-12)
+            h = np.linalg.solve(gram, exact @ target).astype(np.float32)
             error = (h @ basis - target).reshape(n, n)
             value += float(np.vdot(error, error)) / frame.power
             error *= 2 / frame.power

@@ -276,6 +276,6 @@ def _trim(found: Array) -> Array:
     found = found - np.sort(found.diagonal())[len(found) // 4] * np.eye(len(found))
     sizes = np.sort(np.abs(found[found != 0]))
     if not len(sizes):
-        return found.astype(float)
+        return np.asarray(found, dtype=float)
     typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
     return np.asarray(np.where(np.abs(found) > FAINT * typical, found / typical, 0), dtype=float)

@@ -106,10 +106,8 @@ class CovarianceTerm:
     def whiten(self, residual: Array) -> Array:
         """A matrix whose squared entries add up to the deviance."""
         half = solve_triangular(self.root, residual, lower=True)
-        return (
-            np.asarray(solve_triangular(self.root, half.T, lower=True))
-            * (self.data.samples / 2) ** 0.5
-        )
+        whole = solve_triangular(self.root, half.T, lower=True)
+        return np.asarray(whole * (self.data.samples / 2) ** 0.5)
 
     def noise(self, rng: np.random.Generator) -> Array:
         """A residual that is white under the weights."""
