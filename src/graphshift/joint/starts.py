@@ -25,7 +25,8 @@ WORTH_AN_ORDER = 0.6  # A higher order must leave less than this share of the mi
 FEW_NEGATIVE = 0.2  # Fewer negative weights than this may only be making up for a missing edge.
 LOOSE = 1.0  # Where weights span many orders, those lost in the noise of H still count together.
 LOOSE_NODES = 80  # That start has a third of all links, too many to refine in a larger network.
-CONVEX_NODES, CONVEX_STEPS = 100, 1000  # A last try should cost no more than the others did.
+CONVEX_NODES, CONVEX_STEPS = 40, 20_000  # Past this size it takes seconds, and seldom helps.
+SINGULAR = 1e15  # Past this condition number, an inverse is all round-off.
 SMALL_SPACE = 200  # Among so few links, even a dense start costs little to try.
 DENSE = 0.8  # A start with more than this share of all links explains nothing.
 
@@ -168,7 +169,9 @@ class Starts:
     @cached_property
     def _inverse(self) -> Array | None:
         with suppress(np.linalg.LinAlgError):
-            return np.linalg.inv(self.filter)
+            inverse = np.linalg.inv(self.filter)
+            if np.abs(inverse).max() * np.abs(self.filter).max() < SINGULAR:
+                return inverse
         return None
 
     def _links(self, z_score: float = 4.0) -> Mask:
