@@ -69,3 +69,37 @@ def test_each_process_has_its_relative_misfit():
         sampling = p.output_covariance - h @ p.input_covariance @ h.T
         expected = np.linalg.norm(sampling) / np.linalg.norm(p.output_covariance)
         assert misfit == pytest.approx(expected, rel=0.2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("nodes", "order"), [(3, 2), (5, 3), (5, 4), (10, 2)])
+def test_a_ring_is_not_taken_for_one_of_its_powers(nodes, order, seed):
+    ring = random_graph("ring", nodes, signed=seed % 2 == 1, seed=seed)
+    drawn = simulate(ring, order=order, observations=False, seed=seed)
+    assert right_or_doubtful(graphshift.infer(drawn.processes), ring)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_model_with_as_many_unknowns_as_numbers_is_doubtful(seed):
+    h = random_filter(1 - np.eye(3), order=4, seed=seed)
+    process = graphshift.Process(output_covariance=h @ h, samples=10_000)
+    assert graphshift.infer([process], input_model="white").verdict == "doubtful"
+
+
+@pytest.mark.filterwarnings("error")
+def test_white_noise_alone_shows_no_edge():
+    process = graphshift.Process(observations=np.random.default_rng(0).standard_normal((50, 4)))
+    assert not graphshift.infer([process], input_model="white").edges
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("kind", ["iir", "heat"])
+def test_two_step_is_not_reliable_just_because_its_network_fits(kind, seed):
+    shift = random_graph("disconnected", 10, 0.15, seed=seed)
+    drawn = simulate(shift, kind, processes=3, samples=50, seed=seed)
+    assert right_or_doubtful(graphshift.infer(drawn.processes, method="two_step"), shift)
+
+
+def test_a_filter_without_an_inverse_does_not_break_the_search():
+    h = np.triu(np.random.default_rng(0).standard_normal((20, 20)), 1) + 1e-9 * np.eye(20)
+    assert graphshift.infer(filter=h).verdict == "doubtful"

@@ -1,18 +1,20 @@
-"""Rough networks that commute with a symmetric matrix, given its eigenvalues and eigenvectors."""
+"""Rough networks that commute with a matrix: a symmetric one is given by its eigenvectors."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from graphshift.aliases import Array, Indices
+from graphshift.aliases import Array, Indices, Mask
 from graphshift.joint.descent import descend
 from graphshift.joint.space import Space
 
 STEPS = 1000
 DISTINCT = 3.0  # Eigenvalues whose logarithms differ by more than about this count alike.
 MAX_DESIGN = 200_000  # Entries times eigenspaces: about 70 nodes, or more if eigenvalues repeat.
-SEEDS = 5  # The links tried as an edge, from each of the matrix and its inverse.
+SEEDS = 5  # The links tried as an edge, from each matrix that suggests some.
 ALIKE = 0.03  # Entries within this share of each other may mirror one another: one is tried.
+MAX_DEGREE = 12  # Higher powers of a fitted shift are mostly its errors.
+DEPENDENT = 1e-8  # What is left of a unit vector that adds nothing to a basis.
 REWEIGHTINGS = 25
 SMOOTHINGS = np.geomspace(0.3, 0.003, REWEIGHTINGS)  # The size under which an entry counts as zero.
 BANNED, NEGATIVE = 30.0, 8.0  # The costs of an entry that must be zero, and of a negative one.
@@ -56,16 +58,51 @@ def sparse_functions(
         _seeds(np.abs((vectors * values**power @ vectors.T)[rows, columns]) * links)
         for power in (1, -1)
     ]
-    for seed in np.unique(np.concatenate(seeds)):
-        entries = np.zeros(len(rows))
-        for smoothing in SMOOTHINGS:
-            cost = np.where(links, np.where(entries < 0, NEGATIVE, 1.0), BANNED)
-            gram = design.T * (cost / np.hypot(entries, smoothing)) @ design
-            entries = design @ np.linalg.solve(gram, design[seed])
-            entries /= entries[seed]
+    for entries in _sparsest(design, np.unique(np.concatenate(seeds)), links, signed=False):
         weights = np.zeros((n, n))
-        weights[rows, columns] = entries.clip(min=0) * links
+        weights[rows, columns] = entries
         yield weights
+
+
+def sparse_polynomials(shift: Array, filter: Array, space: Space, signed: bool) -> Array:
+    """Likewise for polynomials in any shift, with each strong effect of one node as the edge.
+
+    A power of a ring is another ring, and a sum of powers may have a far sparser root.
+    """
+    n = len(shift)
+    links = space.allowed & ~np.eye(n, dtype=bool)
+    mirrored = links | links.T if space.symmetric else links
+    effects = np.abs(filter) * mirrored
+    column = np.linalg.norm(effects, axis=0).argmax()
+    rows = np.argsort(-effects[:, column])[:SEEDS]
+    seeds = rows[effects[rows, column] > 0] * n + column
+    found = _sparsest(_polynomials(shift), seeds, mirrored.ravel(), signed)
+    return np.asarray(found.reshape(-1, n, n) * links)
+
+
+def _polynomials(shift: Array) -> Array:
+    """As columns: an orthonormal basis of the polynomials in the shift, by Arnoldi's method."""
+    n, shift = len(shift), shift / np.abs(shift).max()
+    basis = np.eye(n).reshape(1, -1) / np.sqrt(n)
+    while len(basis) < min(n, MAX_DEGREE):
+        new = (shift @ basis[-1].reshape(n, n)).ravel()
+        new -= basis @ new @ basis
+        if not (size := np.linalg.norm(new)) > DEPENDENT:
+            break
+        basis = np.vstack([basis, new / size])
+    return basis.T
+
+
+def _sparsest(design: Array, seeds: Indices, links: Mask, signed: bool) -> Array:
+    """A row for each seed: the combination of columns that is 1 there and least elsewhere."""
+    seeds = seeds[np.linalg.norm(design[seeds], axis=1) > DEPENDENT]
+    entries = np.zeros((len(seeds), len(design)))
+    for smoothing in SMOOTHINGS:
+        cost = np.where(links, np.where((entries < 0) & (not signed), NEGATIVE, 1.0), BANNED)
+        gram = design.T * (cost / np.hypot(entries, smoothing))[:, None] @ design
+        entries = np.linalg.solve(gram, design[seeds, :, None])[..., 0] @ design.T
+        entries /= entries[np.arange(len(seeds)), seeds, None]
+    return np.asarray((entries if signed else entries.clip(min=0)) * links)
 
 
 def _seeds(sizes: Array) -> Indices:

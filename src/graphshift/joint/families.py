@@ -144,7 +144,7 @@ class Heat(Family):
         """d exp(A) is the integral of exp(tA) dA exp((1 - t)A) over [0, 1]: Gauss's rule."""
         gain, rate = self.coefficients
         reach = abs(rate) * np.sqrt(np.linalg.norm(shift, 1) * np.linalg.norm(shift, np.inf))
-        nodes, weights = np.polynomial.legendre.leggauss(min(3 + int(reach / 3), MAX_QUADRATURE))
+        nodes, weights = np.polynomial.legendre.leggauss(int(min(MAX_QUADRATURE, 3 + reach / 3)))
         parts = [expm(rate * (1 + node) / 2 * shift) for node in nodes]
         terms = [
             (left, gain * rate * weight / 2 * right)

@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from graphshift.estimate import Estimate, Reason
+from graphshift.joint.estimator import joint_fit
 from graphshift.joint.fits import fit_test
 from graphshift.joint.gather import gather
 from graphshift.joint.information import invert, leading_block
 from graphshift.joint.misfit import Misfit, Point
-from graphshift.joint.shortcuts import may_be_a_filter
 from graphshift.joint.space import space_of
 from graphshift.joint.starts import Starts
-from graphshift.joint.verdict import SHORTCUTS
+from graphshift.joint.verdict import RIVAL_SHARE
 from graphshift.options import Options
 from graphshift.problem import Problem
+from graphshift.shift.scale import edge_sizes
 from graphshift.shift.sets import shift_set
 
 STEPS = 8  # Gauss-Newton steps on a handful of coefficients, from a regression on H.
@@ -39,14 +40,27 @@ def judge(estimate: Estimate, problem: Problem, options: Options) -> Estimate:
     if test.misfit < evidence.negligible:  # A solver's tolerance is a rounding too.
         test = replace(test, p_value=1.0, passed=True)
     if test.passed:
-        reasons = (SHORTCUTS,) if may_be_a_filter(point.model) else ()
-        return replace(estimate, fit_test=test, reasons=reasons)
+        return replace(estimate, fit_test=test, reasons=_second_opinion(estimate, problem, options))
     message = (
         f"No filter on this network explains the data: the best leaves {test.misfit:.3g} times "
         "the misfit that sampling would. The convex program of two_step is weak on sampled data. "
         "Use method joint."
     )
     return replace(estimate, fit_test=test, reasons=(Reason("poor_fit", message),))
+
+
+def _second_opinion(estimate: Estimate, problem: Problem, options: Options) -> tuple[Reason, ...]:
+    """A shift may fit and yet have edges that the data do not need. The joint fit tests each."""
+    other = joint_fit(problem, options)
+    own, theirs = (edge_sizes(shift) != 0 for shift in (estimate.shift, other.shift))
+    differing = np.sum(own != theirs)
+    if other.reasons or differing <= RIVAL_SHARE * own.sum():
+        return other.reasons
+    message = (
+        f"Another network, which differs in {differing} edges, fits the data as well or better. "
+        "Method joint finds it."
+    )
+    return (Reason("rival_fit", message),)
 
 
 def _fit_filter(point: Point, misfit: Misfit) -> Point:

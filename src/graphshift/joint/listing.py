@@ -44,7 +44,7 @@ def list_links(
     weights, errors = model.spread(model.weights), model.spread(best.precision.std_error)
     listed, is_open = model.support.copy(), np.zeros_like(model.support)
     if reasons:
-        listed, is_open = (model.spread(mask) != 0 for mask in steady_links(best, rivals))
+        listed, is_open = (model.spread(mask) != 0 for mask in steady_links(best, rivals, evidence))
     for finding in found:
         if finding.withheld is not None:
             withheld = finding.withheld | (finding.withheld.T & space.symmetric)

@@ -31,11 +31,12 @@ class Frame:
     def __init__(self, filter: Array) -> None:
         n = len(filter)
         centred = filter - np.median(filter.diagonal()) * np.eye(n)
-        u, s, vt = np.linalg.svd(centred.astype(np.float32))
+        size = float(np.abs(centred).max()) or 1.0  # Single precision has a narrow range.
+        u, s, vt = np.linalg.svd((centred / size).astype(np.float32))
         # A network with many sinks has a low rank: its typical singular value is not the median.
-        self.unit = float(np.median(s[s >= 0.1 * np.quantile(s, 0.9)]))
-        self.unit = max(self.unit, 0.03 * float(np.sqrt(np.mean(s**2)))) or 1.0
-        tame = 1 / np.sqrt(1 + (s / self.unit) ** 2)
+        typical = float(np.median(s[s >= 0.1 * np.quantile(s, 0.9)]))
+        typical = max(typical, 0.03 * float(np.sqrt(np.mean(s**2)))) or 1.0
+        self.unit, tame = typical * size, 1 / np.sqrt(1 + (s / typical) ** 2)
         self.filter = (centred / self.unit).astype(np.float32)
         self.left, self.right = np.ascontiguousarray((u * tame).T), vt.T * tame
         self.left_filter, self.filter_right = self.left @ self.filter, self.filter @ self.right

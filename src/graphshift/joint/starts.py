@@ -9,6 +9,7 @@ import numpy as np
 
 from graphshift.aliases import Array, Mask
 from graphshift.errors import InfeasibleError, NotIdentifiableError, SolverError
+from graphshift.joint.commutant import sparse_polynomials
 from graphshift.joint.entries import inverse_weights, significant
 from graphshift.joint.evidence import Evidence
 from graphshift.joint.families import Family, Heat, Iir, Polynomial, powers
@@ -27,6 +28,7 @@ LOOSE = 1.0  # Where weights span many orders, those lost in the noise of H stil
 LOOSE_NODES = 80  # That start has a third of all links, too many to refine in a larger network.
 CONVEX_NODES, CONVEX_STEPS = 40, 20_000  # Past this size it takes seconds, and seldom helps.
 SINGULAR = 1e15  # Past this condition number, an inverse is all round-off.
+ROOT_NODES = 24  # In a larger network, no other polynomial in S gives H at so low an order.
 SMALL_SPACE = 200  # Among so few links, even a dense start costs little to try.
 DENSE = 0.8  # A start with more than this share of all links explains nothing.
 
@@ -127,9 +129,19 @@ class Starts:
         if 0 < against < FEW_NEGATIVE and self.options.signed is not True:
             unsigned = replace(self, space=replace(self.space, may_be_negative=False))
             yield from unsigned.on(np.maximum(sign * weights, 0))
-        if names_first_order(self.options) or not may_be_a_filter(model):
+        if names_first_order(self.options):
             return
-        signed, frame = against > 0, Frame(model.shift * sign)
+        signed = against > 0
+        if len(edges) and len(weights) <= ROOT_NODES:
+            for other in map(
+                _trim, sparse_polynomials(model.shift, self.filter, self.space, signed)
+            ):
+                links = other != 0
+                if links.sum() <= len(model.weights) and (links != model.support).any():
+                    yield from self.on(other)
+        if not may_be_a_filter(model):
+            return
+        frame = Frame(model.shift * sign)
         for reach in ((6.0,), (1.5,), (3.0, 6.0)):
             search = Search(frame, self.space, model.support, signed, 0.02, self.tick)
             found = search.cover(np.abs(frame.filter), frame.filter, reach)

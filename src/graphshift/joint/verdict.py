@@ -39,9 +39,10 @@ def rivals_of(best: Fit, fits: Sequence[Fit]) -> list[Fit]:
 
 def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Options) -> list[Reason]:
     """Every reason not to rely on this fit."""
+    model, reasons, named = best.model, [], names_first_order(options)
+    shortcuts = [SHORTCUTS] if not named and may_be_a_filter(model) else []
     if not best.test.passed:
-        return [_poor_fit(best, evidence)]
-    model, reasons = best.model, []
+        return [_poor_fit(best, evidence), *shortcuts]
     optional = ~model.space.required[model.rows, model.columns]
     edges = model.rows != model.columns
     faint = int(np.sum(edges & optional & (best.precision.z_score < CLEAR * np.sqrt(best.cut))))
@@ -61,16 +62,14 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
             "samples, a named filter_family, or required or forbidden edges would tell them apart."
         )
         reasons.append(Reason("rival_fit", message))
-    named = names_first_order(options)
-    if len(model.weights) > DENSE * min(model.space.allowed.sum(), best.misfit.dof) and not named:
+    full = len(model.weights) > DENSE * model.space.allowed.sum()
+    if (full or len(model.parameters) - 1 > DENSE * best.misfit.dof) and not named:
         message = (
-            "The network has about as many edges as the data have numbers, so any filter family "
+            "The model has about as many unknowns as the data have numbers, so any filter family "
             "would fit. Name the filter_family if you know it."
         )
         reasons.append(Reason("too_dense", message))
-    if not named and may_be_a_filter(model):
-        reasons.append(SHORTCUTS)
-    return reasons
+    return reasons + shortcuts
 
 
 def _poor_fit(best: Fit, evidence: Evidence) -> Reason:
@@ -83,11 +82,26 @@ def _poor_fit(best: Fit, evidence: Evidence) -> Reason:
     return Reason("poor_fit", message)
 
 
-def steady_links(best: Fit, rivals: Sequence[Fit]) -> tuple[Mask, Mask]:
+def _unexplained_factor(best: Fit, evidence: Evidence) -> float:
+    """By how much the variances grow if what a free H explains, and the fit does not, is noise.
+
+    The fit spreads its misfit over all the numbers in the data, but this part lies in H alone.
+    """
+    if best.test.passed:
+        return 1.0
+    model, misfit = best.model, best.misfit
+    free = sum(term.evaluate(evidence.guesses[0], evidence.variances)[0] for term in misfit.terms)
+    absent = max(model.space.allowed.sum() - len(model.weights), 1)
+    each = (best.point.deviance - free) / absent * misfit.dof / misfit.expected
+    return float(max(each / best.dispersion, 1.0))
+
+
+def steady_links(best: Fit, rivals: Sequence[Fit], evidence: Evidence) -> tuple[Mask, Mask]:
     """For each link: does it hold across starts and resamples, and is its direction open?"""
     model = best.model
     at = (model.rows, model.columns)
-    error = np.maximum(best.precision.std_error, resampled_error(model, best.misfit))
+    error = best.precision.std_error * np.sqrt(_unexplained_factor(best, evidence))
+    error = np.maximum(error, resampled_error(model, best.misfit))
     steady = np.abs(model.weights) > (np.sqrt(best.cut) + STEADY_MARGIN) * error
     is_open = np.zeros_like(steady)
     for rival in rivals:
