@@ -90,7 +90,7 @@ def _polynomials(shift: Array) -> Array:
         if not (size := np.linalg.norm(new)) > DEPENDENT:
             break
         basis = np.vstack([basis, new / size])
-    return basis.T
+    return np.asarray(basis.T)
 
 
 def _sparsest(design: Array, seeds: Indices, links: Mask, signed: bool) -> Array:

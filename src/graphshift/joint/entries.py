@@ -6,6 +6,7 @@ from graphshift.aliases import Array, Mask
 
 HALF_NORMAL_MEDIAN = 0.6745
 FIRST_QUANTILE = 0.1  # The noise is found if at least this share of the entries is zero in truth.
+LONG_ROW = 400  # Rows with more links cost minutes to solve, and mean that H is no IIR filter.
 NEGLIGIBLE = 1e-10  # Relative to the largest entry: the rounding of an exact matrix.
 
 
@@ -38,9 +39,10 @@ def inverse_weights(filter: Array, links: Mask) -> Array:
     the inverse of H. A diagonal entry in `links` is free of the others.
     """
     n = len(filter)
-    own = np.median(np.linalg.inv(filter).diagonal())
-    weights = own * np.eye(n)
-    for row in np.flatnonzero(links.any(axis=1)):
+    inverse, counts = np.linalg.inv(filter), links.sum(axis=1)
+    own = np.median(inverse.diagonal())
+    weights = np.where(links & (counts > LONG_ROW)[:, None], inverse, own * np.eye(n))
+    for row in np.flatnonzero((counts > 0) & (counts <= LONG_ROW)):
         chosen = np.flatnonzero(links[row])
         wanted = -own * filter[row]
         wanted[row] += 1

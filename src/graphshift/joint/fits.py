@@ -85,6 +85,8 @@ def fit_test(point: Point, misfit: Misfit, evidence: Evidence) -> FitTest:
 
 def refine(start: Model, evidence: Evidence, options: Options, tick: Callable[[], None]) -> Fit:
     """Fit under coarse weights and, if that comes near, under fine ones."""
+    # Measured weights shrink H by about N / P, and the misfit that it leads to expect.
+    shrinkage = max((len(own.outputs) / own.samples for own in evidence.covariances), default=0)
 
     def finished(point: Point, misfit: Misfit) -> Fit:
         cut = edge_cut(misfit, point.model, options.false_edge_risk)
@@ -100,7 +102,7 @@ def refine(start: Model, evidence: Evidence, options: Options, tick: Callable[[]
             if point.deviance == np.inf or (until_near and near(point, misfit)):
                 break
             before, point = point, revise(point, misfit, options, tick, probe)
-            chance = 1 + 3 * np.sqrt(2 / misfit.spare_dof(point.model))
+            chance = 1 + 3 * np.sqrt(2 / misfit.spare_dof(point.model)) + shrinkage
             if not probe and misfit.ratio(point.model, point.deviance) > chance:
                 probe = True
                 continue

@@ -3,7 +3,8 @@
 import numpy as np
 
 from graphshift.aliases import Array, Mask
-from graphshift.joint.information import WHOLE_LINKS, apply, information
+from graphshift.joint.assembly import apply
+from graphshift.joint.information import WHOLE_LINKS, information
 from graphshift.joint.misfit import Misfit, Point
 from graphshift.joint.model import Model
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.joint.information import assemble, information, invert, link_blocks
+from graphshift.joint.assembly import assemble
+from graphshift.joint.information import information, invert, link_blocks
 from graphshift.joint.misfit import Misfit
 from graphshift.joint.model import Model
 
@@ -22,11 +23,11 @@ class Precision:
 
 def precision(model: Model, misfit: Misfit, dispersion: float) -> Precision:
     """The sandwich I^-1 J I^-1: the floor in the weights makes I alone too cautious."""
-    blocks = information(model, misfit.curvatures(model)).blocks
-    noise, variances = misfit.curvatures(model, of_noise=True), []
-    for links, leading in link_blocks(model):
-        covariance = invert(blocks.pop(0).factor())
-        meat = assemble(model, noise, links, leading)
+    factors = information(model, misfit.curvatures(model)).solver().factors
+    pieces, variances = link_blocks(model), []
+    meats = assemble(model, misfit.curvatures(model, of_noise=True), pieces)
+    for links, factor, meat in zip(pieces, factors, meats, strict=True):
+        covariance = invert(factor)
         for first in range(len(meat) - len(links), len(meat), SLAB):
             rows = covariance[first : first + SLAB]
             variances.append(np.einsum("ij,ij->i", rows @ meat, rows))

@@ -29,18 +29,22 @@ class Curvature:
     v: Array | None = None
     slot: slice | None = None
     basis: Array | None = None
+    driven: Array | None = None
+    """H Cx, from which V = driven' G and Q = V driven."""
 
     def apply(self, change: Array, variances: Array) -> tuple[Array, Array]:
         """The information times a change in H and in the variances."""
-        in_filter, in_variances = self.g @ change @ self.q, np.zeros_like(variances)
-        if self.v is not None:
-            left, right = self.variance_factors()
-            in_filter += (self.v @ change @ self.v).T
-            in_variances[self.slot] = np.einsum("ia,ia->a", left, change @ right)
-            if (own := variances[self.slot]).any():
-                in_filter += (left * own) @ right.T
-                in_variances[self.slot] += self.variance_information() @ own
-        return in_filter, in_variances
+        in_variances = np.zeros_like(variances)
+        if self.v is None or self.driven is None:
+            return self.g @ change @ self.q, in_variances
+        own, half = variances[self.slot] / 2, change @ self.v  # half + half' will be G dC G.
+        if self.basis is None:
+            half = self.g @ (half + own[:, None] * self.g)
+            in_variances[self.slot] = half.diagonal()
+        else:
+            half = self.g @ (half + (self.basis * own) @ self.basis.T @ self.g)
+            in_variances[self.slot] = np.einsum("ia,ia->a", self.basis, half @ self.basis)
+        return (half + half.T) @ self.driven, in_variances
 
     def variance_factors(self) -> tuple[Array, Array]:
         """(GU, VU): the information between dH and the variances is diag((GU)' dH VU)."""
@@ -136,7 +140,7 @@ class CovarianceTerm:
         driven = self.data.predict(filter, variances)[1]
         v = driven.T @ g
         basis = filter if self.data.inputs is None else None
-        return Curvature(g, v @ driven, v, self.data.slot, basis)
+        return Curvature(g, v @ driven, v, self.data.slot, basis, driven)
 
 
 @dataclass(frozen=True, eq=False)
