@@ -9,6 +9,7 @@ from scipy.special import chdtrc
 
 from graphshift.estimate import FitTest
 from graphshift.joint.evidence import MAX_ALLOWANCE, Evidence
+from graphshift.joint.information import link_blocks
 from graphshift.joint.misfit import COARSE, FINE, Misfit, Point
 from graphshift.joint.model import Model
 from graphshift.joint.noise import whiteness
@@ -129,6 +130,8 @@ def refine(start: Model, evidence: Evidence, options: Options, tick: Callable[[]
         point = settle(refit(point, coarse, tick), coarse, until_near=True)
     if not near(point, coarse):
         return finished(point, coarse)
+    if len(link_blocks(point.model)) > 1:  # Fine weights tie the blocks too tightly for CG.
+        return reweighted(COARSE, point.model)
     fine = reweighted(FINE, point.model)
     # Inputs that were rounded or are slightly off can mislead the fine weights alone.
     return fine if fine.test.passed else reweighted(COARSE, point.model)

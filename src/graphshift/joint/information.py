@@ -1,9 +1,10 @@
 """The information matrix of a model's parameters, and the steps that it gives."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
-from scipy.linalg import cho_solve, lapack
+from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, cg
 
 from graphshift.aliases import Array, Indices, Mask
@@ -13,7 +14,7 @@ from graphshift.joint.terms import Curvature
 
 WHOLE_LINKS = 7000  # Up to here the matrix is held whole, in at most 0.5 GB.
 BLOCK_LINKS = 1000  # Past it only diagonal blocks of this size are, and they precondition CG.
-CG_STEPS, CG_TOLERANCE = 30, 1e-2  # A Gauss-Newton step need not be exact.
+CG_STEPS, CG_TOLERANCE = 30, 0.03  # A Gauss-Newton step need not be exact.
 RIGID = 1e200  # The information of a held parameter; its inverse is still a normal number.
 RIDGE = 1e-12  # Relative to the diagonal: lets a direction that the data leave open be factored.
 
@@ -87,24 +88,25 @@ class Solver:
     damping: float
 
     def __call__(self, score: Array) -> Array:
-        blocks = self.information.blocks
-        if len(blocks) == 1:
-            return self._by_blocks(score)
-        free = ~np.concatenate([block.held for block in blocks])
-        extra = self.damping * np.concatenate([block.matrix.diagonal() for block in blocks])
-        shape = (len(score),) * 2
-        whole = LinearOperator(
-            shape, lambda v: free * (self.information.multiply(v) + extra * v), dtype=float
-        )
-        rough = LinearOperator(shape, self._by_blocks, dtype=float)
-        return np.asarray(cg(whole, free * score, M=rough, rtol=CG_TOLERANCE, maxiter=CG_STEPS)[0])
+        blocks, whitened = self.information.blocks, self._divide(score, "T")
+        if len(blocks) > 1:  # CG runs on whitened vectors, so that its tolerance is in deviance.
+            extra = self.damping * np.concatenate([block.matrix.diagonal() for block in blocks])
 
-    def _by_blocks(self, score: Array) -> Array:
-        step = np.empty_like(score)
+            def multiply(vector: Array) -> Array:
+                step = self._divide(vector, "N")
+                return self._divide(self.information.multiply(step) + extra * step, "T")
+
+            whole = LinearOperator((len(score),) * 2, multiply, dtype=float)
+            whitened = cg(whole, whitened, rtol=CG_TOLERANCE, maxiter=CG_STEPS)[0]
+        return self._divide(whitened, "N")
+
+    def _divide(self, vector: Array, trans: Literal["N", "T"]) -> Array:
+        """By each block's factor, or its transpose."""
+        out = np.empty_like(vector)
         for block, factor in zip(self.information.blocks, self.factors, strict=True):
-            own = score[block.positions]
-            step[block.positions] = cho_solve((factor, False), own, check_finite=False)
-        return step
+            own = vector[block.positions]
+            out[block.positions] = solve_triangular(factor, own, trans, check_finite=False)
+        return out
 
 
 def link_blocks(model: Model) -> list[Indices]:

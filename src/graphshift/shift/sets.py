@@ -19,14 +19,12 @@ class ShiftKind:
     """The diagonal without self-loops; None where the row sums set it."""
     row_sum: float | None = None
     symmetric: bool = False
-    edge_bound: float = np.inf
-    """The largest size of an edge's entry."""
 
 
 KINDS: dict[ShiftType, ShiftKind] = {
     "adjacency": ShiftKind(edge_sign=1, diagonal=0.0),
     "laplacian": ShiftKind(edge_sign=-1, diagonal=None, row_sum=0.0),
-    "normalized_laplacian": ShiftKind(edge_sign=-1, diagonal=1.0, symmetric=True, edge_bound=1.0),
+    "normalized_laplacian": ShiftKind(edge_sign=-1, diagonal=1.0, symmetric=True),
     "random_walk": ShiftKind(edge_sign=1, diagonal=0.0, row_sum=1.0),
 }
 
