@@ -11,7 +11,13 @@ from urllib.parse import quote
 import httpx
 
 from graphshift.aliases import Progress, no_progress
-from graphshift.errors import GraphshiftError, InvalidInputError, NoResultError, UnavailableError
+from graphshift.errors import (
+    GraphshiftError,
+    InvalidInputError,
+    NoResultError,
+    UnauthorizedError,
+    UnavailableError,
+)
 from graphshift.io import read_options, read_problem
 from graphshift.io.messages import clip
 from graphshift.io.request import read_model
@@ -187,6 +193,9 @@ def _path(job_id: str) -> str:
 def _error(document: Mapping[str, Any]) -> GraphshiftError:
     """The exception that the same failure raises locally."""
     kinds = {kind.code: kind for kind in reversed(GraphshiftError.__subclasses__())}
-    error = kinds.get(document["code"], GraphshiftError)(str(document["detail"]))
+    detail = str(document["detail"])
+    if document["code"] == UnauthorizedError.code:
+        detail = "The service needs a valid API key. Set GRAPHSHIFT_API_KEY, or give api_key."
+    error = kinds.get(document["code"], GraphshiftError)(detail)
     error.code = document["code"]
     return error

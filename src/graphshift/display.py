@@ -46,10 +46,21 @@ def _headline(result: Result) -> str:
 def _remarks(result: Result) -> list[str]:
     repairs = result.provenance.get("repairs", [])
     lines = [f"Doubt ({reason.code}): {reason.message}" for reason in result.reasons]
+    if _inhibits(result):
+        lines.append("Each edge inhibits: more at its source means less at its target.")
     lines += [f"Repair: {repair}" for repair in repairs[:SHOWN_REPAIRS]]
     if len(repairs) > SHOWN_REPAIRS:
         lines.append(f"The provenance lists {len(repairs) - SHOWN_REPAIRS} more repairs.")
     return lines
+
+
+def _inhibits(result: Result) -> bool:
+    """Whether the weights are all positive although the filter falls with S."""
+    model = result.filter_model
+    if not (model.family and result.edges) or any(edge.weight < 0 for edge in result.edges):
+        return False
+    own, other = model.coefficients[:2]
+    return {"polynomial": other, "iir": -other, "heat": own * other}[model.family] < 0
 
 
 def _rows(result: Result, count: int) -> list[tuple[str, ...]]:

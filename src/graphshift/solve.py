@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from dataclasses import fields
+from dataclasses import fields, replace
 from importlib.metadata import version
 
 import numpy as np
@@ -17,6 +17,7 @@ from graphshift.options import Options
 from graphshift.problem import Measurement, Problem
 from graphshift.residuals import residuals
 from graphshift.result import Edge, Result
+from graphshift.shift.scale import edge_sizes
 from graphshift.threads import threads_for
 from graphshift.two_step import two_step
 
@@ -34,6 +35,8 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
 
     with threads_for(len(problem.nodes)):
         estimate = unless_flawed(problem, lambda: _estimate(problem, options, report))
+    if np.isclose(largest := edge_sizes(estimate.shift).max(), 1, rtol=1e-14, atol=0):
+        estimate = replace(estimate, shift=estimate.shift / largest)  # Not 0.9999999999999999.
     return Result(
         nodes=problem.nodes,
         filter=estimate.filter,

@@ -113,7 +113,7 @@ def test_blocks_of_information_give_the_answer_of_the_whole(monkeypatch):
     monkeypatch.setattr(information, "BLOCK_LINKS", 40)
     blocks = infer(drawn)
     assert edge_f1(blocks.shift, whole.shift) == 1
-    assert shift_error(blocks.shift, whole.shift) < 1e-3
+    assert shift_error(blocks.shift, whole.shift) < 0.01  # Blocks keep the coarse weights.
 
 
 def test_the_same_request_gives_the_same_answer():

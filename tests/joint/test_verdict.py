@@ -103,3 +103,22 @@ def test_two_step_is_not_reliable_just_because_its_network_fits(kind, seed):
 def test_a_filter_without_an_inverse_does_not_break_the_search():
     h = np.triu(np.random.default_rng(0).standard_normal((20, 20)), 1) + 1e-9 * np.eye(20)
     assert graphshift.infer(filter=h).verdict == "doubtful"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rival_that_needs_a_higher_order_raises_no_doubt(seed):
+    loop = np.roll(np.eye(5), 1, axis=0)
+    result = graphshift.infer(diffuse(np.eye(5) + 0.5 * loop + 0.2 * loop @ loop, seed=seed))
+    assert result.verdict == "reliable"
+    assert edge_f1(result.shift, loop) == 1
+    assert result.shift.max() == 1
+
+
+def test_a_network_that_only_inhibits_is_shown_so():
+    shift = random_graph(nodes=8, density=0.2, seed=2)
+    processes = diffuse(np.linalg.inv(np.eye(8) + 0.4 * shift), diagonal_inputs=True)
+    assert "Each edge inhibits" in graphshift.infer(processes).summary()
+    unknown = [replace(process, input_covariance=None) for process in processes]
+    result = graphshift.infer(unknown, input_model="independent")
+    assert np.array_equal(result.shift < 0, shift != 0)
+    assert "Each edge inhibits" not in result.summary()

@@ -66,7 +66,8 @@ def mirrors(row: Sequence[str], side: Sequence[str]) -> bool:
     """Whether the first column repeats the row, as the labels of a matrix do, numbers or not."""
     distinct = len({*side}) == len(side) > 1
     is_corner = not row[0] or is_text(row[0])
-    return distinct and is_corner and {*side} <= {*row[1:]} and could_be_labels(side)
+    are_labels = could_be_labels(side) or (not row[0] and all(map(_CODE.fullmatch, side)))
+    return distinct and is_corner and {*side} <= {*row[1:]} and are_labels
 
 
 def names_rows(header: Sequence[str], column: Sequence[str]) -> bool:

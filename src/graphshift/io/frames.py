@@ -16,6 +16,7 @@ from graphshift.io.source import Upload, too_large
 from graphshift.io.table import CHUNK_CELLS, Labels, Table, as_label, check_held, head_rows
 
 JUDGED_ROWS = 100  # Enough to tell a column of words from numbers with a slip among them.
+MAX_REMARKS = 4  # Columns of text that are searched for dates: each costs a pass over the file.
 
 
 def frame_table(frame: Any) -> Table:
@@ -32,6 +33,9 @@ def frame_table(frame: Any) -> Table:
         if dtype.kind not in NUMERIC_KINDS + "c":
             is_remark[k] = cells.are_remarks(map(as_label, frame.iloc[:JUDGED_ROWS, k]))
     notes = cells.remarks_note(list(frame.columns[is_remark]))
+    remarks = tuple(
+        tuple(map(as_label, frame.iloc[:JUDGED_ROWS, k])) for k in np.flatnonzero(is_remark)
+    )
     frame = frame.iloc[:, ~is_remark] if notes else frame
     for label, dtype in frame.dtypes.items():
         if dtype.kind in "cmM":
@@ -48,7 +52,9 @@ def frame_table(frame: Any) -> Table:
         counted = isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
         return None if counted else tuple(map(as_label, index))
 
-    table = replace(sliced_table(frame.shape[0], frame.shape[1], read), notes=notes)
+    table = replace(
+        sliced_table(frame.shape[0], frame.shape[1], read), notes=notes, remarks=remarks
+    )
     rows = labels(frame.index[: len(table.head)])
     return _labelled(table, labels(frame.columns), rows)
 
@@ -126,10 +132,10 @@ def parquet_table(upload: Upload) -> Table:
                     yield np.array([c.to_numpy(zero_copy_only=False) for c in floats]).T
                 skipped = max(0, skipped - len(batch))
 
-    def row_names(count: int) -> Labels:
+    def texts_of(name: str, count: int) -> Labels:
         # As a dictionary, a long text that is repeated stays one text.
-        names_file = pq.ParquetFile(upload.file, metadata=about, read_dictionary=index[:1])
-        column = next(names_file.iter_batches(count, columns=index[:1])).column(0)
+        names_file = pq.ParquetFile(upload.file, metadata=about, read_dictionary=[name])
+        column = next(names_file.iter_batches(count, columns=[name])).column(0)
         if pa.types.is_dictionary(column.type):
             texts = [
                 as_label(text[: limits.MAX_LABEL_LENGTH + 1])
@@ -141,6 +147,10 @@ def parquet_table(upload: Upload) -> Table:
     with decoding("Parquet"):
         head = next(chunks(0))
         table = Table(head, (lambda: chunks(len(head))) if len(head) < rows else None, notes=notes)
-        return _labelled(
-            table, tuple(map(as_label, names)), row_names(len(head)) if index else None
+        strings = (pa.string(), pa.large_string())
+        dates = [c.name for c in columns if pa.types.is_temporal(c.type) or c.type in strings]
+        table = replace(
+            table, remarks=tuple(texts_of(name, JUDGED_ROWS) for name in dates[:MAX_REMARKS])
         )
+        named = texts_of(index[0], len(head)) if index else None
+        return _labelled(table, tuple(map(as_label, names)), named)

@@ -42,7 +42,7 @@ def read_matrix(table: Table, nodes: Nodes, *, vector: bool) -> tuple[Array, Lab
         cause = "NaN or empty" if np.isnan(values[i, j]) else "infinite"
         raise InvalidInputError(
             f"row {_name(rows, i)}, column {_name(columns, j)} is {cause}. Every entry must be a "
-            "finite number."
+            "finite number, on both sides of the diagonal."
         )
     if is_vector:
         return values[:, 0], rows

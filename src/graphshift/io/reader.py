@@ -16,6 +16,7 @@ from graphshift.io.matrices import check_covariance, read_matrix
 from graphshift.io.memory import Memory
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import Nodes, check_size, positions
+from graphshift.io.row_order import in_order_of, oldest_first
 from graphshift.io.source import file_name
 from graphshift.io.table import Labels, Table
 from graphshift.moments import Moments
@@ -130,7 +131,7 @@ class _Reader:
             table, piece = self._samples("", "series", series)
             memory = Memory(table.width)
             with about(piece.place):
-                moments, covariance = samples.reduce_series(table, memory)
+                moments, covariance = samples.reduce_series(oldest_first(table), memory)
             self._settle(piece)
             measured = self._measured(moments, covariance, piece, piece)
             if (correlations := memory.correlations()) is not None:
@@ -227,6 +228,8 @@ class _Reader:
             with about(piece.place):
                 return *samples.reduce_table(outputs), piece, None
         inputs, paired = self._samples(prefix, "inputs", process.inputs)
+        with about(paired.place):
+            inputs = in_order_of(outputs, inputs)
         with about(piece.place):
             name = _place("inputs", process.inputs)
             return *samples.reduce_pairs(outputs, inputs, name), piece, paired

@@ -122,7 +122,8 @@ def sort_parts(
     for name, upload in parts:
         if name not in (*repeated, *once):
             raise InvalidInputError(
-                f"No part is named {quote(name)}. The names are {', '.join((*repeated, *once))}."
+                f"No part is named {quote(name)}. The names are {', '.join((*repeated, *once))}. "
+                "Any option goes into the part options, as JSON."
             )
         named.setdefault(name, []).append(
             replace(upload, siblings=len(parts)) if upload.size() else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -14,13 +15,16 @@ from graphshift.io.matrices import ROUNDING
 from graphshift.io.memory import Memory
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import Nodes, is_counting
+from graphshift.io.row_order import JUDGED_ROWS
 from graphshift.io.table import Labels, Table
 from graphshift.moments import Moments
 
 PLAINLY_WIDE = 5  # With this many columns to a row, the columns cannot be nodes.
 CHANCE = 1e-3  # A row is a header when a sample would look like it less often than this.
 MIN_COUNTER = 5  # Fewer values than this may rise evenly by chance.
-_COUNTER = re.compile(r"(t|time\w*|index|id|sample|frame|trial|row|step|#)\b.*|#", re.I)
+STEADY = 0.9  # The share of its steps that a counter keeps: it may start again with each run.
+_CLOCK = re.compile(r"(t|time\w*|date|year|day|frame|step)\b.*", re.I)
+_COUNTER = re.compile(rf"{_CLOCK.pattern}|(index|id|sample|trial|row|unnamed: 0)\b.*|#", re.I)
 
 
 def orient(table: Table, nodes: Nodes) -> Table:
@@ -97,8 +101,19 @@ def _strip(table: Table, nodes: Nodes, trial: bool = False) -> Table:
     if _is_counter(table, nodes):
         name = f" {quote(table.columns[0])}" if table.columns else ""
         notes.append(f"read the first column{name} as the names of the samples, not as a node")
-        table = table.with_row_names()
+        table = _with_clock(table, 0).with_row_names()
+    for k, label in reversed([*enumerate(table.columns or ())]):
+        if _may_have_counter(table, nodes) and _is_named_counter(table, k):
+            notes.append(f"left out the column {quote(label)}, which counts or times the samples")
+            table = _with_clock(table, k).without(k)
     return table
+
+
+def _with_clock(table: Table, column: int) -> Table:
+    if not (table.columns and _CLOCK.fullmatch(table.columns[column])):
+        return table
+    times = tuple(map(str, table.head[:JUDGED_ROWS, column].tolist()))
+    return replace(table, clocks=(*table.clocks, times))
 
 
 def _is_header(table: Table, nodes: Nodes) -> bool:
@@ -116,21 +131,34 @@ def _is_header(table: Table, nodes: Nodes) -> bool:
     return shuffled or whole ** len(cells) < CHANCE
 
 
+def _may_have_counter(table: Table, nodes: Nodes) -> bool:
+    return table.width > 2 and table.width != nodes.count and not nodes.are(table.columns)
+
+
+def _steps(table: Table, column: int) -> Array:
+    values = table.head[:, column]
+    with np.errstate(over="ignore"):
+        return np.diff(values[np.isfinite(values)])
+
+
+def _is_named_counter(table: Table, column: int) -> bool:
+    if not (table.columns and _COUNTER.fullmatch(table.columns[column])):
+        return False
+    steps = _steps(table, column)
+    return bool(max(np.sum(steps > 0), np.sum(steps < 0)) > STEADY * len(steps))
+
+
 def _is_counter(table: Table, nodes: Nodes) -> bool:
-    if table.first_column is None or table.width < 3 or nodes.are(table.columns):
+    """Whether the first column counts the samples, upwards or downwards."""
+    if table.first_column is None or not _may_have_counter(table, nodes):
         return False
-    if table.columns and nodes.are(table.columns[1:]):
+    if (table.columns and nodes.are(table.columns[1:])) or _is_named_counter(table, 0):
         return True
-    if nodes.count == table.width:
+    if len(steps := _steps(table, 0)) < MIN_COUNTER:
         return False
-    column = table.head[:, 0]
     with np.errstate(over="ignore", invalid="ignore"):
-        steps = np.diff(column[np.isfinite(column)])
-        if table.columns and _COUNTER.fullmatch(table.columns[0]):
-            return len(steps) > 0 and bool(np.mean(steps > 0) > 0.9)
-        if len(steps) < MIN_COUNTER or not (step := np.median(steps)) > 0:
-            return False
-        return bool(np.mean(abs(steps - step) < 0.05 * step) > 0.9)
+        step = np.median(steps)
+        return bool(np.mean(abs(steps - step) < 0.05 * abs(step)) > STEADY)
 
 
 def reduce_table(table: Table) -> tuple[Moments, Array]:

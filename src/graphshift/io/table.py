@@ -35,6 +35,10 @@ class Table:
     """As typed, where the format leaves open that these numbers name the rows."""
     notes: list[str] = field(default_factory=list)
     """Every repair that was made in reading it."""
+    remarks: tuple[Labels, ...] = ()
+    """The first cells of each column of text that was left out."""
+    clocks: tuple[Labels, ...] = ()
+    """Likewise, of each column of numbers that is named as a time."""
 
     @property
     def width(self) -> int:
@@ -58,15 +62,19 @@ class Table:
 
     def with_row_names(self) -> "Table":
         """The same table, its first column taken as the names of the rows."""
-        rest = self.rest
+        return replace(self.without(0), rows=self.first_column, first_column=None)
+
+    def without(self, column: int) -> "Table":
+        rest, kept = self.rest, np.delete(np.arange(self.width), column) if column else np.s_[1:]
+        columns, first_row = (
+            own and own[:column] + own[column + 1 :] for own in (self.columns, self.first_row)
+        )
         return replace(
             self,
-            head=self.head[:, 1:],
-            rest=None if rest is None else lambda: (chunk[:, 1:] for chunk in rest()),
-            columns=self.columns and self.columns[1:],
-            rows=self.first_column,
-            first_row=self.first_row and self.first_row[1:],
-            first_column=None,
+            head=self.head[:, kept],
+            rest=None if rest is None else lambda: (chunk[:, kept] for chunk in rest()),
+            columns=columns,
+            first_row=first_row,
         )
 
     def turned(self) -> "Table":

@@ -23,7 +23,7 @@ from graphshift.io.lines import decoded, joined, pieces
 from graphshift.io.messages import quote
 from graphshift.io.nodes import is_counting
 from graphshift.io.source import Upload
-from graphshift.io.table import Table, as_label, check_held, head_rows
+from graphshift.io.table import Labels, Table, as_label, check_held, head_rows
 
 if TYPE_CHECKING:
     import polars as pl
@@ -83,7 +83,13 @@ def read_text(upload: Upload) -> Table:
         first_row=None if layout.header else counted if is_counting(counted) else typed,
         first_column=None if named else tuple(map(str.strip, names)),
         notes=notes,
+        remarks=_remarks(lines, layout),
     )
+
+
+def _remarks(lines: list[str], layout: Layout) -> tuple[Labels, ...]:
+    rows = [split(line, layout.separator) for line in lines[layout.start :] if layout.remarks]
+    return tuple(tuple(row[c] for row in rows if len(row) == layout.cells) for c in layout.remarks)
 
 
 def _single_spaced(piece: bytes) -> bytes:

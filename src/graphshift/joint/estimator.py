@@ -93,15 +93,17 @@ def _structured(
     noise = model.variances * evidence.units**2 if len(model.variances) == len(free.filter) else 0
     sign = -1 if not evidence.sign_fixed and np.trace(model.filter) < 0 else 1
     edges = shown.shift[~np.eye(len(free.filter), dtype=bool)] * shifts.kind.edge_sign
+    described = FilterModel(
+        shown.family.name,
+        tuple(shown.family.coefficients.tolist()),
+        max(float(np.mean(noise)), 0.0),
+    )
+    withheld = not edges.any() and (model.rows != model.columns).any()
     return replace(
         free,
         filter=sign * evidence.in_user_units(model.filter) if best.test.passed else free.filter,
         shift=shown.shift,
-        filter_model=FilterModel(
-            shown.family.name,
-            tuple(shown.family.coefficients.tolist()),
-            max(float(np.mean(noise)), 0.0),
-        ),
+        filter_model=FilterModel() if withheld else described,
         std_error=abs(shown.slope) * evidence.in_user_units(per_edge(listing.std_error)),
         q_value=per_edge(q_values(listing.z_score, int(model.space.allowed.sum()))),
         direction_open=per_edge(listing.is_open.astype(float)) != 0,

@@ -73,6 +73,7 @@ def _orientation(
     edges = matrix - np.diag(loops)
     sign = 1.0 if edges.sum() >= 0 else -1.0
     mixed = (edges * sign < 0).any() or options.signed is True
+    mixed |= options.input_model == "independent"  # y = Sy + x fixes the sign.
     if mixed and options.shift_type == "adjacency" and options.signed is not False:
         return (1.0 if family.slope() > 0 else -1.0), 0.0
     base = sign * float((sign * loops).min()) if kind.diagonal is not None and not mixed else 0.0

@@ -15,7 +15,7 @@ from graphshift.options import Options
 
 CLEAR = 2.0  # An edge is clear of the noise at this many times the z-score that it had to reach.
 FAINT_SHARE = 0.04  # With more edges than this near the limit, others likely lie below it.
-RIVAL_LEAD = 1.0  # A fit that leads by less than one link's worth of deviance has a rival.
+RIVAL_LEAD = 0.6  # In links' worth of deviance. A rival with one idle unknown more trails by 1.
 RIVAL_MISFIT = 3.0  # When no fit passes, those within this factor of the best misfit are rivals.
 RIVAL_SHARE = 0.04  # Rivals that differ in fewer of their edges tell the same story.
 STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
@@ -47,7 +47,10 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
     edges = model.rows != model.columns
     faint = int(np.sum(edges & optional & (best.precision.z_score < CLEAR * np.sqrt(best.cut))))
     if not edges.any():
-        message = "No edge stands out from the noise. If the nodes do interact, take more samples."
+        message = (
+            "No edge stands out from the noise. If the nodes do interact, take more samples, and "
+            "look for wild values, such as -999 in place of a gap."
+        )
         reasons.append(Reason("no_edges", message))
     if faint > FAINT_SHARE * edges.sum():
         message = (
@@ -58,8 +61,8 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
     differing = max((np.sum(model.support != fit.model.support) for fit in rivals), default=0)
     if differing > RIVAL_SHARE * edges.sum():
         message = (
-            f"Another network, which differs in {differing} edges, fits the data as well. More "
-            "samples, a named filter_family, or required or forbidden edges would tell them apart."
+            f"Another network, which differs in {differing} edges, fits the data as well. Name "
+            "the filter_family and order, give required or forbidden edges, or take more samples."
         )
         reasons.append(Reason("rival_fit", message))
     full = len(model.weights) > DENSE * model.space.allowed.sum()
