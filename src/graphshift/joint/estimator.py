@@ -21,6 +21,7 @@ FILTER_SHARE = 0.15  # Of the progress bar.
 TYPICAL_TICKS = 300  # The search has no known length: the bar is at half of its share after these.
 
 
+@np.errstate(all="ignore")  # A wrong start may overflow; its fit then loses.
 def joint_fit(problem: Problem, options: Options, progress: Progress = no_progress) -> Estimate:
     """The sparsest network that explains the data, with its edge tests and any doubts."""
     options = _resolve(problem, options)
@@ -36,8 +37,7 @@ def joint_fit(problem: Problem, options: Options, progress: Progress = no_progre
         progress("Searching for the network", FILTER_SHARE + 0.8 * ticks / (ticks + TYPICAL_TICKS))
 
     exploration = Exploration(evidence, shifts, options, tick)
-    with np.errstate(all="ignore"):  # A wrong start may overflow; its fit then loses.
-        exploration.run()
+    exploration.run()
     progress("Testing the edges", 0.95)
     free = _unstructured(evidence)
     if exploration.best is None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphshift.joint.evidence import Evidence
 from graphshift.joint.fits import Fit, refine
+from graphshift.joint.information import link_blocks
 from graphshift.joint.model import Model
 from graphshift.joint.space import space_of
 from graphshift.joint.starts import Start, Starts, names_first_order
@@ -14,6 +15,7 @@ from graphshift.options import Options
 from graphshift.shift.sets import ShiftSet
 
 PROMISING = 0.15  # A start with a higher flaw waits until the others have failed.
+PROMISING_IN_BLOCKS = 0.015  # With so many links, one refit costs more than all the other starts.
 NEAR_START = 5.0  # Unless its misfit is below this.
 LAST_RESORTS = 2  # How many of those are then tried.
 HANDICAP = 2.0  # A start may have this many times the flaw of a finished fit, and still win.
@@ -84,7 +86,8 @@ class Exploration:
         """A start may leave much of H only because H is mostly noise: then it is near the data."""
         if not self._competitive(start):
             return False
-        return start.flaw < PROMISING or self._tiny or self._near(start)
+        bar = PROMISING if len(link_blocks(start.model)) == 1 else PROMISING_IN_BLOCKS
+        return start.flaw < bar or self._tiny or self._near(start)
 
     def _near(self, start: Start) -> bool:
         coarse = self.evidence.coarse

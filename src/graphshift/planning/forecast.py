@@ -28,7 +28,9 @@ STEP = 1.1  # The least samples are found to within this factor.
 PER_EDGE_SAMPLE = 1.45  # Selecting the edges costs more than testing the true ones.
 PER_LEAST_SAMPLE = 1.15  # The search works soon after a job is no longer refused,
 PER_NODE = 1.2  # once each covariance is well measured too,
-NOISE_POWER = 3.3  # and later by this power of the audible share.
+NOISE_POWER = 11.0  # and later by this power of the audible share, with three processes.
+SPARE_POWER = 1.4  # Each further process helps to tell noise from signal, and lowers that power.
+INAUDIBLE = 1e-9  # A smaller share is as far out of reach, and its power would overflow.
 HARD_SHARE, SAFETY = 0.9, 4.0  # A search may fail by chance well past its forecast.
 
 UNEVEN = 100.0  # Variances that differ by more than this are more likely in different units.
@@ -82,9 +84,10 @@ def _forecast(proposal: Proposal, guess: PlanOptions, progress: Progress) -> Pla
 
     nodes, rows = len(proposal.nodes), []  # The best of inputs still need a sample for each node.
     search = np.array([PER_LEAST_SAMPLE * (least - nodes), (PER_LEAST_SAMPLE + PER_NODE) * nodes])
+    power = NOISE_POWER / max(len(proposal.covariances) - 2, 1) ** SPARE_POWER
     for done, rehearsal in enumerate(rehearse(proposal.covariances, guess)):
         progress("Rehearsing on random networks", (1 + done / NETWORKS) / 2)
-        muffled = search.sum() * (rehearsal.audible**-NOISE_POWER - 1)
+        muffled = search.sum() * (max(rehearsal.audible, INAUDIBLE) ** -power - 1)
         rows.append([PER_EDGE_SAMPLE * rehearsal.edge_samples, *search, muffled])
     needs = np.minimum(rows, MAX_SAMPLES)  # A network in each row, one of _LIMITS in each column.
     typical, hard = np.quantile(needs.sum(axis=1), [0.5, HARD_SHARE])
