@@ -78,7 +78,7 @@ class Exploration:
         if self.best is None or self._tiny:
             return True
         links = len(self.best.model.weights)
-        if self.best.test.passed and len(start.model.weights) > HANDICAP * links:
+        if self.best.test.passed and start.links > HANDICAP * links:
             return False
         return start.flaw < HANDICAP * self._flaw_to_beat
 
@@ -97,7 +97,7 @@ class Exploration:
     def _costly(self, start: Start) -> bool:
         """Whether it has too many links to be refined on the off chance."""
         budget = CHEAP_LINKS + CHEAP_DENSITY * len(self.evidence.units) ** 2
-        return len(start.model.weights) > budget and not names_first_order(self.options)
+        return start.links > budget and not names_first_order(self.options)
 
     def _pursue(self, start: Start, source: Starts) -> None:
         """Refine a start, and then whatever simpler model the fit suggests."""

@@ -73,6 +73,10 @@ class Start:
     model: Model
     flaw: float
 
+    @property
+    def links(self) -> int:
+        return len(self.model.weights)
+
 
 @dataclass(frozen=True, eq=False)
 class Starts:
@@ -96,7 +100,7 @@ class Starts:
         if inverse and is_plain(inverse[0].model):
             yield inverse.pop()
         found = [*inverse, *self._searched(LADDER[0])]
-        yield from sorted(found, key=lambda start: len(start.model.weights))
+        yield from sorted(found, key=lambda start: start.links)
         yield from self._first_order()
 
     def unlikely(self) -> Iterator[Start]:
@@ -252,16 +256,22 @@ class Starts:
         return Search(frame, self.space, links, signed, rung.sparsity, self.tick)
 
     def _polished(self, search: Search, found: Array) -> Iterator[Start]:
-        """Polish with the polynomial that H asks for, and again if it asks for a higher one."""
+        """Polish with the polynomial that H asks for, and again if it asks for a higher one.
+
+        Beside hubs, polishing can add links and explain no more: then it is undone.
+        """
         search, order = replace(search, frame=self.frame), 0
+        before: Start | None = None
         while (start := next(self.on(_trim(found)), None)) is not None:
+            if before and before.flaw < start.flaw and before.links < start.links:
+                start = before
             family = start.model.family
             wanted = self.options.order or (3 if isinstance(family, Heat) else max(family.order, 2))
             if wanted <= order:
-                if self._affordable(len(start.model.weights)):
+                if self._affordable(start.links):
                     yield start
                 return
-            order = wanted
+            order, before = wanted, start
             found = search.polish(found, order)
 
     def _families(self, shift: Array, lowest_order: int) -> list[tuple[Family, float]]:
