@@ -14,6 +14,7 @@ from graphshift.filter.words import with_labels
 from graphshift.flaws import unless_flawed
 from graphshift.joint import joint_fit, judge
 from graphshift.options import Options
+from graphshift.ordering import in_own_order
 from graphshift.problem import Measurement, Problem
 from graphshift.residuals import residuals
 from graphshift.result import Edge, Result
@@ -58,12 +59,15 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
 
 
 def _estimate(problem: Problem, options: Options, progress: Progress) -> Estimate:
-    try:
-        if options.method == "joint":
-            return joint_fit(problem, options, progress)
-        return judge(two_step(problem, options, progress), problem, options)
-    except NotIdentifiableError as error:
-        raise NotIdentifiableError(with_labels(error.detail, problem.nodes)) from None
+    def run(ordered: Problem) -> Estimate:
+        try:
+            if options.method == "joint":
+                return joint_fit(ordered, options, progress)
+            return judge(two_step(ordered, options, progress), ordered, options)
+        except NotIdentifiableError as error:
+            raise NotIdentifiableError(with_labels(error.detail, ordered.nodes)) from None
+
+    return in_own_order(problem, run, keep_first=options.scale == "first_column")
 
 
 def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:

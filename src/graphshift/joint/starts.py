@@ -9,6 +9,7 @@ import numpy as np
 
 from graphshift.aliases import Array, Mask
 from graphshift.errors import InfeasibleError, NotIdentifiableError, SolverError
+from graphshift.joint.branches import sparser_branch
 from graphshift.joint.commutant import sparse_polynomials
 from graphshift.joint.entries import inverse_weights, significant
 from graphshift.joint.evidence import Evidence
@@ -135,6 +136,8 @@ class Starts:
             yield from unsigned.on(np.maximum(sign * weights, 0))
         if names_first_order(self.options):
             return
+        if (branch := sparser_branch(model.shift, model.family.coefficients)) is not None:
+            yield from self.on(_trim(branch) * self.space.allowed)
         signed = against > 0
         if len(edges) and len(weights) <= ROOT_NODES:
             for other in map(

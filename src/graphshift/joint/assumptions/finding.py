@@ -26,7 +26,7 @@ class Finding:
 
 
 def _some(names: Iterable[str]) -> str:
-    every = list(names)
+    every = sorted(names)
     rest = f", and {len(every) - NAMED} more" if len(every) > NAMED else ""
     return ", ".join(every[:NAMED]) + rest
 
@@ -36,4 +36,5 @@ def name_nodes(chosen: Mask, nodes: tuple[str, ...]) -> str:
 
 
 def name_pairs(pairs: Mask, nodes: tuple[str, ...]) -> str:
-    return _some(f"'{nodes[a]}' and '{nodes[b]}'" for a, b in np.argwhere(np.triu(pairs, 1)))
+    both = (sorted(nodes[k] for k in pair) for pair in np.argwhere(np.triu(pairs, 1)))
+    return _some(f"'{a}' and '{b}'" for a, b in both)
