@@ -2,14 +2,17 @@
 
 import numpy as np
 import pytest
+from scipy.linalg import sqrtm
 from scipy.special import chdtri
 
 import graphshift
 from benchmarks.planning import recovers
 from graphshift.errors import NotIdentifiableError, TooLargeError
+from graphshift.filter.inputs import whiten_inputs
 from graphshift.joint.families import Polynomial
 from graphshift.planning import patches, rehearsal
 from graphshift.planning.forecast import forecast
+from graphshift.planning.gap import spectral_gap
 from graphshift.planning.records import PlanOptions, Proposal
 
 
@@ -153,3 +156,12 @@ def test_any_allowed_guess_gets_an_answer(seed):
 def test_a_plan_past_the_limit_is_refused_before_any_work():
     with pytest.raises(TooLargeError, match="3 processes of 2,000 nodes"):
         forecast(Proposal(tuple(map(str, range(2000))), [None] * 3), PlanOptions(density=0.1))
+
+
+def test_the_gap_is_that_of_the_whole_operator():
+    covariances = inputs(nodes=5, processes=3)
+    whitened = whiten_inputs(covariances, None)
+    roots = [sqrtm(a).real for a in whitened.covariances]
+    whole = sum(s * np.kron(r, r) for s, r in zip(whitened.shares, roots, strict=True))
+    second, first = np.linalg.eigvalsh(whole)[-2:]
+    assert spectral_gap(covariances, seed=0) == pytest.approx(first - second, abs=1e-4)

@@ -16,6 +16,7 @@ from graphshift.estimate import Reason
 from graphshift.filter import check_design
 from graphshift.filter.inputs import EXACT_SAMPLES
 from graphshift.filter.words import with_labels
+from graphshift.planning.gap import spectral_gap
 from graphshift.planning.records import Plan, PlanOptions, Proposal
 from graphshift.planning.rehearsal import NETWORKS, rehearse
 from graphshift.threads import threads_for
@@ -31,6 +32,9 @@ PER_NODE = 1.2  # once each covariance is well measured too,
 NOISE_POWER = 11.0  # and later by this power of the audible share, with three processes.
 SPARE_POWER = 1.4  # Each further process helps to tell noise from signal, and lowers that power.
 INAUDIBLE = 1e-9  # A smaller share is as far out of reach, and its power would overflow.
+PER_GAP = 2.0  # Inputs that tie the nodes loosely need this many samples in all, over their gap,
+LOOSEST = 1.5  # but add no more than this to the search: sparsity then settles the signs.
+GAP_NODES = 100  # Past this, the gap takes seconds to find.
 HARD_SHARE, SAFETY = 0.9, 4.0  # A search may fail by chance well past its forecast.
 
 UNEVEN = 100.0  # Variances that differ by more than this are more likely in different units.
@@ -76,7 +80,7 @@ def _forecast(proposal: Proposal, guess: PlanOptions, progress: Progress) -> Pla
 
     progress("Checking the inputs", 0.0)
     try:
-        check_design(proposal.covariances, seed=guess.seed)
+        design = check_design(proposal.covariances, seed=guess.seed)
     except NotIdentifiableError as error:
         message = with_labels(error.detail, proposal.nodes)
         return answer(Reason(error.code, message), identifiable=False)
@@ -84,6 +88,9 @@ def _forecast(proposal: Proposal, guess: PlanOptions, progress: Progress) -> Pla
 
     nodes, rows = len(proposal.nodes), []  # The best of inputs still need a sample for each node.
     search = np.array([PER_LEAST_SAMPLE * (least - nodes), (PER_LEAST_SAMPLE + PER_NODE) * nodes])
+    if not design.open_signs and 1 < nodes <= GAP_NODES:
+        loose = PER_GAP / len(proposal.covariances) / spectral_gap(proposal.covariances, guess.seed)
+        search[0] += np.clip(loose - search.sum(), 0, LOOSEST * search.sum())
     power = NOISE_POWER / max(len(proposal.covariances) - 2, 1) ** SPARE_POWER
     for done, rehearsal in enumerate(rehearse(proposal.covariances, guess)):
         progress("Rehearsing on random networks", (1 + done / NETWORKS) / 2)
