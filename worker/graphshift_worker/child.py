@@ -8,11 +8,13 @@ import ctypes
 import json
 import signal
 import sys
+import time
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
 PR_SET_PDEATHSIG = 1  # From linux/prctl.h.
+QUIET = 0.05  # Seconds between reports of one stage: passing on every step slows a small job.
 
 
 def serve(pipe: Connection) -> None:
@@ -26,6 +28,7 @@ def serve(pipe: Connection) -> None:
 
     blas = ThreadpoolController()
     most_threads = max((pool["num_threads"] for pool in blas.info()), default=1)
+    due, last_stage = 0.0, ""
 
     def send(kind: str, **fields: object) -> None:
         pipe.send_bytes(json.dumps({"kind": kind, **fields}).encode())
@@ -34,6 +37,10 @@ def serve(pipe: Connection) -> None:
         blas.limit(limits=min(count, most_threads))
 
     def progress(stage: str, fraction: float) -> None:
+        nonlocal due, last_stage
+        if time.monotonic() < due and stage == last_stage:
+            return
+        due, last_stage = time.monotonic() + QUIET, stage
         send("progress", stage=stage, fraction=float(fraction))
         while pipe.poll():
             set_threads(json.loads(pipe.recv_bytes())["threads"])

@@ -18,6 +18,7 @@ from graphshift.io.nodes import Nodes, is_counting
 from graphshift.io.row_order import JUDGED_ROWS
 from graphshift.io.table import Labels, Table
 from graphshift.moments import Moments
+from graphshift.threads import threads_for
 
 PLAINLY_WIDE = 5  # With this many columns to a row, the columns cannot be nodes.
 CHANCE = 1e-3  # A row is a header when a sample would look like it less often than this.
@@ -251,7 +252,8 @@ def _reduce(chunks: Iterable[Array], width: int, table: Table, unit: str) -> tup
                 chunk = chunk[~incomplete]
             yield chunk
 
-    summary = summarize(complete(), width)
+    with threads_for(width):  # Idle BLAS threads spin, on the cores that parse the next rows.
+        summary = summarize(complete(), width)
     kept = summary[0].samples if summary else 0
     if dropped and kept <= table.width and (kept + dropped > table.width or not summary):
         raise InvalidInputError(

@@ -8,6 +8,7 @@ import numpy as np
 from graphshift.aliases import Array, Indices
 from graphshift.joint.families import Tangent
 from graphshift.joint.model import Model
+from graphshift.joint.space import Entries
 from graphshift.joint.terms import Curvature
 
 CACHE_ENTRIES = 2**15  # Rows are gathered in slabs that stay in the processor's cache.
@@ -16,21 +17,22 @@ STRIP = 256  # Rows that are transposed at a time.
 
 def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices]) -> list[Array]:
     """The block of each piece of the links. The coefficients and variances lead the first."""
-    tied, lead = model.space.symmetric or model.space.balanced, model.first_link
+    lead = model.first_link
     sizes = [len(links) + lead * (k == 0) for k, links in enumerate(pieces)]
     matrices: list[Array] = [np.zeros((size, size)) for size in sizes]
+    entries = [model.space.entries(model.rows[own], model.columns[own]) for own in pieces]
     if len(pieces[0]):
-        entries = [model.space.entries(model.rows[own], model.columns[own]) for own in pieces]
         corners = [matrices[0][lead:, lead:], *matrices[1:]]
+        tied = entries[0][2] is not None
         sums = [np.zeros((len(rows),) * 2) for rows, *_ in entries] if tied else corners
         for by_row, by_column, crossed in _factors(curvatures, model.tangent):
             for (rows, columns, _), out in zip(entries, sums, strict=True):
                 _add_product(by_row, by_column, rows, columns, crossed, out)
         for (*_, tie), total, corner in zip(entries, sums, corners, strict=True):
             add_transpose(total)
-            if tied:
+            if tie is not None:
                 corner[:] = tie.T @ total @ tie
-    _fill_lead(model, curvatures, pieces[0], matrices[0])
+    _fill_lead(model, curvatures, pieces[0], entries[0], matrices[0])
     return matrices
 
 
@@ -67,17 +69,19 @@ def _add_product(
         out[part] += gathered
 
 
-def _fill_lead(model: Model, curvatures: list[Curvature], links: Indices, matrix: Array) -> None:
+def _fill_lead(
+    model: Model, curvatures: list[Curvature], links: Indices, entries: Entries, matrix: Array
+) -> None:
     """The rows and columns of the coefficients and the variances."""
     count, lead = len(model.family.coefficients), model.first_link
-    of_variances = matrix[count:lead]
+    of_variances, (rows, columns, tie) = matrix[count:lead], entries
+    crosses = np.zeros((len(rows), lead - count))
     for c in (c for c in curvatures if c.v is not None):
         of_variances[:, count:lead][c.slot, c.slot] += c.variance_information()
-        if len(links):
-            rows, columns, tie = model.space.entries(model.rows[links], model.columns[links])
-            left, right = c.variance_factors()
-            cross = sum((a.T @ left)[rows] * (b @ right)[columns] for a, b in model.tangent.terms)
-            of_variances[c.slot, lead:] += (tie.T @ cross).T
+        left, right = c.variance_factors()
+        for a, b in model.tangent.terms if len(links) else ():
+            crosses[:, c.slot] += (a.T @ left)[rows] * (b @ right)[columns]
+    of_variances[:, lead:] = (crosses if tie is None else tie.T @ crosses).T
     chosen = np.r_[:lead, lead + links]
     for index, column in enumerate(model.tangent.columns):
         matrix[index] = model.pull(*apply(curvatures, column, 0 * model.variances))[chosen]

@@ -9,6 +9,9 @@ from graphshift.aliases import Array, Indices, Mask
 from graphshift.options import Options
 from graphshift.shift.sets import ShiftSet
 
+Entries = tuple[Indices, Indices, sparse.csr_array | None]
+"""Rows, columns, and the map from links to those entries; None where each link is one entry."""
+
 
 @dataclass(frozen=True, eq=False)
 class Space:
@@ -38,9 +41,11 @@ class Space:
         full = gradient - gradient.diagonal()[:, None] if self.balanced else gradient
         return full + np.tril(full.T, -1) if self.symmetric else full
 
-    def entries(self, rows: Indices, columns: Indices) -> tuple[Indices, Indices, sparse.csr_array]:
+    def entries(self, rows: Indices, columns: Indices) -> Entries:
         """The entries that these links touch, and `matrix` as a map from links to entries."""
-        links = np.arange(len(rows))
+        if not (self.symmetric or self.balanced):
+            return rows, columns, None
+        count, links = len(rows), np.arange(len(rows))
         if self.symmetric:
             mirrored = rows != columns
             links = np.r_[links, links[mirrored]]
@@ -50,7 +55,8 @@ class Space:
             links, signs = np.r_[links, links], np.r_[signs, -signs]
             rows, columns = np.r_[rows, rows], np.r_[columns, rows]
         flat, entry = np.unique(rows * len(self.allowed) + columns, return_inverse=True)
-        return *np.divmod(flat, len(self.allowed)), sparse.csr_array((signs, (entry, links)))
+        tie = sparse.csr_array((signs, (entry, links)), shape=(len(flat), count))
+        return *np.divmod(flat, len(self.allowed)), tie
 
 
 def space_of(shifts: ShiftSet, options: Options) -> Space:
