@@ -122,3 +122,12 @@ def test_a_network_that_only_inhibits_is_shown_so():
     result = graphshift.infer(unknown, input_model="independent")
     assert np.array_equal(result.shift < 0, shift != 0)
     assert "Each edge inhibits" not in result.summary()
+
+
+def test_a_weight_that_runs_away_is_not_reliable():
+    rng = np.random.default_rng([82992, *b"dag fir"])  # Its filter has a faint linear term.
+    drawn = simulate(
+        random_graph("dag", 32, 0.1, seed=rng), samples=1000, observations=False, seed=rng
+    )
+    result = graphshift.infer(drawn.processes)
+    assert result.verdict == "doubtful" or shift_error(result.shift, drawn.shift) < 0.3

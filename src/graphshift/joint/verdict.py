@@ -20,6 +20,7 @@ RIVAL_MISFIT = 3.0  # When no fit passes, those within this factor of the best m
 RIVAL_SHARE = 0.04  # Rivals that differ in fewer of their edges tell the same story.
 STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
 FEW_SAMPLES = 30  # For each node. With fewer, H is often too noisy for the search.
+RUNAWAY = 4.0  # Times the weight that nine edges in ten stay under.
 OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
 
 SHORTCUTS = Reason(
@@ -58,6 +59,12 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
             "be missing. Four times the samples would halve that limit."
         )
         reasons.append(Reason("faint_edges", message))
+    if _has_runaway_weight(best):
+        message = (
+            "The largest weight dwarfs the rest and yet is measured worse than most, so the edges "
+            "around it may be wrong. Take more samples, or give required or forbidden edges."
+        )
+        reasons.append(Reason("runaway_weight", message))
     differing = max((np.sum(model.support != fit.model.support) for fit in rivals), default=0)
     if differing > RIVAL_SHARE * edges.sum():
         message = (
@@ -73,6 +80,18 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
         )
         reasons.append(Reason("too_dense", message))
     return reasons + shortcuts
+
+
+def _has_runaway_weight(best: Fit) -> bool:
+    """Where paths outweigh edges, H hardly changes if the edges into a node grow as those out of it
+    shrink, so a fit can slide far that way. A weight that is large in truth is also well measured.
+    """
+    edges = best.model.rows != best.model.columns
+    if best.model.family.order < 2 or not edges.any():
+        return False
+    sizes, z_scores = np.abs(best.model.weights[edges]), best.precision.z_score[edges]
+    large = sizes.max() > RUNAWAY * np.quantile(sizes, 0.9)
+    return bool(large and z_scores[sizes.argmax()] < np.median(z_scores))
 
 
 def _poor_fit(best: Fit, evidence: Evidence) -> Reason:
