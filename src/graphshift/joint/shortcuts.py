@@ -11,6 +11,7 @@ from graphshift.joint.families import Iir, Polynomial
 from graphshift.joint.model import Model
 
 CLOSED = 0.7  # Even dense social networks close only about half of their two-step paths.
+CLOSED_ACYCLIC = 0.5  # Without cycles every inverse is sparse, and a few false links hide that.
 MIN_SHARE = 0.06  # Fewer shortcuts than this, as a share of the edges, cannot change the answer.
 FAINT, DENSER = 0.1, 0.2  # A quantile of the edges, and the share of further entries above it.
 CROWDED = 0.25  # Above this density, chance alone gives most edges a two-step path beside them.
@@ -24,6 +25,11 @@ def _two_steps(edges: Mask) -> Mask:
 
 def _edges(model: Model) -> Mask:
     return np.asarray((model.shift != 0) & ~np.eye(len(model.shift), dtype=bool))
+
+
+def _is_mostly_cyclic(edges: Mask) -> bool:
+    component = connected_components(edges, connection="strong")[1]
+    return bool(2 * np.sum(edges & (component[:, None] == component)) > edges.sum())
 
 
 def primitive_edges(model: Model) -> Mask:
@@ -86,9 +92,11 @@ def may_be_a_filter(model: Model) -> bool:
         return False
     if _has_every_shortcut(model):
         return True
+    edges = _edges(model)
+    if isinstance(model.family, Iir):
+        return _closure(edges, edges) > CLOSED_ACYCLIC and not _is_mostly_cyclic(edges)
     if not isinstance(model.family, Polynomial) or model.family.order > 1:
         return False
-    edges = _edges(model)
     crowded = edges.mean() > CROWDED and 2 * primitive_edges(model).sum() < edges.sum()
     return bool(crowded) or _is_clustered(edges)
 
@@ -99,6 +107,5 @@ def is_plain(model: Model) -> bool:
     Without cycles every such series ends, so the inverse of any filter is sparse.
     """
     edges = _edges(model)
-    component = connected_components(edges, connection="strong")[1]
-    cyclic = 2 * np.sum(edges & (component[:, None] == component)) > edges.sum()
-    return bool(cyclic and _closure(edges, edges) < CLOSED / 2 and not _has_every_shortcut(model))
+    is_open = _closure(edges, edges) < CLOSED / 2 and not _has_every_shortcut(model)
+    return is_open and _is_mostly_cyclic(edges)
