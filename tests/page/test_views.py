@@ -7,6 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.browser import LAPTOP, made_up, random_result
+from benchmarks.cluster import until
 from graphshift.estimate import Reason
 from graphshift.io import MEDIA_TYPES
 from graphshift.result import Edge
@@ -106,6 +107,15 @@ def test_the_keyboard_alone_sorts_searches_and_chooses(page, stage):
     assert_chosen(page, "n2", "n10", "−1.00")  # noqa: RUF001
     press("Escape")
     expect(page.locator(".marks rect, .edges tr.chosen")).to_have_count(0)
+
+
+def test_the_view_is_fitted_again_only_when_its_frame_changes(page, stage):
+    stage.show(page, SMALL)
+    page.locator(".frame").press("ArrowLeft")
+    pan = graph(page, "cy.pan().x")
+    assert graph(page, "cy.resize().pan().x") == pan
+    page.set_viewport_size({"width": 500, "height": 800})
+    until(lambda: graph(page, "cy.pan().x") != pan)
 
 
 def test_hostile_labels_stay_text_in_the_views_and_the_downloads(page, stage):

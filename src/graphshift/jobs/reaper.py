@@ -11,7 +11,8 @@ from graphshift.jobs.store import Change
 log = logging.getLogger(__name__)
 
 BEATS_PER_LEASE = 10  # Renewals and sweeps in one lease: many may be late before a job is lost.
-_PROBE = Change(key="probe", old=b"never", new=None)  # Waits its turn to write, and writes nothing.
+# It must really write, as a renewal does: a full disk takes a commit that changes nothing.
+_PROBE = Change(key="reaper:probe", old=None, new=None, tallies={"sweeps": 1}, durable=False)
 
 
 def reap(jobs: Jobs) -> NoReturn:

@@ -55,7 +55,13 @@ export function networkView(model, signal) {
   ];
 
   function listen(positions, layer) {
-    whole.on("resize", fit);
+    // Cytoscape also reports a resize soon after it starts, which must not undo the user's view.
+    let size = whole.size();
+    whole.on("resize", () => {
+      const before = size;
+      size = whole.size();
+      if (size.width !== before.width || size.height !== before.height) fit();
+    });
     whole.on("tap", ({ target, position, renderedPosition }) => {
       frame.focus({ preventScroll: true });
       const covering = layer.nodeAt(renderedPosition);
