@@ -62,11 +62,10 @@ async def submit_job(
 ) -> Job:
     """Check the data, reduce them to moments, store those, and queue a job."""
     await run_in_threadpool(service.jobs.admit, owner, idempotency_key)
-    async with receive(request) as body:
+    async with receive(request, fingerprinted=bool(idempotency_key)) as body:
 
         def store() -> Job:
-            fingerprint = body.fingerprint() if idempotency_key else None
-            job = service.jobs.submit(owner, *body.read(), idempotency_key, fingerprint)
+            job = service.jobs.submit(owner, *body.read(), idempotency_key, body.fingerprint)
             service.doorbell.ring()
             return job
 

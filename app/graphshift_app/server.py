@@ -19,6 +19,7 @@ from graphshift_app.access import is_loopback
 from graphshift_app.context import Parts
 from graphshift_app.factory import create_app
 from graphshift_app.own_worker import OwnWorker
+from graphshift_app.protocol import LargeReads
 from graphshift_app.watch import Watch
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             lifespan="off",
-            http="h11",  # It bounds the size of headers; httptools, if installed, would not.
+            http=LargeReads,
             ws="none",
             server_header=False,
             timeout_keep_alive=IDLE_SECONDS,

@@ -6,7 +6,6 @@ async with receive(request) as body:
 
 import asyncio
 import hashlib
-import io
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
@@ -21,7 +20,8 @@ from starlette.requests import Request
 
 from graphshift import limits
 from graphshift.errors import InvalidInputError, TooLargeError, UnavailableError
-from graphshift.io import Upload, read_json, read_parts
+from graphshift.io import Upload, arrival, read_json, read_parts
+from graphshift.io.arrival import Arrival
 from graphshift.io.messages import quote
 from graphshift.io.names import has_table_suffix
 from graphshift.options import Options
@@ -47,6 +47,8 @@ class Body:
     json: bytes | None = None
     parts: list[tuple[str, Upload]] = field(default_factory=list)
     size: int = 0
+    fingerprint: str | None = None
+    """A digest of the content alone: a client draws a new boundary for each try."""
 
     async def run(self, work: Callable[[], T]) -> T:
         readers = _SMALL_READERS if self.size <= SMALL else _LARGE_READERS
@@ -55,28 +57,21 @@ class Body:
     def read(self) -> tuple[Problem, Options]:
         return read_parts(self.parts) if self.json is None else read_json(self.json)
 
-    def fingerprint(self) -> str:
-        """A digest of the content alone: a client draws a new boundary for each try."""
-        digest = hashlib.sha256(self.json or b"")
-        for name, upload in self.parts:
-            upload.file.seek(0)
-            content = hashlib.file_digest(cast(io.BufferedReader, upload.file), "sha256")
-            upload.file.seek(0)
-            digest.update(name.encode() + content.digest())
-        return digest.hexdigest()
-
 
 @asynccontextmanager
-async def receive(request: Request) -> AsyncIterator[Body]:
+async def receive(request: Request, fingerprinted: bool = False) -> AsyncIterator[Body]:
     """The body, whose temporary files last until the block ends."""
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind.lower() != b"multipart/form-data":  # Any other type is JSON: `curl -d` names a form.
         batches = _batches(request, limits.MAX_JSON_BYTES, "JSON")
         text = b"".join([chunk async for batch in batches for chunk in batch])
-        yield Body(json=text, size=len(text))
+        body = Body(json=text, size=len(text))
+        if fingerprinted:
+            body.fingerprint = await body.run(lambda: hashlib.sha256(text).hexdigest())
+        yield body
         return
     with ExitStack() as files:
-        form = _Form(files)
+        form = _Form(files, fingerprinted)
         try:
             await form.receive(request, parameters.get(b"boundary", b""))
             yield form.body
@@ -115,8 +110,10 @@ async def _batches(request: Request, limit: int, kind: str) -> AsyncIterator[lis
 class _Form:
     """Spools every part as bytes. Starlette's form would decode text parts, and cap them."""
 
-    def __init__(self, files: ExitStack) -> None:
+    def __init__(self, files: ExitStack, fingerprinted: bool) -> None:
         self.body = Body()
+        self._digests: list[hashlib._Hash] | None = [] if fingerprinted else None
+        self._arrival: Arrival | None = None
         self._files = files
         self._name, self._value = bytearray(), bytearray()  # Of the header being read.
         self._disposition = b""
@@ -168,15 +165,32 @@ class _Form:
             raise InvalidInputError(f"Part {len(self.body.parts) + 1} of the form has no name.")
         name = names[b"name"].decode(errors="replace")
         filename = names.get(b"filename", b"").decode(errors="replace")
+        upload = Upload(filename or name, self._temporary_file())
+        self.body.parts.append((name, upload))
+        self._arrival = None
+        if name in arrival.FIELDS:
+            self._arrival = Arrival(upload, self._temporary_file())
+            self._files.callback(self._arrival.close)
+        if self._digests is not None:
+            self._digests.append(hashlib.sha256())
+
+    def _temporary_file(self) -> BinaryIO:
         file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
         self._files.callback(_discard, file)
-        self.body.parts.append((name, Upload(filename or name, cast(BinaryIO, file))))
+        return cast(BinaryIO, file)
 
     def _write(self, data: bytes, start: int, end: int) -> None:
-        self.body.parts[-1][1].file.write(memoryview(data)[start:end])
+        if self._digests:
+            self._digests[-1].update(memoryview(data)[start:end])
+        if self._arrival:
+            self._arrival.write(data, start, end)
+        else:
+            self.body.parts[-1][1].file.write(memoryview(data)[start:end])
 
     def _end_part(self) -> None:
         name, upload = self.body.parts[-1]
+        if self._arrival:
+            self.body.parts[-1] = name, self._arrival.finish()
         text = upload.rewound().read(MAX_PATH).decode(errors="replace")
         upload.file.seek(0)
         if upload.name == name and "\n" not in text and has_table_suffix(text):
@@ -187,6 +201,10 @@ class _Form:
 
     def _end(self) -> None:
         self._complete = True
+        if self._digests is not None:
+            named = zip(self.body.parts, self._digests, strict=True)
+            content = b"".join(name.encode() + digest.digest() for (name, _), digest in named)
+            self.body.fingerprint = hashlib.sha256(content).hexdigest()
 
 
 def _discard(file: "SpooledTemporaryFile[bytes]") -> None:

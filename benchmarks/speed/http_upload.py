@@ -14,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import polars
 
 from benchmarks.cluster import STORES, Cluster, track_memory, until
 from benchmarks.harness import Row, measure, print_table
@@ -22,31 +23,35 @@ from graphshift.io.wire import dump_problem
 from graphshift.simulate import random_graph, simulate
 
 NODES = 32
-BLOCK_ROWS = 10_000  # The file repeats one block of rows, which no parser can profit from.
+ROW_BYTES = 19 * NODES  # About, with every digit of each number.
 BOUNDARY = "------------------------d74496d66958873e"  # As curl draws them.
-REPEATS = 3
+SEND_BYTES = 2**22
+REPEATS = 7
 POLL_PAUSE = 0.005  # Seconds.
 MAX_GROWTH = 300e6  # Bytes.
 MAX_POLL = 0.050  # Seconds.
 
 
 class Upload:
-    """A form of three processes. The first is a CSV of any length, the others are covariances."""
+    """A form of three processes. One is a CSV of about `size` bytes, the others covariances."""
 
-    def __init__(self) -> None:
-        first, *others = simulate(random_graph(nodes=NODES), "fir", 3, BLOCK_ROWS).processes
-        self.block = _csv(first.observations)
+    def __init__(self, size: float) -> None:
+        samples = round(size / ROW_BYTES)
+        first, *others = simulate(random_graph(nodes=NODES), "fir", 3, samples).processes
+        self.table = _csv(first.observations)
         parts = [("output_covariance", b"")]
         parts += [("output_covariance", _csv(np.cov(p.observations.T))) for p in others]
-        parts += [("samples", count) for count in (b"", *[b"%d" % BLOCK_ROWS] * 2)]
+        parts += [("samples", count) for count in (b"", *[b"%d" % samples] * 2)]
         parts += [("input_covariance", _csv(p.input_covariance)) for p in (first, *others)]
         parts += [("observations", b"")] * 2
         self._rest = b"".join(b"\r\n" + _head(name) + content for name, content in parts)
 
-    def run(self, cluster: Cluster, blocks: int) -> float:
+    def run(self, cluster: Cluster, copies: int = 1) -> float:
         """Seconds from the first byte sent to the result."""
         end = f"\r\n--{BOUNDARY}--\r\n".encode()
-        pieces = [_head("observations"), *[self.block] * blocks, self._rest, end]
+        table = memoryview(self.table)
+        sends = [table[k : k + SEND_BYTES] for k in range(0, len(table), SEND_BYTES)]
+        pieces = [_head("observations"), *sends * copies, self._rest, end]
         headers = {
             "Content-Type": f"multipart/form-data; boundary={BOUNDARY}",
             "Content-Length": str(sum(map(len, pieces))),
@@ -59,28 +64,27 @@ class Upload:
 
 
 def rows(quick: bool = False) -> Iterator[Row]:
-    upload = Upload()
-    blocks = round((50e6 if quick else 500e6) / len(upload.block))
-    size = f"{blocks * len(upload.block) / 1e6:.0f} MB"
+    upload = Upload(50e6 if quick else 500e6)
+    size = f"{len(upload.table) / 1e6:.0f} MB"
     for store in STORES:
         with tempfile.TemporaryDirectory() as folder, Cluster(store, Path(folder)) as cluster:
             if store == STORES[0]:  # Only moments reach the store, so one will do.
-                yield from _time_and_memory(cluster, upload, blocks, size)
-            yield _polling(cluster, upload, blocks, size, nodes=300 if quick else 1000)
+                yield from _time_and_memory(cluster, upload, size)
+            yield _polling(cluster, upload, size, nodes=300 if quick else 1000)
 
 
-def _time_and_memory(cluster: Cluster, upload: Upload, blocks: int, size: str) -> Iterator[Row]:
+def _time_and_memory(cluster: Cluster, upload: Upload, size: str) -> Iterator[Row]:
     small, large = cluster.folder / "small.csv", cluster.folder / "large.csv"
-    small.write_bytes(upload.block)
-    large.write_bytes(upload.block * blocks)
+    warm_up = Upload(10e6)
+    small.write_bytes(warm_up.table)
+    large.write_bytes(upload.table)
     growth = track_memory(cluster.api)
-    upload.run(cluster, 1)
+    warm_up.run(cluster)
     pairs = [
-        (upload.run(cluster, blocks), measure(_pandas, large, warm_up=(small,)))
-        for _ in range(REPEATS)
+        (upload.run(cluster), measure(_pandas, large, warm_up=(small,))) for _ in range(REPEATS)
     ]
     usual = growth()
-    upload.run(cluster, 10 * blocks)
+    upload.run(cluster, 10)
     tenfold = growth()
     ours, theirs = sorted(pairs, key=lambda pair: pair[1].seconds / pair[0])[REPEATS // 2]
     yield Row(
@@ -101,7 +105,7 @@ def _time_and_memory(cluster: Cluster, upload: Upload, blocks: int, size: str) -
     )
 
 
-def _polling(cluster: Cluster, upload: Upload, blocks: int, size: str, nodes: int) -> Row:
+def _polling(cluster: Cluster, upload: Upload, size: str, nodes: int) -> Row:
     graph = random_graph(nodes=nodes, density=5 / nodes)
     problem = read_problem(simulate(graph, samples=100_000, observations=False).processes)
     reply = cluster.http.post("/v1/jobs", files={"bundle": dump_problem(problem)})
@@ -109,7 +113,7 @@ def _polling(cluster: Cluster, upload: Upload, blocks: int, size: str, nodes: in
     delays = []
     with httpx.Client(trust_env=False) as poller, ThreadPoolExecutor(1) as pool:
         until(lambda: poller.get(url).json()["status"] != "queued")
-        uploading = pool.submit(upload.run, cluster, blocks)
+        uploading = pool.submit(upload.run, cluster)
         while not uploading.done():
             started = time.perf_counter()
             if poller.get(url).json()["status"] == "running":
@@ -135,7 +139,7 @@ def _pandas(path: Path) -> None:
 
 def _csv(table: np.ndarray) -> bytes:
     file = io.BytesIO()
-    np.savetxt(file, table, fmt="%.17g", delimiter=",")
+    polars.DataFrame(table).write_csv(file, include_header=False)
     return file.getvalue()
 
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from graphshift import limits
 from graphshift.errors import GraphshiftError, InvalidInputError, TooLargeError
-from graphshift.io import read_json, read_parts, read_problem, text
+from graphshift.io import parser, read_json, read_parts, read_problem, text
 from graphshift.io.reader import PROCESS_FIELDS
 from graphshift.io.wire import dump_problem
 from graphshift.options import Options
@@ -195,7 +195,7 @@ def test_both_parsers_of_text_read_any_line_alike(separator, end, named, odd):
     content = "".join(separator.join(row) + end for row in rows)
 
     def read(small_length):
-        with mock.patch.object(text, "SMALL_LENGTH", small_length):
+        with mock.patch.object(parser, "SMALL_LENGTH", small_length):
             try:
                 return text.read_text(upload(content)).head
             except InvalidInputError as error:

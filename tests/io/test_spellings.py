@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import graphshift
-from graphshift.io import read_problem, text
+from graphshift.io import parser, read_problem, text
 from tests.io import lab
 from tests.io.lab import CX, LABELS, Y, matrix_frame, samples_frame, upload, written
 
@@ -133,7 +133,7 @@ def test_labels_stay_as_typed(name):
 
 @pytest.mark.parametrize("name", [n for n in LABELLED_TEXT | UNLABELLED_TEXT if "turned" not in n])
 def test_a_spelling_streams_through_the_fast_parser_alike(name, monkeypatch):
-    monkeypatch.setattr(text, "SMALL_LENGTH", 1)
+    monkeypatch.setattr(parser, "SMALL_LENGTH", 1)
     monkeypatch.setattr("graphshift.io.lines.PIECE_LENGTH", 6000)
     monkeypatch.setattr(text, "head_rows", lambda width: 20)
     first = spelled((LABELLED | UNLABELLED)[name])
@@ -251,7 +251,7 @@ def test_thousands_separators_are_read_where_other_cells_tell_them_from_decimals
 
 
 def test_thousands_points_and_subtotals_are_seen_in_a_streamed_table(monkeypatch):
-    monkeypatch.setattr(text, "SMALL_LENGTH", 1)
+    monkeypatch.setattr(parser, "SMALL_LENGTH", 1)
     rows = ["day;a;b", *(f"1.{k}.2026;{k},5;2,25" for k in range(120))]
     for odd, expected in [("x;1.234;5", [1234, 5]), ("Subtotal;7;8", [np.nan, np.nan])]:
         table = text.read_text(upload("\n".join([*rows, odd, rows[-1]])))

@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import numpy as np
+import polars
 import pytest
 
 from benchmarks.cluster import until
+from graphshift import infer
 from graphshift.io import MEDIA_TYPES
 from graphshift.simulate import filter_error, random_graph, simulate
 from tests.service.rig import EXAMPLE, assert_problem
@@ -75,6 +77,29 @@ def test_a_bad_matrix_is_named(server, covariance, cause):
     reply = httpx.post(f"{server}/v1/jobs", content=json.dumps({"processes": processes}))
     detail = assert_problem(reply, 422, "invalid_input")
     assert all(words in detail.lower() for words in ("process 2", "input_covariance", cause))
+
+
+def test_a_long_table_gives_the_local_result_and_one_job_for_one_key(rig):
+    """Long enough to be parsed as it arrives. The part after it makes it half of a pair."""
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((350_000, 4))
+    outputs = inputs @ (np.eye(4) + np.eye(4, k=1) / 2) + rng.normal(0, 0.1, inputs.shape)
+    files = {
+        name: polars.DataFrame(table).write_csv().encode()
+        for name, table in [("observations", outputs), ("inputs", inputs)]
+    }
+
+    def submit():
+        return rig.http.post("/v1/jobs", files=files, headers={"Idempotency-Key": "long"})
+
+    job = rig.wait(submit().json()["id"])
+    local = infer([{"observations": outputs, "inputs": inputs}])
+    served = rig.http.get(f"/v1/jobs/{job['id']}/result").json()
+    np.testing.assert_allclose(served["shift"], local.shift, atol=1e-9)
+    assert submit().json()["id"] == job["id"]
+    digit = files["inputs"].index(b"1", 20 * 10**6)
+    files["inputs"] = files["inputs"][:digit] + b"2" + files["inputs"][digit + 1 :]
+    assert submit().status_code == 409
 
 
 def test_slips_with_curl_are_named(server):

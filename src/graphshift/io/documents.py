@@ -44,3 +44,8 @@ def _check_size(size: int) -> None:
             f"the JSON is past the limit of {limits.MAX_JSON_BYTES // 2**20} MB. Send the tables "
             "as CSV or npy files."
         )
+
+
+def is_json(upload: Upload) -> bool:
+    start = upload.rewound().read(100).removeprefix(b"\xef\xbb\xbf").lstrip()
+    return start[:1] in (b"[", b"{") and not start[1:2].isalpha()  # '[Data]' is a title.

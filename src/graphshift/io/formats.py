@@ -10,13 +10,13 @@ import numpy as np
 from graphshift.errors import InvalidInputError
 from graphshift.io.arrays import array_table, npy_table, read_npy
 from graphshift.io.containers import CONTAINERS, Container
-from graphshift.io.documents import read_document
+from graphshift.io.documents import is_json, read_document
 from graphshift.io.frames import frame_table, parquet_table
 from graphshift.io.lines import read_rows
 from graphshift.io.messages import listing, quote
 from graphshift.io.names import field_of
 from graphshift.io.nodes import check_node_count
-from graphshift.io.source import Member, Upload, is_file, open_file
+from graphshift.io.source import Member, is_file, open_file
 from graphshift.io.table import Labels, Table, as_label
 from graphshift.io.text import read_text
 
@@ -39,18 +39,13 @@ def open_table(source: Any, files: ExitStack, field: str, depth: int = 0) -> Tab
             return npy_table(upload)
         case "parquet":
             return parquet_table(upload)
-        case "text" if _is_json(upload):
+        case "text" if is_json(upload):
             return array_table(read_document(upload))
         case "text":
             return read_text(upload)
         case kind if kind in CONTAINERS and depth < MAX_NESTING:
             return _member_table(Container(upload, files), field, depth)
     raise InvalidInputError("this is an archive inside an archive. Unpack it first.")
-
-
-def _is_json(upload: Upload) -> bool:
-    start = upload.rewound().read(100).removeprefix(b"\xef\xbb\xbf").lstrip()
-    return start[:1] in (b"[", b"{") and not start[1:2].isalpha()  # '[Data]' is a title.
 
 
 def _member_table(container: Container, field: str, depth: int) -> Table:
@@ -100,7 +95,7 @@ def read_labels(source: Any, files: ExitStack) -> Labels:
         if upload.format() == "npy":
             source = read_npy(upload)
         else:
-            source = read_document(upload) if _is_json(upload) else _listed(read_rows(upload))
+            source = read_document(upload) if is_json(upload) else _listed(read_rows(upload))
     if isinstance(source, np.ndarray):
         source = source.ravel()
     if not isinstance(source, Iterable) or isinstance(source, set | frozenset | dict):

@@ -13,28 +13,35 @@ from graphshift.io.layout import split
 from graphshift.io.source import Upload
 
 PIECE_LENGTH = 4 * 2**20  # A few such pieces are all the memory that a file takes.
+JUDGED_BYTES = 2**16
 QUOTED_LINES = 3  # A label wraps over a few lines at most; a longer one is a stray quote.
 _OPEN_QUOTE = re.compile(r'(?:^|[,;|\t ])"(?:[^"]|"")*+$')
 
 
 def pieces(upload: Upload) -> Iterator[bytes]:
     """The file as UTF-8, in pieces that end with a line."""
-    start = upload.rewound().read(2**16)
-    encoding = json.detect_encoding(start)  # UTF-8, 16 or 32, marked or not.
-    if encoding.startswith("utf-8") and b"\n" in start:
-        return _as_stored(upload, len(start) - len(start.removeprefix(codecs.BOM_UTF8)))
-    return _recoded(upload, encoding)
+    return _as_stored(upload) if is_stored_as_read(upload) else _recoded(upload, _encoding(upload))
 
 
-def _as_stored(upload: Upload, start: int) -> Iterator[bytes]:
+def is_stored_as_read(upload: Upload) -> bool:
+    """Whether the file is UTF-8 with line feeds."""
+    return _encoding(upload).startswith("utf-8") and b"\n" in upload.rewound().read(JUDGED_BYTES)
+
+
+def _encoding(upload: Upload) -> str:
+    """UTF-8, 16 or 32, marked or not."""
+    return json.detect_encoding(upload.rewound().read(JUDGED_BYTES))
+
+
+def _as_stored(upload: Upload) -> Iterator[bytes]:
     """One read for each piece and no copy, which is a quarter of the time of a large table."""
-    file, size = upload.file, upload.size()
+    file, size, start = upload.file, upload.size(), 0
     while start < size:
         file.seek(min(start + PIECE_LENGTH, size))
         _check_line(len(file.readline(limits.MAX_LINE_LENGTH)))
         length = file.tell() - start
         file.seek(start)
-        yield file.read(length)
+        yield file.read(length).removeprefix(b"" if start else codecs.BOM_UTF8)
         start += length
 
 

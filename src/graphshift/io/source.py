@@ -4,12 +4,14 @@ import gzip
 import io
 import os
 import tempfile
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, BinaryIO, Literal, cast
 
 from graphshift import limits
+from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import clip, decoding
 
@@ -39,6 +41,8 @@ class Upload:
     """The bytes that it took inside another file, if it came from one."""
     siblings: int = 1
     """The number of files that came together, and so share one allowance."""
+    parsed: Mapping[int, Callable[[], Array]] = field(default_factory=dict)
+    """Pieces of a text table that were parsed as they arrived, by number. `file` lacks them."""
 
     def allowance(self) -> int:
         """The most bytes that it may unpack to."""
