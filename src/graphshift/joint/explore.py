@@ -8,6 +8,7 @@ from graphshift.joint.evidence import Evidence
 from graphshift.joint.fits import Fit, refine
 from graphshift.joint.information import link_blocks
 from graphshift.joint.model import Model
+from graphshift.joint.shortcuts import may_be_a_filter
 from graphshift.joint.space import space_of
 from graphshift.joint.starts import Start, Starts, names_first_order
 from graphshift.joint.verdict import doubts
@@ -86,8 +87,12 @@ class Exploration:
         """A start may leave much of H only because H is mostly noise: then it is near the data."""
         if not self._competitive(start):
             return False
-        bar = PROMISING if len(link_blocks(start.model)) == 1 else PROMISING_IN_BLOCKS
-        return start.flaw < bar or self._tiny or self._near(start)
+        if len(link_blocks(start.model)) == 1:
+            return start.flaw < PROMISING or self._tiny or self._near(start)
+        # With links enough, any start is near: H itself is, with its paths as edges.
+        if self._costly(start) and may_be_a_filter(start.model):
+            return False
+        return start.flaw < PROMISING_IN_BLOCKS or self._near(start)
 
     def _near(self, start: Start) -> bool:
         coarse = self.evidence.coarse

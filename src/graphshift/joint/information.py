@@ -5,7 +5,6 @@ from typing import Literal
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
-from scipy.sparse.linalg import LinearOperator, cg
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.joint.assembly import add_transpose, apply, assemble
@@ -14,7 +13,8 @@ from graphshift.joint.terms import Curvature
 
 WHOLE_LINKS = 7000  # Up to here the matrix is held whole, in at most 0.5 GB.
 BLOCK_LINKS = 1000  # Past it only diagonal blocks of this size are, and they precondition CG.
-CG_STEPS, CG_TOLERANCE = 30, 0.03  # A Gauss-Newton step need not be exact.
+CG_STEPS = 30
+CG_WINDOW, CG_TOLERANCE = 2, 0.005  # It ends once so many steps add so small a share to the fall.
 RIGID = 1e200  # The information of a held parameter; its inverse is still a normal number.
 RIDGE = 1e-12  # Relative to the diagonal: lets a direction that the data leave open be factored.
 
@@ -87,18 +87,37 @@ class Solver:
     factors: list[Array]
     damping: float
 
-    def __call__(self, score: Array) -> Array:
-        blocks, whitened = self.information.blocks, self._divide(score, "T")
-        if len(blocks) > 1:  # CG runs on whitened vectors, so that its tolerance is in deviance.
-            extra = self.damping * np.concatenate([block.matrix.diagonal() for block in blocks])
-
-            def multiply(vector: Array) -> Array:
-                step = self._divide(vector, "N")
-                return self._divide(self.information.multiply(step) + extra * step, "T")
-
-            whole = LinearOperator((len(score),) * 2, multiply, dtype=float)
-            whitened = cg(whole, whitened, rtol=CG_TOLERANCE, maxiter=CG_STEPS)[0]
+    def __call__(self, score: Array, negligible: float = 0.0) -> Array:
+        """A `negligible` fall in the deviance is not worth further steps of CG."""
+        whitened = self._divide(score, "T")
+        if len(self.factors) > 1:
+            whitened = self._conjugate_gradients(whitened, negligible)
         return self._divide(whitened, "N")
+
+    def _conjugate_gradients(self, residual: Array, negligible: float) -> Array:
+        """On whitened vectors, until the fall in the deviance levels off.
+
+        SciPy's stops on the residual, which beside hubs lags far behind that fall.
+        """
+        blocks = self.information.blocks
+        extra = self.damping * np.concatenate([block.matrix.diagonal() for block in blocks])
+        solution, direction, size = np.zeros_like(residual), residual, residual @ residual
+        falls: list[float] = []
+        for _ in range(CG_STEPS):
+            step = self._divide(direction, "N")
+            image = self._divide(self.information.multiply(step) + extra * step, "T")
+            if not (curvature := direction @ image) > 0:
+                break
+            length = size / curvature
+            falls.append(length * size)
+            solution, residual = solution + length * direction, residual - length * image
+            if len(falls) > CG_WINDOW and (
+                sum(falls[-CG_WINDOW:]) < CG_TOLERANCE * sum(falls) + negligible
+            ):
+                break
+            before, size = size, residual @ residual
+            direction = residual + size / before * direction
+        return solution
 
     def _divide(self, vector: Array, trans: Literal["N", "T"]) -> Array:
         """By each block's factor, or its transpose."""

@@ -9,6 +9,7 @@ from graphshift.joint.misfit import Misfit, Point
 
 MAX_STEPS = 30  # A model in the right basin needs about five.
 SETTLED = 0.003  # Stop at a step this small, in variances per parameter: 5% of a standard error.
+NEGLIGIBLE = 0.05  # As a share of that step: an iterative solve stops at such gains.
 CRAWL = 0.01  # A misfit that falls by less than this share per step belongs to a wrong basin.
 TRUSTED = 0.25  # Keep the old information while it predicts the fall to within this share.
 FIRST_DAMPING, MAX_DAMPING = 1e-4, 1e3
@@ -25,9 +26,10 @@ def refit(
         if known is None:
             known, fresh = information(model, misfit.curvatures(model)), True
         solver = solver or known.solver(damping)
-        step = solver(score)
+        settled = SETTLED * len(score) * misfit.dispersion(model, point.deviance)
+        step = solver(score, NEGLIGIBLE * settled)
         promised = float(step @ score)
-        if not promised > SETTLED * len(step) * misfit.dispersion(model, point.deviance):
+        if not promised > settled:
             break
         trial = misfit.evaluate(model.at(model.parameters + step))
         fall = point.deviance - trial.deviance

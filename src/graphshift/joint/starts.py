@@ -51,9 +51,9 @@ class Rung:
 
 LADDER = (
     Rung((1.5,), 0.02),
+    Rung((1.5,), 0.02, loops=True),
     Rung((3.0, 6.0), 0.02),
     Rung((1.5,), 0.06, signed=True),
-    Rung((1.5,), 0.02, loops=True),
     Rung((3.0, 6.0), 0.06),
     Rung((6.0,), 0.02, signed=True),
     Rung((1.5,), 0.02, flat=True),
