@@ -35,6 +35,10 @@ class Moments:
         between = (offsets.T * self.counts) @ offsets
         return np.asarray((self.scatters.sum(axis=0) + between) / (self.samples - 1))
 
+    def reordered(self, columns: Indices) -> "Moments":
+        scatters = self.scatters.take(columns, axis=1).take(columns, axis=2)
+        return Moments(self.counts, self.means.take(columns, axis=1), scatters)
+
     def take(self, blocks: Indices) -> "Moments":
         """The moments of the chosen blocks alone."""
         return Moments(self.counts[blocks], self.means[blocks], self.scatters[blocks])

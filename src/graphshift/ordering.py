@@ -12,7 +12,6 @@ import numpy as np
 
 from graphshift.aliases import Indices
 from graphshift.estimate import Estimate
-from graphshift.moments import Moments
 from graphshift.problem import Measurement, Problem
 
 T = TypeVar("T", Problem, Measurement, Estimate)
@@ -52,9 +51,7 @@ def _order(problem: Problem, keep_first: bool) -> Indices:
 
 def _measurement_in(measurement: Measurement, order: Indices) -> Measurement:
     if blocks := measurement.blocks:
-        at = np.r_[order, len(order) + order][: blocks.means.shape[1]]
-        scatters = blocks.scatters.take(at, axis=1).take(at, axis=2)
-        blocks = Moments(blocks.counts, blocks.means.take(at, axis=1), scatters)
+        blocks = blocks.reordered(np.r_[order, len(order) + order][: blocks.means.shape[1]])
     return replace(_arrays_in(measurement, order), blocks=blocks)
 
 

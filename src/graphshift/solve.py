@@ -18,7 +18,7 @@ from graphshift.ordering import in_own_order
 from graphshift.problem import Measurement, Problem
 from graphshift.residuals import residuals
 from graphshift.result import Edge, Result
-from graphshift.shift.scale import edge_sizes
+from graphshift.shift.scale import without_round_off
 from graphshift.threads import threads_for
 from graphshift.two_step import two_step
 
@@ -36,8 +36,7 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
 
     with threads_for(len(problem.nodes)):
         estimate = unless_flawed(problem, lambda: _estimate(problem, options, report))
-    if np.isclose(largest := edge_sizes(estimate.shift).max(), 1, rtol=1e-14, atol=0):
-        estimate = replace(estimate, shift=estimate.shift / largest)  # Not 0.9999999999999999.
+    estimate = replace(estimate, shift=without_round_off(estimate.shift))
     return Result(
         nodes=problem.nodes,
         filter=estimate.filter,

@@ -13,9 +13,16 @@ from graphshift.io import cells
 from graphshift.io.arrays import NUMERIC_KINDS, sliced_table
 from graphshift.io.messages import decoding, quote
 from graphshift.io.source import Upload, too_large
-from graphshift.io.table import CHUNK_CELLS, Labels, Table, as_label, check_held, head_rows
+from graphshift.io.table import (
+    CHUNK_CELLS,
+    JUDGED_ROWS,
+    Labels,
+    Table,
+    as_label,
+    check_held,
+    head_rows,
+)
 
-JUDGED_ROWS = 100  # Enough to tell a column of words from numbers with a slip among them.
 MAX_REMARKS = 4  # Columns of text that are searched for dates: each costs a pass over the file.
 
 

@@ -264,9 +264,7 @@ class _Reader:
         if inputs:
             at = np.concatenate([at, n + (at if inputs is outputs else self._positions(inputs))])
         if (at != np.arange(len(at))).any():
-            scatters = np.ascontiguousarray(moments.scatters[:, at[:, None], at])
-            moments = Moments(moments.counts, moments.means.take(at, axis=1), scatters)
-            covariance = covariance[np.ix_(at, at)]
+            moments, covariance = moments.reordered(at), covariance[np.ix_(at, at)]
         if not inputs:
             return Measurement(
                 output_covariance=covariance, samples=moments.samples, blocks=moments

@@ -82,14 +82,18 @@ class JobRequest(BaseModel):
     options: Annotated[Options, SkipValidation] | None = None
 
 
-def read_json(body: bytes) -> tuple[Problem, Options]:
-    """The job in a JSON request."""
+def parse_request(body: bytes, model: type[Model]) -> Model:
     with about("the request"):
         document = parse_json(body)
     try:
-        request = JobRequest.model_validate(document)
+        return model.model_validate(document)
     except ValidationError as error:
         raise explained(error, "") from None
+
+
+def read_json(body: bytes) -> tuple[Problem, Options]:
+    """The job in a JSON request."""
+    request = parse_request(body, JobRequest)
     options = read_options({} if request.options is None else request.options)
     processes = [dict(process) for process in request.processes or ()]
     tables = {"filter": request.filter, "series": request.series}

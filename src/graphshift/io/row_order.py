@@ -10,9 +10,8 @@ from graphshift.errors import InvalidInputError
 from graphshift.io import cells
 from graphshift.io.messages import quote
 from graphshift.io.nodes import positions
-from graphshift.io.table import Labels, Table, check_held
+from graphshift.io.table import JUDGED_ROWS, Labels, Table, check_held
 
-JUDGED_ROWS = 100
 MOSTLY = 2 / 3  # Written day first, or by quarters, a date falls at each new month or year.
 LEAST_STEPS = 4  # Fewer changes than this may all point one way by chance.
 _DATE = re.compile(r"\d+[-/.:]\d+[-/.:]\d|\d\d:\d\d|\b(1[89]|2[01])\d\d(?!\d)")

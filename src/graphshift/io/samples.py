@@ -15,8 +15,7 @@ from graphshift.io.matrices import ROUNDING
 from graphshift.io.memory import Memory
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import Nodes, is_counting
-from graphshift.io.row_order import JUDGED_ROWS
-from graphshift.io.table import Labels, Table
+from graphshift.io.table import JUDGED_ROWS, Labels, Table
 from graphshift.moments import Moments
 from graphshift.threads import threads_for
 

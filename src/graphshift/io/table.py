@@ -15,6 +15,7 @@ from graphshift.io.messages import listing, quote
 Labels = tuple[str, ...]
 
 FORMULA_STARTS = ("=", "+", "-", "@")  # A spreadsheet runs a cell that starts so.
+JUDGED_ROWS = 100  # Enough to tell what a column holds, even with a slip in it.
 CHUNK_CELLS = 2**18  # 2 MB of numbers: stays in the cache, yet hides the cost of a call.
 
 

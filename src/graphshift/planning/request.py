@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from graphshift import limits
 from graphshift.errors import InvalidInputError
 from graphshift.io import Upload, read_input_covariances
 from graphshift.io.bundle import read_bundle
-from graphshift.io.documents import parse_json, read_document
+from graphshift.io.documents import read_document
 from graphshift.io.matrices import ROUNDING
 from graphshift.io.messages import about, quote
-from graphshift.io.request import explained, read_model, sort_parts
+from graphshift.io.request import parse_request, read_model, sort_parts
 from graphshift.io.source import file_name, is_file
 from graphshift.planning.records import PlanOptions, Proposal
 from graphshift.problem import Problem
@@ -94,12 +94,7 @@ def _listed(given: Any) -> list[Any]:
 
 
 def read_plan_json(body: bytes) -> tuple[Proposal, PlanOptions]:
-    with about("the request"):
-        document = parse_json(body)
-    try:
-        request = PlanRequest.model_validate(document)
-    except ValidationError as error:
-        raise explained(error, "") from None
+    request = parse_request(body, PlanRequest)
     guess = read_model(request.options, PlanOptions)
     tables = [process.input_covariance for process in request.processes]
     for k, table in enumerate(tables, 1):

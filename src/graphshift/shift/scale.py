@@ -29,3 +29,9 @@ def scale_factor(shift: Array, shifts: ShiftSet, scale: Scale) -> float:
     if scale == "first_column" and sizes[:, 0].any():
         return float(1 / sizes[:, 0].sum())
     return float(1 / sizes.max())
+
+
+def without_round_off(shift: Array) -> Array:
+    """A largest edge of size 0.9999999999999999 becomes 1."""
+    largest = edge_sizes(shift).max()
+    return shift / largest if np.isclose(largest, 1, rtol=1e-14, atol=0) else shift
