@@ -17,6 +17,7 @@ from graphshift.problem import Measurement, Problem
 
 COPIED = 1e-9  # A correlation this near to 1 is a copy, perhaps in another unit.
 ROUND_OFF = 1e-15  # What double precision leaves between the correlation of a copy and 1.
+DROWNED = 1e-6  # With a median eigenvalue this small, all the nodes are nearly copies.
 ZERO_SUM = 1e-4  # Of a typical variance: what rounding to two or three digits leaves in a zero sum.
 ACCOUNTED = 0.05  # An H that passes less than this share along a direction does not pass it.
 
@@ -97,11 +98,17 @@ def _flaws(place: str, measured: Measurement, nodes: tuple[str, ...]) -> Iterato
     for j in np.flatnonzero(copies.any(axis=1)):
         i, direction = copies[j].argmax(), np.zeros(count)
         direction[[i, j]] = 1, -variances[i] / covariance[i, j]
-        yield Flaw(
+        message = (
             f"In {place}, the node '{nodes[j]}' is a duplicate of '{nodes[i]}', so the data cannot "
-            "tell their edges apart. Correct that column, or remove it from every table.",
-            direction,
+            "tell their edges apart. Correct that column, or remove it from every table."
         )
+        if _typical(correlation) < DROWNED:
+            message = (
+                f"In {place}, one mode is so much louder than the rest that '{nodes[j]}' cannot be "
+                f"told from '{nodes[i]}'. The network is at the brink of instability, or most "
+                "columns are copies of one. Measure it with a weaker coupling, or correct them."
+            )
+        yield Flaw(message, direction)
     total = covariance.sum() / ZERO_SUM / count
     if total < variances.mean() and total < _typical(covariance):
         yield Flaw(

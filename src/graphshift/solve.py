@@ -21,6 +21,7 @@ from graphshift.result import Edge, Result
 from graphshift.shift.scale import without_round_off
 from graphshift.threads import threads_for
 from graphshift.two_step import two_step
+from graphshift.wild import wild_values
 
 
 def solve(problem: Problem, options: Options, progress: Progress = no_progress) -> Result:
@@ -36,7 +37,8 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
 
     with threads_for(len(problem.nodes)):
         estimate = unless_flawed(problem, lambda: _estimate(problem, options, report))
-    estimate = replace(estimate, shift=without_round_off(estimate.shift))
+        reasons = (*wild_values(problem, bool(estimate.reasons)), *estimate.reasons)
+    estimate = replace(estimate, shift=without_round_off(estimate.shift), reasons=reasons)
     return Result(
         nodes=problem.nodes,
         filter=estimate.filter,
@@ -52,7 +54,7 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
             "options": options.model_dump(mode="json") | dict(estimate.resolved),
             "input_digest": _digest(problem),
             "timings": {"solve": time.perf_counter() - started},
-            "repairs": [*problem.repairs, *estimate.repairs],
+            "repairs": [*problem.repairs, *estimate.repairs, *_unused(options)],
         },
     )
 
@@ -67,6 +69,14 @@ def _estimate(problem: Problem, options: Options, progress: Progress) -> Estimat
             raise NotIdentifiableError(with_labels(error.detail, ordered.nodes)) from None
 
     return in_own_order(problem, run, keep_first=options.scale == "first_column")
+
+
+def _unused(options: Options) -> list[str]:
+    return [
+        f"options: did not use {name}, which only method two_step has."
+        for name in ("cost", "epsilon")
+        if options.method == "joint" and getattr(options, name) != getattr(Options(), name)
+    ]
 
 
 def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:

@@ -113,6 +113,16 @@ def test_a_doubtful_result_is_written_and_has_its_own_exit_code():
     assert Result.load("r.json").verdict == "doubtful"
 
 
+def test_labels_may_be_typed_and_an_unused_option_is_named():
+    labels = Path("data/observations_1.csv").read_text().splitlines()[0].replace('"', "").split(",")
+    outcome = run(
+        "infer", "data", "--nodes", ",".join(labels[::-1]), "--cost", "max", "-o", "r.json"
+    )
+    assert Result.load("r.json").nodes == tuple(labels[::-1])
+    assert "did not use cost" in outcome.stderr
+    assert "holds a result" in run("infer", "r.json", code=2).stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [

@@ -1,5 +1,6 @@
 """From faults of recording to `infer`: each gives the right network, or names its cause."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import graphshift
 from graphshift.errors import NotIdentifiableError
+from graphshift.io import read_problem
 from graphshift.simulate import diffuse, random_graph
 from graphshift.simulate.experiments import Design, run_experiment
 
@@ -63,3 +65,51 @@ def test_a_node_that_the_filter_keeps_silent_is_no_fault():
     result = graphshift.infer(diffuse(shift + 0.5 * shift @ shift, 5, 20_000, seed=0))
     assert result.verdict == "reliable"
     assert np.array_equal(result.shift != 0, shift != 0)
+
+
+def with_cells(value, rows):
+    def edit(outputs):
+        outputs[rows, 3] = value
+        return outputs
+
+    return edit
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+@pytest.mark.parametrize("code", [-999, 99999, np.float32(-999.9)])
+def test_a_placeholder_is_a_gap(name, code):
+    rows = slice(3, None, 70)
+    result, gaps = (infer(name, with_cells(value, rows))[0] for value in (code, np.nan))
+    np.testing.assert_array_equal(result.shift, gaps.shift)
+    assert "in sample 4, column 4" in " ".join(result.provenance["repairs"])
+
+
+def test_a_measurement_that_happens_to_be_999_stays():
+    counts = np.random.default_rng(0).poisson(1000, (2000, 3))
+    assert (counts == 999).any()
+    assert read_problem([{"observations": counts}]).processes[0].samples == 2000
+
+
+def test_stimulating_one_node_at_a_time_is_not_wild():
+    rng = np.random.default_rng(0)
+    inputs = rng.standard_normal((8000, 8)) * (1 + 30 * np.eye(8).repeat(1000, axis=0))
+    outputs = inputs @ np.linalg.inv(np.eye(8) - SHIFT / 3).T + rng.normal(0, 0.1, inputs.shape)
+    assert graphshift.infer([{"inputs": inputs, "observations": outputs}]).verdict == "reliable"
+
+
+@pytest.mark.parametrize("name", ["known", "paired", "series"])
+def test_an_artefact_that_can_hide_edges_is_located(name):
+    result, _ = infer(name, with_cells(-32768, 7000), only=int(name == "known"))
+    assert result.reasons[0].code == "wild_values"
+    place, first, last = re.match(
+        r"In (.*), the node 'd' .* samples ([\d,]+) to ([\d,]+)", result.reasons[0].message
+    ).groups()
+    assert place == ({"known": "process 2", "paired": "process 1", "series": "the series"}[name])
+    assert 5000 < int(first.replace(",", "")) <= 7000 < int(last.replace(",", "")) < 9000
+
+
+def test_a_mode_that_drowns_the_rest_is_not_called_a_duplicate():
+    ring = np.roll(np.eye(8), 1, axis=0)
+    filter = np.linalg.inv(np.eye(8) - (1 - 1e-10) * ring)
+    with pytest.raises(NotIdentifiableError, match="one mode is so much louder"):
+        graphshift.infer(diffuse(filter, observations=False))

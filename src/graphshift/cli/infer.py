@@ -21,7 +21,7 @@ _SINGLE_FILES = {
     "filter": "A known H.",
     "series": "A T x N time series.",
     "bundle": "A whole problem in one npz, MAT, xlsx or zip file.",
-    "nodes": "The labels of the nodes, one to a line.",
+    "nodes": "The labels of the nodes, one to a line; or the labels themselves, as a,b,c.",
     "options": "Options as a JSON object; flags override them.",
 }
 
@@ -140,6 +140,8 @@ def _reader(
     _check_out(
         out, [*single.values(), *(value for p in processes for value in p.values() if value)]
     )
+    if "," in (nodes := single.get("nodes", "")) and not os.path.exists(nodes):  # noqa: PTH110
+        single["nodes"] = nodes.split(",")
     options = read_options(_saved_options(single.pop("options", None)) | given)
     return lambda: (read_problem(processes, **single), options)
 

@@ -157,5 +157,6 @@ def _rounding_step(matrix: Array) -> float:
     """The last decimal place, if every entry was rounded to the same 3 to 8 places; else 0."""
     row = matrix[:: max(1, len(matrix) // 10)]
     with np.errstate(over="ignore", invalid="ignore"):
-        places = next((k for k in range(9) if np.array_equal(row.round(k), row)), 0)
+        scales = 10.0 ** np.arange(9)[:, None, None]
+        places = int((np.rint(row * scales) / scales == row).all(axis=(1, 2)).argmax())
     return 10.0**-places if places >= 3 else 0.0

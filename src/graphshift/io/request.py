@@ -85,6 +85,8 @@ class JobRequest(BaseModel):
 def parse_request(body: bytes, model: type[Model]) -> Model:
     with about("the request"):
         document = parse_json(body)
+    if isinstance(document, dict) and {"shift", "verdict"} <= document.keys():
+        raise InvalidInputError("this holds a result, not a problem.")
     try:
         return model.model_validate(document)
     except ValidationError as error:

@@ -15,6 +15,7 @@ from graphshift.io.matrices import ROUNDING
 from graphshift.io.memory import Memory
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import Nodes, is_counting
+from graphshift.io.placeholders import Placeholders
 from graphshift.io.table import JUDGED_ROWS, Labels, Table
 from graphshift.moments import Moments
 from graphshift.threads import threads_for
@@ -224,7 +225,8 @@ def _column(table: Table, index: int) -> str:
 
 
 def _finite(table: Table) -> Iterator[Array]:
-    rows = 0
+    """The rows, with NaN for each placeholder."""
+    rows, placeholders, is_noted = 0, Placeholders(table.head), False
     for chunk in table.chunks():
         if np.isinf(chunk).any():
             i, j = np.argwhere(np.isinf(chunk))[0]
@@ -232,6 +234,15 @@ def _finite(table: Table) -> Iterator[Array]:
                 f"sample {rows + i + 1}, {_column(table, j)} is infinite. Correct it, or leave "
                 "the cell empty."
             )
+        if (gaps := placeholders.find(chunk)) is not None:
+            i, j = np.argwhere(gaps)[0]
+            note = (
+                f"read placeholders as gaps, the first being {chunk[i, j]:.12g} in sample "
+                f"{rows + i + 1}, {_column(table, j)}"
+            )
+            if not is_noted and note not in table.notes:  # Paired tables may be read twice.
+                table.notes.append(note)
+            chunk, is_noted = np.where(gaps, np.nan, chunk), True
         rows += len(chunk)
         yield chunk
 

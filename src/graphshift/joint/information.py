@@ -109,7 +109,7 @@ class Solver:
             if not (curvature := direction @ image) > 0:
                 break
             length = size / curvature
-            falls.append(length * size)
+            falls.append(float(length * size))
             solution, residual = solution + length * direction, residual - length * image
             if len(falls) > CG_WINDOW and (
                 sum(falls[-CG_WINDOW:]) < CG_TOLERANCE * sum(falls) + negligible

@@ -48,10 +48,7 @@ def doubts(best: Fit, rivals: Sequence[Fit], evidence: Evidence, options: Option
     edges = model.rows != model.columns
     faint = int(np.sum(edges & optional & (best.precision.z_score < CLEAR * np.sqrt(best.cut))))
     if not edges.any():
-        message = (
-            "No edge stands out from the noise. If the nodes do interact, take more samples, and "
-            "look for wild values, such as -999 in place of a gap."
-        )
+        message = "No edge stands out from the noise. If the nodes do interact, take more samples."
         reasons.append(Reason("no_edges", message))
     if faint > FAINT_SHARE * edges.sum():
         message = (
