@@ -1,5 +1,6 @@
 """Run the API on uvicorn, with its reaper and its own worker."""
 
+import ctypes
 import logging
 import resource
 import signal
@@ -28,6 +29,7 @@ DRAIN_SECONDS = 3  # For the requests under way when the service is told to stop
 OPEN_FILES = 10_240  # Each part of an upload takes one; macOS allows no more.
 IDLE_SECONDS = 75  # Longer than clients and proxies keep a connection, so they close it first.
 KEPT_BYTES = 2**24  # More than any buffer of an upload.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From malloc.h.
 SWITCH_INTERVAL = 0.0005  # Seconds; a poll waits for the GIL a dozen times while a file is read.
 
 
@@ -99,11 +101,15 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _keep_buffers() -> None:
-    """Stop glibc from handing an upload's buffers back to the system and faulting them in again.
+    """Make glibc reuse an upload's buffers: see mallopt(3).
 
-    It keeps blocks up to the size of the largest that it has freed: see mallopt(3).
+    By default it hands large ones back to the system and faults them in again, and hoards the
+    others for each thread apart.
     """
-    bytes(KEPT_BYTES)
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, KEPT_BYTES)
+        mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES)
+        mallopt(M_ARENA_MAX, 1)
 
 
 def _allow_open_files() -> None:

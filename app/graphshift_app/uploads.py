@@ -7,6 +7,7 @@ async with receive(request) as body:
 import asyncio
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 SMALL = 2**22  # Bytes: the most that counts as a small body.
-BATCH = 2**20  # Bytes written to disk at a time: few enough to be still in the processor's cache.
+BATCH = 2**22  # Bytes handed to a thread at a time: with fewer, the handing over is felt.
 IN_MEMORY = 2**16  # Bytes of a part that need no file.
 MAX_PATH = 1024  # Bytes; a longer part is no file name.
 MAX_PARTS = 10 * limits.MAX_PROCESSES  # A process has eight fields.
@@ -114,6 +115,7 @@ class _Form:
         self.body = Body()
         self._digests: list[hashlib._Hash] | None = [] if fingerprinted else None
         self._arrival: Arrival | None = None
+        self._counts: Counter[str] = Counter()
         self._files = files
         self._name, self._value = bytearray(), bytearray()  # Of the header being read.
         self._disposition = b""
@@ -168,8 +170,9 @@ class _Form:
         upload = Upload(filename or name, self._temporary_file())
         self.body.parts.append((name, upload))
         self._arrival = None
-        if name in arrival.FIELDS:
-            self._arrival = Arrival(upload, self._temporary_file())
+        self._counts[name] += 1
+        if name in arrival.FIELDS and self._counts[name] <= limits.MAX_PROCESSES:
+            self._arrival = Arrival(name, upload, self._temporary_file())
             self._files.callback(self._arrival.close)
         if self._digests is not None:
             self._digests.append(hashlib.sha256())

@@ -27,6 +27,7 @@ ROW_BYTES = 19 * NODES  # About, with every digit of each number.
 BOUNDARY = "------------------------d74496d66958873e"  # As curl draws them.
 SEND_BYTES = 2**22
 REPEATS = 7
+POLLED_UPLOADS = 5  # One is too short to show a 99th percentile.
 POLL_PAUSE = 0.005  # Seconds.
 MAX_GROWTH = 300e6  # Bytes.
 MAX_POLL = 0.050  # Seconds.
@@ -113,7 +114,7 @@ def _polling(cluster: Cluster, upload: Upload, size: str, nodes: int) -> Row:
     delays = []
     with httpx.Client(trust_env=False) as poller, ThreadPoolExecutor(1) as pool:
         until(lambda: poller.get(url).json()["status"] != "queued")
-        uploading = pool.submit(upload.run, cluster)
+        uploading = pool.submit(lambda: [upload.run(cluster) for _ in range(POLLED_UPLOADS)])
         while not uploading.done():
             started = time.perf_counter()
             if poller.get(url).json()["status"] == "running":

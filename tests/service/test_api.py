@@ -3,6 +3,8 @@
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -82,7 +84,7 @@ def test_a_bad_matrix_is_named(server, covariance, cause):
 def test_a_long_table_gives_the_local_result_and_one_job_for_one_key(rig):
     """Long enough to be parsed as it arrives. The part after it makes it half of a pair."""
     rng = np.random.default_rng(0)
-    inputs = rng.standard_normal((350_000, 4))
+    inputs = rng.standard_normal((400_000, 4))
     outputs = inputs @ (np.eye(4) + np.eye(4, k=1) / 2) + rng.normal(0, 0.1, inputs.shape)
     files = {
         name: polars.DataFrame(table).write_csv().encode()
@@ -100,6 +102,27 @@ def test_a_long_table_gives_the_local_result_and_one_job_for_one_key(rig):
     digit = files["inputs"].index(b"1", 20 * 10**6)
     files["inputs"] = files["inputs"][:digit] + b"2" + files["inputs"][digit + 1 :]
     assert submit().status_code == 409
+
+
+def test_an_upload_that_breaks_off_leaves_nothing_open(rig):
+    def spooled():
+        return [f for f in Path(f"/proc/{rig.api.pid}/fd").iterdir() if is_deleted(f)]
+
+    def is_deleted(link):
+        with suppress(FileNotFoundError):
+            return str(link.readlink()).endswith("(deleted)")
+
+    def body():
+        yield b'--b\r\nContent-Disposition: form-data; name="observations"\r\n\r\n'
+        yield as_csv(np.random.default_rng(0).standard_normal((1000, 8))) * 200
+        until(lambda: len(spooled()) == before + 2)  # Its head, and its numbers.
+        raise ConnectionAbortedError
+
+    before = len(spooled())
+    with pytest.raises(ConnectionAbortedError):
+        kind = {"Content-Type": "multipart/form-data; boundary=b"}
+        rig.http.post("/v1/jobs", content=body(), headers=kind)
+    until(lambda: len(spooled()) == before)
 
 
 def test_slips_with_curl_are_named(server):

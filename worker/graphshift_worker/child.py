@@ -6,6 +6,7 @@ JSON messages: "ready", "progress", "failed", and "succeeded", which the result 
 
 import ctypes
 import json
+import os
 import signal
 import sys
 import time
@@ -14,6 +15,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 PR_SET_PDEATHSIG = 1  # From linux/prctl.h.
+NICENESS = 5  # Requests and leases go first on a machine that the service shares with its solvers.
 QUIET = 0.05  # Seconds between reports of one stage: passing on every step slows a small job.
 
 
@@ -75,5 +77,6 @@ if __name__ == "__main__":
         signal.signal(stop, signal.SIG_IGN)
     if sys.platform == "linux":  # Die with the parent, even inside LAPACK.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    os.nice(NICENESS)
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))

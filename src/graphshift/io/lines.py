@@ -12,7 +12,7 @@ from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.layout import split
 from graphshift.io.source import Upload
 
-PIECE_LENGTH = 4 * 2**20  # A few such pieces are all the memory that a file takes.
+PIECE_LENGTH = 6 * 2**20  # A few such pieces are all the memory that a file takes.
 JUDGED_BYTES = 2**16
 QUOTED_LINES = 3  # A label wraps over a few lines at most; a longer one is a stray quote.
 _OPEN_QUOTE = re.compile(r'(?:^|[,;|\t ])"(?:[^"]|"")*+$')
@@ -38,8 +38,8 @@ def _as_stored(upload: Upload) -> Iterator[bytes]:
     file, size, start = upload.file, upload.size(), 0
     while start < size:
         file.seek(min(start + PIECE_LENGTH, size))
-        _check_line(len(file.readline(limits.MAX_LINE_LENGTH)))
-        length = file.tell() - start
+        file.readline(limits.MAX_LINE_LENGTH)
+        check_piece(length := file.tell() - start)
         file.seek(start)
         yield file.read(length).removeprefix(b"" if start else codecs.BOM_UTF8)
         start += length
@@ -51,15 +51,20 @@ def _recoded(upload: Upload, encoding: str) -> Iterator[bytes]:
         with _as_text():
             while piece := text.read(PIECE_LENGTH):
                 end = text.readline(limits.MAX_LINE_LENGTH)
-                _check_line(len(end))
+                check_piece(len(piece) + len(end))
                 yield (piece + end).encode()
     finally:
         with suppress(ValueError):  # Its owner may have closed the file already.
             text.detach()
 
 
-def _check_line(length: int) -> None:
-    if length >= limits.MAX_LINE_LENGTH:
+def is_too_long(length: int) -> bool:
+    """Whether a piece of this length ends in a line that is past the limit."""
+    return length - PIECE_LENGTH >= limits.MAX_LINE_LENGTH
+
+
+def check_piece(length: int) -> None:
+    if is_too_long(length):
         raise TooLargeError(
             f"a line is past the limit of {limits.MAX_LINE_LENGTH:,} characters. Save the table "
             "with one row for each sample."

@@ -1,5 +1,6 @@
 """Tables of samples: which way they lie, their gaps, and their reduction to moments."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,7 +17,7 @@ from graphshift.io.memory import Memory
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import Nodes, is_counting
 from graphshift.io.placeholders import Placeholders
-from graphshift.io.table import JUDGED_ROWS, Labels, Table
+from graphshift.io.table import JUDGED_ROWS, Labels, Summed, Table
 from graphshift.moments import Moments
 from graphshift.threads import threads_for
 
@@ -164,7 +165,22 @@ def _is_counter(table: Table, nodes: Nodes) -> bool:
 
 def reduce_table(table: Table) -> tuple[Moments, Array]:
     """The moments of the complete rows."""
+    if table.summed and table.summed.key == _key(table):
+        table.notes.extend(table.summed.notes)
+        return table.summed.moments, table.summed.covariance
     return _reduce(_finite(table), table.width, table, "rows")
+
+
+def sum_early(table: Table) -> Summed:
+    """Reduce a table of samples as if nothing else were known of the nodes."""
+    table = orient(table, Nodes())
+    earlier = len(table.notes)
+    return Summed(_key(table), *reduce_table(table), table.notes[earlier:])
+
+
+def _key(table: Table) -> bytes:
+    shape = repr((table.head.shape, table.columns))
+    return hashlib.sha256(shape.encode() + table.head.tobytes("F")).digest()
 
 
 def reduce_pairs(outputs: Table, inputs: Table, inputs_place: str) -> tuple[Moments, Array]:

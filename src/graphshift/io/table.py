@@ -11,12 +11,24 @@ from graphshift import limits
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import listing, quote
+from graphshift.moments import Moments
 
 Labels = tuple[str, ...]
 
 FORMULA_STARTS = ("=", "+", "-", "@")  # A spreadsheet runs a cell that starts so.
 JUDGED_ROWS = 100  # Enough to tell what a column holds, even with a slip in it.
 CHUNK_CELLS = 2**18  # 2 MB of numbers: stays in the cache, yet hides the cost of a call.
+
+
+@dataclass(frozen=True, eq=False)
+class Summed:
+    """The moments of a table, taken before it was certain which of its rows and columns count."""
+
+    key: bytes
+    """A digest of the head that was assumed."""
+    moments: Moments
+    covariance: Array
+    notes: list[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +52,7 @@ class Table:
     """The first cells of each column of text that was left out."""
     clocks: tuple[Labels, ...] = ()
     """Likewise, of each column of numbers that is named as a time."""
+    summed: Summed | None = None
 
     @property
     def width(self) -> int:

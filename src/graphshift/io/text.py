@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, count, islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from graphshift.io.layout import Layout, find_layout, split
 from graphshift.io.lines import decoded, joined, pieces
 from graphshift.io.nodes import is_counting
 from graphshift.io.parser import Parser
-from graphshift.io.source import Upload
+from graphshift.io.source import Piece, Upload
 from graphshift.io.table import Labels, Table, as_label, check_held, head_rows
 
-PARSERS = 2  # Pieces in hand at once, so that parsing overlaps with reading and summing.
+PARSERS = 3  # Pieces in hand at once, so that parsing overlaps with reading and summing.
 JUDGED_LINES = 100  # Room for an instrument's preamble, and rows enough to judge the columns.
 
 
@@ -38,7 +38,7 @@ def read_text(upload: Upload) -> Table:
     line, used, rows = layout.start, 0, 0
     head: list[Array] = []
     names: list[str] = []
-    complete = not upload.parsed
+    complete = upload.later is None
     for piece in chain([body], stream):
         if rows >= head_rows(parser.width):
             complete = False
@@ -50,7 +50,8 @@ def read_text(upload: Upload) -> Table:
 
     def rest() -> Iterator[Array]:
         at = line
-        for piece, plain in _parsed_pieces(upload, parser, used):
+        own = _parsed_ahead(islice(pieces(upload), used, None), parser)
+        for piece, plain in chain(own, upload.later() if upload.later else ()):
             values, at = parser.finish(piece, plain, at, [])
             yield values
 
@@ -68,24 +69,11 @@ def read_text(upload: Upload) -> Table:
         first_column=None if named else tuple(map(str.strip, names)),
         notes=notes,
         remarks=_remarks(lines, layout),
+        summed=upload.summed,
     )
 
 
-def _parsed_pieces(
-    upload: Upload, parser: Parser, first: int
-) -> Iterator[tuple[bytes, Array | None]]:
-    """From the piece of this number on, each one's text, and its rows if they are plain."""
-    texts = _parsed_ahead(islice(pieces(upload), first, None), parser)
-    for number in count(first):
-        if load := upload.parsed.get(number):
-            yield b"", load()
-        elif piece := next(texts, None):
-            yield piece
-        else:
-            return
-
-
-def _parsed_ahead(texts: Iterator[bytes], parser: Parser) -> Iterator[tuple[bytes, Array | None]]:
+def _parsed_ahead(texts: Iterator[bytes], parser: Parser) -> Iterator[Piece]:
     pending: deque[tuple[bytes, Future[Array | None]]] = deque()
     with ThreadPoolExecutor(PARSERS) as pool:
         for piece in chain(texts, [b""] * PARSERS):
