@@ -3,7 +3,9 @@
 import os
 import signal
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from benchmarks.cluster import is_gone, until
@@ -71,7 +73,8 @@ def test_a_signal_hands_jobs_back_and_leaves_no_process(rig, stop):
     with rig.http.stream("GET", f"{job.url}/events") as stream:
         # Ctrl-C reaches the whole process group; `kill` reaches one process.
         for process in [rig.api, *(family if stop == signal.SIGINT else [])]:
-            process.send_signal(stop)
+            with suppress(psutil.NoSuchProcess):  # Its parent may have been quicker.
+                process.send_signal(stop)
         assert stream.read().startswith(b"data: ")
     assert rig.api.wait(30) == 0
     assert all(is_gone(process) for process in family)
