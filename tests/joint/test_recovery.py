@@ -93,6 +93,14 @@ def test_self_loops_are_found_when_the_data_demand_them(kind):
     assert np.array_equal(result.shift != 0, shift != 0)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_polynomial_is_found_where_most_nodes_have_a_loop(seed):
+    shift = random_graph("scale_free", nodes=25, density=0.12, seed=seed)
+    shift += np.diag(np.arange(25) < 15)
+    result = infer(simulate(shift, "fir", observations=False, seed=seed))
+    assert np.array_equal(result.shift != 0, shift != 0)
+
+
 @pytest.mark.parametrize("gap", [1e-3, 1e-5])
 def test_a_filter_near_resonance_is_not_taken_for_faulty_channels(gap):
     shift = random_graph(nodes=14, density=0.15, seed=6)

@@ -25,6 +25,7 @@ from graphshift.shift.sets import ShiftSet
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 WORTH_AN_ORDER = 0.6  # A higher order must leave less than this share of the misfit to H.
 FEW_NEGATIVE = 0.2  # Fewer negative weights than this may only be making up for a missing edge.
+PLAIN_NODES = 0.1  # At least this share of the nodes is taken to have no self-loop.
 LOOSE = 1.0  # Where weights span many orders, those lost in the noise of H still count together.
 LOOSE_NODES = 80  # That start has a third of all links, too many to refine in a larger network.
 CONVEX_NODES, CONVEX_STEPS = 40, 20_000  # Past this size it takes seconds, and seldom helps.
@@ -51,10 +52,11 @@ class Rung:
 
 LADDER = (
     Rung((1.5,), 0.02),
-    Rung((1.5,), 0.02, loops=True),
+    Rung((1.5,), 0.06, loops=True),
     Rung((3.0, 6.0), 0.02),
     Rung((1.5,), 0.06, signed=True),
     Rung((3.0, 6.0), 0.06),
+    Rung((3.0, 6.0), 0.06, loops=True),
     Rung((6.0,), 0.02, signed=True),
     Rung((1.5,), 0.02, flat=True),
     Rung((0.4,), 0.02),
@@ -245,6 +247,8 @@ class Starts:
         needed = np.abs(frame.filter)
         if not rung.inverse:
             needed *= self._links(z_score=2.0)
+        if not signed:
+            np.fill_diagonal(needed, _loop_sizes(frame.filter))
         needed *= links | links.T if self.space.symmetric else links
         start = needed * np.sign(frame.filter) if signed else needed
         if rung.flat and not signed:
@@ -294,6 +298,15 @@ class Starts:
         if self._allows(Heat) and (c := fits[-1][0])[0]:
             others.append(Heat(np.array([c[0], c[1] / c[0]])))
         return found + [(family, self._left(family, shift)) for family in others]
+
+
+def _loop_sizes(filter: Array) -> Array:
+    """How far each node's own gain lies past the plainest, in the direction in which edges act.
+
+    Measured from the median, the nodes without a loop would stand out as much as those with one.
+    """
+    own = filter.diagonal() * np.sign(filter.sum() - filter.trace())
+    return np.asarray((own - np.quantile(own, PLAIN_NODES)).clip(min=0))
 
 
 def _trim(found: Array) -> Array:
