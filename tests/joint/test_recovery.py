@@ -101,6 +101,16 @@ def test_a_polynomial_is_found_where_most_nodes_have_a_loop(seed):
     assert np.array_equal(result.shift != 0, shift != 0)
 
 
+@pytest.mark.parametrize(("kind", "seed"), [("scale_free", 15), ("erdos_renyi", 24)])
+def test_a_full_fit_of_few_nodes_does_not_end_the_search(kind, seed):
+    """Twice the true links fit these heat filters too."""
+    rng = np.random.default_rng(seed)
+    shift = random_graph(kind, 12, 0.2, weighted=seed % 4 < 2, seed=seed)
+    shift += np.diag(rng.random(12) < rng.uniform(0.1, 0.7))
+    result = infer(simulate(shift, "heat", observations=False, seed=seed))
+    assert edge_f1(result.shift, shift) == 1
+
+
 @pytest.mark.parametrize("gap", [1e-3, 1e-5])
 def test_a_filter_near_resonance_is_not_taken_for_faulty_channels(gap):
     shift = random_graph(nodes=14, density=0.15, seed=6)

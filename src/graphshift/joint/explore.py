@@ -21,6 +21,7 @@ NEAR_START = 5.0  # Unless its misfit is below this.
 LAST_RESORTS = 2  # How many of those are then tried.
 HANDICAP = 2.0  # A start may have this many times the flaw of a finished fit, and still win.
 TINY = 6  # With so few nodes a coefficient can stand in for an edge: look hard for rivals.
+SMALL, FULL = 16, 0.35  # So many links among so few nodes can imitate a sparser network: search on.
 CHEAP_LINKS, CHEAP_DENSITY = 2000, 0.04  # Real networks have fewer links; failed searches, more.
 CLEAR_LEAD = 0.5  # In links' worth of deviance: what a fit needs to replace the best one.
 
@@ -68,7 +69,7 @@ class Exploration:
                 del self._waiting[LAST_RESORTS:]
                 continue
             self._pursue(start, source)
-            if self._tiny or self.best is None:
+            if self._tiny or self.best is None or _is_small_and_full(self.best.model):
                 continue
             if not doubts(self.best, [], self.evidence, self.options):
                 return True
@@ -132,6 +133,10 @@ class Exploration:
                     self._flaw_to_beat = min(own.flaw(fit.model) for own in self._sources)
                     return fit
         return None
+
+
+def _is_small_and_full(model: Model) -> bool:
+    return len(model.shift) <= SMALL and len(model.weights) > FULL * model.space.allowed.sum()
 
 
 def _key(model: Model) -> tuple[str, int, bytes]:
