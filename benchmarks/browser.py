@@ -11,12 +11,13 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.cluster import PATIENCE, Cluster
 from graphshift.estimate import FilterModel, FitTest, Reason
-from graphshift.io.wire import dump_result
+from graphshift.io.results import dump_result
 from graphshift.jobs.lifecycle import Jobs
 from graphshift.jobs.records import Record
 from graphshift.jobs.settings import Settings
 from graphshift.options import Options
-from graphshift.result import Edge, Residuals, Result
+from graphshift.record import Edge, Residuals
+from graphshift.result import Result
 
 LAPTOP = {"width": 1366, "height": 768}
 KEY = "the-key-of-the-lab"

@@ -29,11 +29,12 @@ import graphshift
 from benchmarks.cluster import GRAPHSHIFT, Cluster, clean_environment
 from benchmarks.harness import print_table
 from graphshift.cli.exits import ExitCode
+from graphshift.experiments import EXPERIMENTS, run_experiment
 from graphshift.io import MEDIA_TYPES, export
 from graphshift.io.exports import FORMATS
 from graphshift.io.request import group_processes
 from graphshift.simulate import edge_f1, random_graph
-from graphshift.simulate.experiments import EXPERIMENTS, Design, Experiment, run_experiment
+from graphshift.simulate.trials import Design, Trial
 
 HEADER = ("Feature", "Input", "Python", "CLI", "HTTP", "F1")
 SEED = 61  # No test, and no other benchmark, uses it.
@@ -104,13 +105,13 @@ def compare(job: Job, truth: np.ndarray, cluster: Cluster) -> list[str]:
     return [python, shell, http, f"{edge_f1(result.shift, truth):.2f}" + ", differ" * (not agree)]
 
 
-def simulated(name: str, nodes: int, samples: int) -> Experiment:
+def simulated(name: str, nodes: int, samples: int) -> Trial:
     kind = "undirected" if name == "white" else "erdos_renyi"
     graph = random_graph(kind, nodes, MEAN_DEGREE / nodes, seed=SEED)
     return run_experiment(name, graph, Design(samples=samples), SEED)
 
 
-def as_job(experiment: Experiment, folder: Path) -> Job:
+def as_job(experiment: Trial, folder: Path) -> Job:
     """In npy files, so that reading takes next to none of the time."""
     job = Job({}, experiment.options)
     single = {"filter": experiment.filter, "series": experiment.series}

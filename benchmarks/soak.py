@@ -26,10 +26,11 @@ import numpy as np
 
 from benchmarks.cluster import STORES, Cluster, until
 from benchmarks.harness import print_table
+from graphshift.data.dataset import Dataset
 from graphshift.io import read_problem
-from graphshift.io.wire import dump_problem, load_result
+from graphshift.io.results import load_result
+from graphshift.io.wire import dump_problem
 from graphshift.options import Options
-from graphshift.problem import Problem
 from graphshift.result import Result
 from graphshift.simulate import random_graph, simulate
 from graphshift.solve import solve
@@ -92,7 +93,7 @@ def soak(
 
 
 @cache
-def _problem(seed: int) -> Problem:
+def _problem(seed: int) -> Dataset:
     graph = random_graph(nodes=NODES, density=0.25, seed=seed)
     return read_problem(simulate(graph, observations=False, seed=seed).processes)
 
@@ -120,7 +121,7 @@ def _call(cluster: Cluster, method: str, path: str, **arguments: Any) -> httpx.R
     return until(answered)[0]
 
 
-def _run(cluster: Cluster, number: int, problem: Problem, waiting: dict[str, bool]) -> str:
+def _run(cluster: Cluster, number: int, problem: Dataset, waiting: dict[str, bool]) -> str:
     files = {"bundle": dump_problem(replace(problem, nodes=_labels(number)))}
     headers = {"Idempotency-Key": str(number)}
     reply = _call(cluster, "POST", "/v1/jobs", files=files, headers=headers)
@@ -136,7 +137,7 @@ def _run(cluster: Cluster, number: int, problem: Problem, waiting: dict[str, boo
 
 
 def _is_right(cluster: Cluster, job: str, labels: tuple[str, ...], expected: Result) -> bool:
-    result = load_result(_call(cluster, "GET", f"/v1/jobs/{job}/result?format=npz").content)
+    result = load_result(_call(cluster, "GET", f"/v1/jobs/{job}/result?format=npz").content, Result)
     return (result.nodes, result.verdict) == (labels, expected.verdict) and np.allclose(
         [result.filter, result.shift], [expected.filter, expected.shift], rtol=0, atol=TOLERANCE
     )

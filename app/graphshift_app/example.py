@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 from fastapi import APIRouter, Response
 
+from graphshift.experiments import EXPERIMENTS, run_experiment
 from graphshift.io.folders import write_experiment
 from graphshift.simulate import random_graph
-from graphshift.simulate.experiments import EXPERIMENTS, Design, Experiment, run_experiment
+from graphshift.simulate.trials import Design, Trial
 from graphshift_app.problems import documented
 
 router = APIRouter(prefix="/v1", tags=["data"])
@@ -39,7 +40,7 @@ def get_example(experiment: Kind = Kind["known"]) -> Response:
     return Response(_bundle(experiment.value), headers=download, media_type="application/zip")
 
 
-def simulated(experiment: str) -> Experiment:
+def simulated(experiment: str) -> Trial:
     rng = np.random.default_rng(SEED)
     shift = random_graph(nodes=len(NODES), density=DENSITY, weighted=True, seed=rng)
     return run_experiment(experiment, shift, Design(samples=SAMPLES), rng)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from graphshift.data.dataset import Dataset
 from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io import Upload, pair_files, read_parts
 from graphshift.io.containers import CONTAINERS, is_hidden
@@ -19,7 +20,6 @@ from graphshift.io.reader import PROCESS_FIELDS
 from graphshift.io.source import file_name, open_file
 from graphshift.jobs.lifecycle import failure
 from graphshift.jobs.records import Failure
-from graphshift.problem import Problem
 from graphshift_app.problems import documented
 from graphshift_app.uploads import receive
 
@@ -177,7 +177,7 @@ def _blame(files: Sequence[FileReport], detail: str) -> None:
             file.error = detail
 
 
-def _contents(problem: Problem) -> Contents:
+def _contents(problem: Dataset) -> Contents:
     if not problem.processes:
         return "series" if problem.series else "filter"
     if any(process.cross_covariance is not None for process in problem.processes):

@@ -15,8 +15,9 @@ from starlette.responses import StreamingResponse
 from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io import MEDIA_TYPES, export
 from graphshift.io.messages import quote
-from graphshift.io.wire import load_result
+from graphshift.io.results import load_result
 from graphshift.jobs.records import Job
+from graphshift.result import Result
 from graphshift_app.context import Owner, Service
 from graphshift_app.openapi import JOB_REQUEST
 from graphshift_app.problems import documented
@@ -115,7 +116,7 @@ def get_result(
 ) -> Response:
     """The filter H, the network S, its edges, the residuals and the verdict."""
     stored = service.jobs.result(owner, job_id)
-    content = stored if format == "npz" else export(load_result(stored), format.value)
+    content = stored if format == "npz" else export(load_result(stored, Result), format.value)
     download = {"Content-Disposition": f'attachment; filename="{job_id}.{format}"'}
     headers = None if format == "json" else download
     return Response(content, headers=headers, media_type=MEDIA_TYPES[format.value])

@@ -20,13 +20,13 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.requests import Request
 
 from graphshift import limits
+from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError, UnavailableError
 from graphshift.io import Upload, arrival, read_json, read_parts
 from graphshift.io.arrival import Arrival
 from graphshift.io.messages import quote
 from graphshift.io.names import has_table_suffix
 from graphshift.options import Options
-from graphshift.problem import Problem
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -55,7 +55,7 @@ class Body:
         readers = _SMALL_READERS if self.size <= SMALL else _LARGE_READERS
         return await to_thread.run_sync(work, limiter=readers)
 
-    def read(self) -> tuple[Problem, Options]:
+    def read(self) -> tuple[Dataset, Options]:
         return read_parts(self.parts) if self.json is None else read_json(self.json)
 
 

@@ -8,9 +8,10 @@ from scipy.sparse.csgraph import connected_components
 
 from graphshift import Process
 from graphshift.aliases import Array
+from graphshift.experiments import run_experiment
 from graphshift.simulate import random_graph
-from graphshift.simulate.experiments import Design, Experiment, run_experiment, stable
 from graphshift.simulate.signals import FilterKind, diffuse, random_filter, sample_covariance
+from graphshift.simulate.trials import Design, Trial, stable
 
 
 def graph(
@@ -28,13 +29,13 @@ def connected(rng: Generator, nodes: int = 20, density: float = 0.2) -> Array:
 
 def known(
     rng: Generator, shift: Array, processes: int = 5, kind: FilterKind = "fir", **options: object
-) -> Experiment:
+) -> Trial:
     h = random_filter(shift, kind, seed=rng)
     measured = diffuse(h, processes, 10_000, observations=False, seed=rng)
-    return Experiment(true_shift=shift, true_filter=h, processes=measured, options=options)
+    return Trial(true_shift=shift, true_filter=h, processes=measured, options=options)
 
 
-def means(rng: Generator, shift: Array, processes: int, covariances: bool) -> Experiment:
+def means(rng: Generator, shift: Array, processes: int, covariances: bool) -> Trial:
     """Each input mean is about as large as the input's spread, and P is 10,000."""
     h, n, measured = random_filter(shift, seed=rng), len(shift), []
     for _ in range(processes):
@@ -48,20 +49,18 @@ def means(rng: Generator, shift: Array, processes: int, covariances: bool) -> Ex
                 samples=10_000,
             )
         )
-    return Experiment(true_shift=shift, true_filter=h, processes=measured)
+    return Trial(true_shift=shift, true_filter=h, processes=measured)
 
 
-def rounded_filter(rng: Generator, shift: Array, kind: FilterKind, decimals: int) -> Experiment:
+def rounded_filter(rng: Generator, shift: Array, kind: FilterKind, decimals: int) -> Trial:
     exact = run_experiment("filter", shift, Design(kind), rng)
     return replace(exact, filter=exact.filter.round(decimals))
 
 
-def white(
-    rng: Generator, shift: Array, samples: int | None, kind: FilterKind = "fir"
-) -> Experiment:
+def white(rng: Generator, shift: Array, samples: int | None, kind: FilterKind = "fir") -> Trial:
     h = random_filter(shift, kind, seed=rng)
     covariance = sample_covariance(h, samples, rng) if samples else h @ h.T
-    return Experiment(
+    return Trial(
         true_shift=shift,
         true_filter=h,
         processes=[Process(output_covariance=covariance, samples=samples)],
@@ -69,10 +68,10 @@ def white(
     )
 
 
-def _driven(shift: Array, inputs: Array) -> Experiment:
+def _driven(shift: Array, inputs: Array) -> Trial:
     """y = Sy + x, for M x P x N inputs."""
     h = np.linalg.inv(np.eye(len(shift)) - shift)
-    return Experiment(
+    return Trial(
         true_shift=shift,
         true_filter=h,
         processes=[Process(observations=x @ h.T) for x in inputs],
@@ -82,7 +81,7 @@ def _driven(shift: Array, inputs: Array) -> Experiment:
 
 def independent(
     rng: Generator, shift: Array, conditions: int = 5, *, hidden: bool = False, alike: int = 0
-) -> Experiment:
+) -> Trial:
     """With `hidden`, nodes 0 and 1 share a cause. The first `alike` inputs change as one."""
     n, shape = len(shift), (conditions, 5000)
     variances = rng.uniform(0.1, 2, (conditions, 1, n))
@@ -93,7 +92,7 @@ def independent(
     return _driven(stable(shift), inputs)
 
 
-def unchanging(rng: Generator, nodes: int = 20) -> Experiment:
+def unchanging(rng: Generator, nodes: int = 20) -> Trial:
     """An acyclic graph, and uniform inputs of one variance throughout: what the peers assume."""
     shift = random_graph("dag", nodes, 0.1, weighted=True, signed=True, seed=rng)
     return _driven(shift, rng.uniform(-1, 1, (5, 1000, nodes)) * np.sqrt(3))
@@ -106,7 +105,7 @@ def series(
     *,
     second: Array | None = None,
     instant: Array | None = None,
-) -> Experiment:
+) -> Trial:
     """y_t = instant y_t + shift y_t-1 + second y_t-2 + white noise."""
     n = len(shift)
     second = np.zeros((n, n)) if second is None else second
@@ -114,4 +113,4 @@ def series(
     rows = rng.standard_normal((steps, n))
     for t in range(2, steps):
         rows[t] = mix @ (rows[t] + shift @ rows[t - 1] + second @ rows[t - 2])
-    return Experiment(true_shift=shift, true_filter=shift, series=rows)
+    return Trial(true_shift=shift, true_filter=shift, series=rows)

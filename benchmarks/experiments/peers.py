@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.simulate.experiments import Experiment
+from graphshift.simulate.trials import Trial
 
 THRESHOLDS = (0, 0.02, 0.05, 0.1, 0.2, 0.3)
 PENALTIES = np.geomspace(0.002, 0.9, 20)
@@ -48,24 +48,24 @@ def _thresholded(weights: Array) -> Iterator[Array]:
     return (np.abs(weights) > threshold for threshold in THRESHOLDS)
 
 
-def _rows(experiment: Experiment) -> Array:
+def _rows(experiment: Trial) -> Array:
     return pooled([process.observations for process in experiment.processes])
 
 
-def lingam_answers(experiment: Experiment) -> Iterator[Array]:
+def lingam_answers(experiment: Trial) -> Iterator[Array]:
     return _thresholded(direct_lingam(_rows(experiment)))
 
 
-def dagma_answers(experiment: Experiment) -> Iterator[Array]:
+def dagma_answers(experiment: Trial) -> Iterator[Array]:
     return _thresholded(dagma(_rows(experiment), threshold=0))
 
 
-def pcmci_answers(experiment: Experiment) -> Iterator[Array]:
+def pcmci_answers(experiment: Trial) -> Iterator[Array]:
     p_values = pcmci(experiment.series)
     return (p_values < level for level in LEVELS)
 
 
-def lasso_answers(experiment: Experiment) -> Iterator[Array]:
+def lasso_answers(experiment: Trial) -> Iterator[Array]:
     from sklearn.covariance import graphical_lasso
 
     covariance = experiment.processes[0].output_covariance

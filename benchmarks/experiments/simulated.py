@@ -16,7 +16,8 @@ from benchmarks.experiments.tables import (
     median_seconds,
 )
 from graphshift.aliases import Array
-from graphshift.simulate.experiments import Design, run_experiment, stable
+from graphshift.experiments import run_experiment
+from graphshift.simulate.trials import Design, stable
 
 
 def _standard(name: str, shift: Callable[[Generator], Array] = graph, **design: object) -> Draw:
@@ -80,7 +81,7 @@ def independent(bench: Bench) -> None:
 def white(bench: Bench) -> None:
     for setting, samples, wanted in (("Exact", None, 0.98), ("P = 100,000", 100_000, 0.9)):
 
-        def draw(rng: Generator, samples: int | None = samples) -> draws.Experiment:
+        def draw(rng: Generator, samples: int | None = samples) -> draws.Trial:
             return draws.white(rng, connected(rng), samples)
 
         share = exact_share(bench.ours(setting, draw, 100))

@@ -13,14 +13,14 @@ from benchmarks.harness import print_table
 from graphshift.aliases import Array
 from graphshift.errors import NotIdentifiableError
 from graphshift.simulate import edge_f1
-from graphshift.simulate.experiments import Experiment
+from graphshift.simulate.trials import Trial
 
 EXACT = 0.99  # The F1 at which a network counts as recovered.
 WRONG = 0.95  # And below which a reliable one counts as wrong.
 HEADER = ("Setting", "Method", "Graphs", "F1 ≥ 0.99", "Median F1", "Reliable", "Wrong", "Time")
 
-Draw = Callable[[np.random.Generator], Experiment]
-Peer = Callable[[Experiment], Iterable[Array]]
+Draw = Callable[[np.random.Generator], Trial]
+Peer = Callable[[Trial], Iterable[Array]]
 """Gives an answer for each value of its penalty or threshold. It is scored by the best."""
 
 
@@ -37,7 +37,7 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
     return call(), time.process_time() - started
 
 
-def score(experiment: Experiment) -> Score:
+def score(experiment: Trial) -> Score:
     def solve() -> tuple[float, str]:
         try:
             result = graphshift.infer(
@@ -54,7 +54,7 @@ def score(experiment: Experiment) -> Score:
     return Score(f1, seconds, verdict)
 
 
-def score_peer(peer: Peer, experiment: Experiment) -> Score:
+def score_peer(peer: Peer, experiment: Trial) -> Score:
     answers, seconds = timed(lambda: list(peer(experiment)))
     return Score(max(edge_f1(answer, experiment.true_shift) for answer in answers), seconds)
 
@@ -97,7 +97,7 @@ class Bench:
     rows: list[tuple[object, ...]] = field(default_factory=list)
     targets: list[tuple[str, str, bool]] = field(default_factory=list)
 
-    def _draws(self, draw: Draw, graphs: int) -> Iterable[Experiment]:
+    def _draws(self, draw: Draw, graphs: int) -> Iterable[Trial]:
         count = max(graphs // 10, 1) if self.quick else graphs
         return (draw(np.random.default_rng(self.seed + k)) for k in range(count))
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.harness import BASELINE_LIMIT, Row, Timing, measure
 from graphshift.aliases import Array
+from graphshift.data.dataset import Condition
 from graphshift.filter import fit_filter
-from graphshift.problem import Measurement
 from graphshift.simulate import Simulation, filter_error, random_graph, simulate
 
 TARGET_RATIO = 100
@@ -17,7 +17,7 @@ TARGET_ERROR = 0.05
 GRAPHS = 3
 
 
-def pymanopt_filter(processes: Sequence[Measurement], solver: str = "TrustRegions") -> Array:
+def pymanopt_filter(processes: Sequence[Condition], solver: str = "TrustRegions") -> Array:
     """Equations (6) and (7) as the paper states them, with exact derivatives, from U_m = I.
 
     Trust regions is the one solver of pymanopt that comes near the true filter.
@@ -52,7 +52,7 @@ def pymanopt_filter(processes: Sequence[Measurement], solver: str = "TrustRegion
     return (left @ rotations @ right).mean(axis=0)
 
 
-def graphshift_filter(processes: Sequence[Measurement]) -> Array:
+def graphshift_filter(processes: Sequence[Condition]) -> Array:
     return fit_filter(processes).filter
 
 
@@ -62,12 +62,12 @@ def simulated(nodes: int, seed: int) -> Simulation:
     return simulate(shift, "iir" if seed % 2 else "fir", observations=False, seed=seed)
 
 
-def draw(nodes: int, seed: int) -> tuple[list[Measurement], Array]:
+def draw(nodes: int, seed: int) -> tuple[list[Condition], Array]:
     truth = simulated(nodes, seed)
     processes = [
-        Measurement(
+        Condition(
             input_covariance=p.input_covariance,
-            output_covariance=p.output_covariance,
+            covariance=p.output_covariance,
             samples=p.samples,
         )
         for p in truth.processes

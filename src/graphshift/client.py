@@ -11,6 +11,7 @@ from urllib.parse import quote
 import httpx
 
 from graphshift.aliases import Progress, no_progress
+from graphshift.data.dataset import Dataset
 from graphshift.errors import (
     GraphshiftError,
     InvalidInputError,
@@ -21,11 +22,11 @@ from graphshift.errors import (
 from graphshift.io import read_options, read_problem
 from graphshift.io.messages import clip
 from graphshift.io.request import read_model
-from graphshift.io.wire import dump_problem, load_result
+from graphshift.io.results import load_result
+from graphshift.io.wire import dump_problem
 from graphshift.options import Options
 from graphshift.planning.records import Plan, PlanOptions
 from graphshift.planning.request import plan_form, read_proposal
-from graphshift.problem import Problem
 from graphshift.process import Process
 from graphshift.result import Result
 
@@ -96,7 +97,7 @@ class Client:
         record["repairs"] = proposal.repairs
         return Plan(**record)
 
-    def solve(self, problem: Problem, options: Options, progress: Progress = no_progress) -> Result:
+    def solve(self, problem: Dataset, options: Options, progress: Progress = no_progress) -> Result:
         """Submit a job and wait for its result. An interrupt cancels the job."""
         job_id = self.submit(problem, options)
         try:
@@ -106,7 +107,7 @@ class Client:
                 self._http.post(f"{_path(job_id)}/cancel", timeout=FIRST_CONTACT)
             raise
 
-    def submit(self, problem: Problem, options: Options | None = None) -> str:
+    def submit(self, problem: Dataset, options: Options | None = None) -> str:
         """Queue a job and return its id. However often this is retried, there is one job."""
         reply = self.request(
             "POST",
@@ -131,7 +132,7 @@ class Client:
         if job["error"]:
             raise _error(job["error"])
         reply = self.request("GET", f"{_path(job_id)}/result", params={"format": "npz"})
-        return load_result(reply.content)
+        return load_result(reply.content, Result)
 
     def cancel(self, job_id: str) -> None:
         self.request("POST", f"{_path(job_id)}/cancel")

@@ -2,15 +2,15 @@
 
 from html import escape
 
-from graphshift.result import Edge, Result
+from graphshift.record import Edge, Record
 
 SHOWN_EDGES = 10  # A summary fits on one screen.
 SHOWN_REPAIRS = 5
 _HEADER = ("source", "", "target", "weight", "std_error", "q_value")
 
 
-def text_summary(result: Result, edges: int = SHOWN_EDGES) -> str:
-    lines = [_headline(result), *_remarks(result)]
+def text_summary(result: Record, edges: int = SHOWN_EDGES) -> str:
+    lines = [*filter(None, [result.reading]), _headline(result), *_remarks(result)]
     rows = _rows(result, edges)
     if rows:
         table = [_HEADER, *rows]
@@ -20,7 +20,7 @@ def text_summary(result: Result, edges: int = SHOWN_EDGES) -> str:
     return "\n".join(lines)
 
 
-def html_summary(result: Result) -> str:
+def html_summary(result: Record) -> str:
     def tag(name: str, texts: list[str] | tuple[str, ...]) -> str:
         return "".join(f"<{name}>{escape(text)}</{name}>" for text in texts)
 
@@ -36,34 +36,24 @@ def html_summary(result: Result) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _headline(result: Result) -> str:
+def _headline(result: Record) -> str:
     count, family = len(result.edges), result.filter_model.family
     model = f", {family} filter" if family else ""
     edges = f"{count:,} edge{'s' * (count != 1)}"
     return f"{result.verdict.capitalize()}: {edges} among {len(result.nodes):,} nodes{model}."
 
 
-def _remarks(result: Result) -> list[str]:
+def _remarks(result: Record) -> list[str]:
     repairs = result.provenance.get("repairs", [])
     lines = [f"Doubt ({reason.code}): {reason.message}" for reason in result.reasons]
-    if _inhibits(result):
-        lines.append("Each edge inhibits: more at its source means less at its target.")
+    lines += [f"Note ({note.code}): {note.message}" for note in result.notes]
     lines += [f"Repair: {repair}" for repair in repairs[:SHOWN_REPAIRS]]
     if len(repairs) > SHOWN_REPAIRS:
         lines.append(f"The provenance lists {len(repairs) - SHOWN_REPAIRS} more repairs.")
     return lines
 
 
-def _inhibits(result: Result) -> bool:
-    """Whether the weights are all positive although the filter falls with S."""
-    model = result.filter_model
-    if not (model.family and result.edges) or any(edge.weight < 0 for edge in result.edges):
-        return False
-    own, other = model.coefficients[:2]
-    return {"polynomial": other, "iir": -other, "heat": own * other}[model.family] < 0
-
-
-def _rows(result: Result, count: int) -> list[tuple[str, ...]]:
+def _rows(result: Record, count: int) -> list[tuple[str, ...]]:
     def row(edge: Edge) -> tuple[str, ...]:
         errors = ("" if v is None else f"{v:.2g}" for v in (edge.std_error, edge.q_value))
         arrow = "--" if edge.direction_open else "->"
@@ -72,6 +62,6 @@ def _rows(result: Result, count: int) -> list[tuple[str, ...]]:
     return [row(edge) for edge in sorted(result.edges, key=lambda e: -abs(e.weight))[:count]]
 
 
-def _footer(result: Result, shown: int) -> list[str]:
+def _footer(result: Record, shown: int) -> list[str]:
     more = len(result.edges) - shown
     return [f"and {more:,} weaker edge{'s' * (more != 1)}"] * (more > 0)

@@ -4,12 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Switch = Literal["auto"] | bool
-ShiftType = Literal["adjacency", "laplacian", "normalized_laplacian", "random_walk"]
-Scale = Literal["max", "first_column", "natural"]
-Cost = Literal["l1", "l0", "frobenius", "max"]
-
-MAX_ORDER = 4  # Past this, powers of S are too alike for the data to tell apart.
+from graphshift.aliases import Cost, FamilyName, Scale, ShiftType, Switch
+from graphshift.limits import MAX_LAG, MAX_ORDER
 
 
 class Options(BaseModel):
@@ -20,11 +16,39 @@ class Options(BaseModel):
     method: Literal["joint", "two_step"] = Field(
         default="joint", description="Fit H = f(S) in one model, or run the paper's two steps."
     )
-    input_model: Literal["known", "independent", "white"] = Field(
-        default="known",
+    input_model: Literal["auto", "known", "independent", "white"] = Field(
+        default="auto",
         description="The inputs have known covariances, are uncorrelated, or are white.",
     )
-    filter_family: Literal["auto", "polynomial", "iir", "heat"] = Field(
+    condition_column: str | None = Field(
+        default=None, description="The column of a table that names each row's condition."
+    )
+    target_column: str | None = Field(
+        default=None, description="The column that names the nodes that were perturbed."
+    )
+    run_column: str | None = Field(
+        default=None, description="The column that names each row's run or subject."
+    )
+    time_column: str | None = Field(default=None, description="The column that holds the time.")
+    covariates: tuple[str, ...] = Field(
+        default=(), description="Columns to adjust for, such as a batch."
+    )
+    by: str | None = Field(
+        default=None, description="A column whose groups each get a network, to be compared."
+    )
+    control: str | None = Field(
+        default=None, description="The value of the target column that marks controls."
+    )
+    missing_values: tuple[float | str, ...] = Field(
+        default=(), description="Further values that mean a gap."
+    )
+    transform: Literal["auto", "none", "log"] = Field(
+        default="auto", description="The scale on which effects add."
+    )
+    max_lag: int | None = Field(
+        default=None, ge=1, le=MAX_LAG, description="The longest delay in a series, in steps."
+    )
+    filter_family: FamilyName = Field(
         default="auto", description="How the filter H depends on the network S."
     )
     order: int | None = Field(
@@ -40,7 +64,11 @@ class Options(BaseModel):
     required_edges: tuple[tuple[str, str], ...] = Field(
         default=(), description="Pairs [source, target] that are known to be present."
     )
-    scale: Scale = Field(default="max", description="What fixes the scale of S.")
+    tiers: tuple[tuple[str, ...], ...] = Field(
+        default=(), description="Lists of labels, earliest first. No edge runs to an earlier tier."
+    )
+    within_tiers: bool = Field(default=True, description="Whether edges may run within a tier.")
+    scale: Scale = Field(default="auto", description="What fixes the scale of S.")
     cost: Cost = Field(default="l1", description="The cost of the convex program of two_step.")
     epsilon: float | None = Field(
         default=None, ge=0, description="The bound on |HS - SH|; from the data unless given."

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from graphshift.aliases import Array
-from graphshift.result import Result
+from graphshift.record import Record
 
 SIZE = (13.0, 7.5)  # Inches: a slide, or the width of a notebook.
 POSITIVE, NEGATIVE, NODE = "#b2182b", "#2166ac", "#e8e8e8"  # The ends of the heat maps' scale.
@@ -16,7 +16,7 @@ MAX_ARROWS = 600  # Each arrow is drawn on its own; past this they are slow and 
 LABEL_LENGTH = 20
 
 
-def draw(result: Result, figure: Figure) -> Figure:
+def draw(result: Record, figure: Figure) -> Figure:
     figure.set_layout_engine("constrained")
     axes = figure.subplot_mosaic([["network", "S"], ["network", "H"]], width_ratios=[1.7, 1])
     labels = [label[:LABEL_LENGTH] for label in result.nodes[: MAX_LABELS + 1]]
@@ -27,7 +27,7 @@ def draw(result: Result, figure: Figure) -> Figure:
     return figure
 
 
-def _network(axes: Any, result: Result, labels: list[str]) -> None:
+def _network(axes: Any, result: Record, labels: list[str]) -> None:
     graph = result.to_networkx()
     # Undirected and unweighted: the layout shows what is linked, whatever the signs are.
     places = nx.spring_layout(nx.Graph(graph), k=2 / np.sqrt(len(graph)), weight=None, seed=0)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.data.dataset import Condition, Dataset
 from graphshift.estimate import Estimate
 from graphshift.options import Options
-from graphshift.problem import Measurement, Problem
-from graphshift.result import Residuals
+from graphshift.record import Residuals
 
 
-def residuals(problem: Problem, estimate: Estimate, options: Options) -> Residuals:
+def residuals(problem: Dataset, estimate: Estimate, options: Options) -> Residuals:
     h, s = estimate.filter, estimate.shift
     size = np.linalg.norm(h) * np.linalg.norm(s)
     if problem.series is None:
@@ -27,12 +27,12 @@ def _relative(measured: Array, modelled: Array) -> float:
     return float(np.linalg.norm(measured - modelled) / (np.linalg.norm(measured) or 1.0))
 
 
-def _paired_misfit(process: Measurement, filter: Array) -> float:
+def _paired_misfit(process: Condition, filter: Array) -> float:
     assert process.cross_covariance is not None and process.input_covariance is not None
     return _relative(process.cross_covariance, filter @ process.input_covariance)
 
 
-def _covariance_misfit(process: Measurement, estimate: Estimate, options: Options) -> float:
+def _covariance_misfit(process: Condition, estimate: Estimate, options: Options) -> float:
     """Of Cy against H Cx H' plus sensor noise. What is unknown of Cx is fitted to Cy."""
     h, outputs, inputs = estimate.filter, process.output_covariance, process.input_covariance
     noise = estimate.filter_model.noise_variance * np.eye(len(h))

@@ -6,25 +6,37 @@ from dataclasses import fields, replace
 from importlib.metadata import version
 
 import numpy as np
+from scipy.special import expit
 
 from graphshift.aliases import Array, Progress, no_progress
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.flaws import unless_flawed
+from graphshift.data.ordering import in_own_order
+from graphshift.data.wild import wild_values
 from graphshift.errors import NotIdentifiableError, TimeLimitError
 from graphshift.estimate import Estimate
+from graphshift.estimator import joint_fit
 from graphshift.filter.words import with_labels
-from graphshift.flaws import unless_flawed
-from graphshift.joint import joint_fit, judge
+from graphshift.model.scale import without_round_off
 from graphshift.options import Options
-from graphshift.ordering import in_own_order
-from graphshift.problem import Measurement, Problem
+from graphshift.paper.judge import judge
+from graphshift.paper.two_step import two_step
+from graphshift.record import Edge
 from graphshift.residuals import residuals
-from graphshift.result import Edge, Result
-from graphshift.shift.scale import without_round_off
+from graphshift.result import Result
 from graphshift.threads import threads_for
-from graphshift.two_step import two_step
-from graphshift.wild import wild_values
+
+_DIGESTED = (
+    "filter",
+    "covariance",
+    "input_covariance",
+    "input_mean",
+    "output_mean",
+    "cross_covariance",
+)
 
 
-def solve(problem: Problem, options: Options, progress: Progress = no_progress) -> Result:
+def solve(problem: Dataset, options: Options, progress: Progress = no_progress) -> Result:
     """Infer the network. `time_limit` is checked at each progress report."""
     started = time.perf_counter()
 
@@ -49,6 +61,15 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
         fit_test=estimate.fit_test,
         verdict="doubtful" if estimate.reasons else "reliable",
         reasons=estimate.reasons,
+        confidence=None if estimate.score is None else expit(estimate.score),
+        score=estimate.score,
+        weight=estimate.weight,
+        std_error=estimate.std_error,
+        steady_shift=estimate.steady_shift,
+        notes=estimate.notes,
+        held_out=estimate.held_out,
+        experiments=estimate.experiments,
+        reading=problem.reading,
         provenance={
             "version": version("graphshift"),
             "options": options.model_dump(mode="json") | dict(estimate.resolved),
@@ -59,8 +80,8 @@ def solve(problem: Problem, options: Options, progress: Progress = no_progress) 
     )
 
 
-def _estimate(problem: Problem, options: Options, progress: Progress) -> Estimate:
-    def run(ordered: Problem) -> Estimate:
+def _estimate(problem: Dataset, options: Options, progress: Progress) -> Estimate:
+    def run(ordered: Dataset) -> Estimate:
         try:
             if options.method == "joint":
                 return joint_fit(ordered, options, progress)
@@ -86,6 +107,7 @@ def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:
         return None if matrix is None else float(matrix[target, source])
 
     is_open = estimate.direction_open
+    confidence = None if estimate.score is None else expit(estimate.score)
     return tuple(
         Edge(
             source=nodes[source],
@@ -94,17 +116,19 @@ def _edges(nodes: tuple[str, ...], estimate: Estimate) -> tuple[Edge, ...]:
             std_error=read(estimate.std_error, target, source),
             q_value=read(estimate.q_value, target, source),
             direction_open=is_open is not None and bool(is_open[target, source]),
+            confidence=read(confidence, target, source),
+            lag=None if estimate.lag is None else int(estimate.lag[target, source]),
         )
         for source, target in np.argwhere(estimate.shift.T).tolist()
         if source != target
     )
 
 
-def _digest(problem: Problem) -> str:
+def _digest(problem: Dataset) -> str:
     """SHA-256 of the labels and the moments, so the same data match in any file format."""
     digest = hashlib.sha256(repr(problem.nodes).encode())
     measurements = (*problem.processes, *([problem.series] if problem.series else []))
-    names = [field.name for field in fields(Measurement) if field.name != "blocks"]
+    names = [field.name for field in fields(Condition) if field.name in _DIGESTED]
     for value in (problem.filter, *(getattr(m, name) for m in measurements for name in names)):
         digest.update(b"-" if value is None else np.asarray(value, dtype="<f8").tobytes())
     return f"sha256:{digest.hexdigest()}"

@@ -15,9 +15,9 @@ from click.testing import CliRunner
 
 from graphshift import Options, Result
 from graphshift.cli import main
+from graphshift.experiments import EXPERIMENTS
 from graphshift.io import read_graph, read_problem
 from graphshift.io.request import JobRequest
-from graphshift.simulate.experiments import EXPERIMENTS
 
 COMMAND = [sys.executable, "-c", "from graphshift.cli import main; main()"]
 

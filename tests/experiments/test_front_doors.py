@@ -11,7 +11,8 @@ from benchmarks.experiments import draws, simulated
 from benchmarks.experiments.tables import Bench
 from graphshift import Client, Result
 from graphshift.cli import main
-from graphshift.simulate.experiments import Design, run_experiment
+from graphshift.experiments import run_experiment
+from graphshift.simulate.trials import Design
 from tests.experiments.checks import assert_recovered, codes, solve
 from tests.experiments.test_series import RING, entry
 from tests.experiments.test_shift_options import DIRECTED, SHIFTS, UNDIRECTED, pairs

@@ -5,8 +5,8 @@ from numpy.random import default_rng
 
 import graphshift
 from benchmarks.experiments.draws import graph
+from graphshift.data.rounding import rounding_steps
 from graphshift.errors import InvalidInputError, NotIdentifiableError
-from graphshift.joint.known import rounding_steps
 from graphshift.simulate.signals import random_filter
 from tests.experiments.checks import assert_model_holds, assert_recovered
 

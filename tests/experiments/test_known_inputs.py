@@ -9,7 +9,8 @@ from numpy.random import default_rng
 import graphshift
 from benchmarks.experiments import draws
 from graphshift.errors import NotIdentifiableError
-from graphshift.simulate.experiments import Design, run_experiment
+from graphshift.experiments import run_experiment
+from graphshift.simulate.trials import Design
 from tests.experiments.checks import assert_recovered, solve
 
 

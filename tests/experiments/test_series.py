@@ -7,7 +7,7 @@ from numpy.random import default_rng
 import graphshift
 from benchmarks.experiments import draws
 from graphshift.simulate import random_graph
-from graphshift.simulate.experiments import stable
+from graphshift.simulate.trials import stable
 from tests.experiments.checks import assert_recovered, codes, message, solve
 
 RING = 0.5 * np.roll(np.eye(8), 1, axis=0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphshift.problem import Measurement
+from graphshift.data.dataset import Condition
 from graphshift.simulate import random_filter, random_graph
 from graphshift.simulate.signals import sample_covariance
 
@@ -33,7 +33,7 @@ def measure(h, roots, samples=None, noise=0.0, seed=0):
         output = np.hstack([h @ root, sigma * np.eye(len(h))])
         covariance = sample_covariance(output, count, rng) if count else output @ output.T
         measured.append(
-            Measurement(input_covariance=root @ root.T, output_covariance=covariance, samples=count)
+            Condition(input_covariance=root @ root.T, covariance=covariance, samples=count)
         )
     return measured
 
@@ -44,8 +44,8 @@ def pair(h, root, samples, noise=0.0, seed=0):
     y = h @ x
     y += noise * y.std() * rng.standard_normal(y.shape)
     joint, n = np.cov(np.vstack([y, x])), len(h)
-    return Measurement(
-        output_covariance=joint[:n, :n],
+    return Condition(
+        covariance=joint[:n, :n],
         input_covariance=joint[n:, n:],
         cross_covariance=joint[:n, n:],
         samples=samples,

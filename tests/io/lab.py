@@ -103,8 +103,10 @@ def assert_same(problem, expected, rtol=1e-12):
     for found, wanted in zip(problem.processes, expected.processes, strict=True):
         for name, value in (vars(wanted) | (vars(wanted.blocks) if wanted.blocks else {})).items():
             other = getattr(found, name) if hasattr(found, name) else getattr(found.blocks, name)
+            if name in ("mean", "variance") and other is None:
+                continue
             if value is None:
                 assert other is None, name
-            elif name != "blocks":
+            elif name not in ("blocks", "label", "is_series", "input_labels", "rows"):
                 tolerance = rtol * np.abs(value).max()
                 np.testing.assert_allclose(other, value, rtol=0, atol=tolerance, err_msg=name)

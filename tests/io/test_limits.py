@@ -109,8 +109,8 @@ def test_a_mat_file_cannot_read_other_files(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        {"output_covariance": -CX[0]},
-        {"output_covariance": CX[0] * np.nan},
+        {"covariance": -CX[0]},
+        {"covariance": CX[0] * np.nan},
         {"input_covariance": CX[0][:3]},
         {"samples": 7},
         {"cross_covariance": CX[0]},
@@ -119,7 +119,7 @@ def test_a_mat_file_cannot_read_other_files(tmp_path):
 )
 def test_a_saved_problem_is_checked_like_any_other(change):
     problem = read_problem(lab.TRUTH.processes)
-    forged = replace(problem, processes=(replace(problem.processes[0], **change),))
+    forged = replace(problem, conditions=(replace(problem.processes[0], **change),))
     with pytest.raises(InvalidInputError, match="process 1"):
         read_problem(bundle=upload(dump_problem(forged)))
 

@@ -8,9 +8,10 @@ import pytest
 
 import graphshift
 from graphshift.errors import NotIdentifiableError
+from graphshift.experiments import run_experiment
 from graphshift.io import read_problem
 from graphshift.simulate import diffuse, random_graph
-from graphshift.simulate.experiments import Design, run_experiment
+from graphshift.simulate.trials import Design
 
 NODES = tuple("abcdefgh")
 SHIFT = random_graph("erdos_renyi", len(NODES), 0.2, seed=3)

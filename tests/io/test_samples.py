@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graphshift.data.blocks import summarize
 from graphshift.errors import InvalidInputError
 from graphshift.io import read_problem
-from graphshift.io.blocks import summarize
 from tests.io import lab
 from tests.io.lab import Y, samples_frame, upload, written
 

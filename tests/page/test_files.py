@@ -8,7 +8,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from playwright.sync_api import expect
 
-from graphshift.simulate.experiments import EXPERIMENTS
+from graphshift.experiments import EXPERIMENTS
 from tests.page.user import button, named
 
 ROOT = Path(__file__).parents[2]

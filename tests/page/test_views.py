@@ -10,7 +10,7 @@ from benchmarks.browser import LAPTOP, made_up, random_result
 from benchmarks.cluster import until
 from graphshift.estimate import Reason
 from graphshift.io import MEDIA_TYPES
-from graphshift.result import Edge
+from graphshift.record import Edge
 from tests.page.user import (
     HOSTILE,
     arrows,

@@ -9,7 +9,7 @@ import graphshift
 from benchmarks.planning import recovers
 from graphshift.errors import NotIdentifiableError, TooLargeError
 from graphshift.filter.inputs import whiten_inputs
-from graphshift.joint.families import Polynomial
+from graphshift.model.families import Polynomial
 from graphshift.planning import patches, rehearsal
 from graphshift.planning.forecast import forecast
 from graphshift.planning.gap import spectral_gap

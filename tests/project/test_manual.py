@@ -9,7 +9,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from graphshift.estimate import FilterModel, FitTest
-from graphshift.result import Edge, Residuals, Result
+from graphshift.record import Edge, Residuals
+from graphshift.result import Result
 from tests.project import pages
 from tests.project.pages import PAGES, ROOT, RUN, anchors, blocks, links
 

@@ -24,7 +24,8 @@ def serve(pipe: Connection) -> None:
     from threadpoolctl import ThreadpoolController
 
     from graphshift.errors import GraphshiftError, TooLargeError
-    from graphshift.io.wire import dump_result, load_problem
+    from graphshift.io.results import dump_result
+    from graphshift.io.wire import load_problem
     from graphshift.options import Options
     from graphshift.solve import solve
 

@@ -14,8 +14,8 @@ from graphshift.cli.flags import LazyCommand, flag, option_flags
 from graphshift.errors import InvalidInputError
 
 if TYPE_CHECKING:
+    from graphshift.data.dataset import Dataset
     from graphshift.options import Options
-    from graphshift.problem import Problem
 
 _SINGLE_FILES = {
     "filter": "A known H.",
@@ -114,7 +114,7 @@ def infer(
 
 def _reader(
     files: tuple[Path, ...], out: tuple[str, ...], given: dict[str, Any]
-) -> Callable[[], tuple["Problem", "Options"]]:
+) -> Callable[[], tuple["Dataset", "Options"]]:
     """Check the command line, and return the slow part: reading its files."""
     from graphshift.cli.files import is_request, sort_files
     from graphshift.io import read_options, read_problem
@@ -146,7 +146,7 @@ def _reader(
     return lambda: (read_problem(processes, **single), options)
 
 
-def _read_request(path: Path, given: dict[str, Any]) -> tuple["Problem", "Options"]:
+def _read_request(path: Path, given: dict[str, Any]) -> tuple["Dataset", "Options"]:
     from graphshift.io import read_json, read_options
     from graphshift.io.messages import about
     from graphshift.limits import MAX_JSON_BYTES

@@ -14,10 +14,11 @@ DENSITY, MEAN_DEGREE = 0.1, 5  # The paper's density, until it would make a larg
 
 
 def _flags() -> list[click.Parameter]:
-    from graphshift.options import MAX_ORDER
+    from graphshift.experiments import EXPERIMENTS
+    from graphshift.limits import MAX_ORDER
     from graphshift.simulate import GRAPHS
-    from graphshift.simulate.experiments import EXPERIMENTS, Design
     from graphshift.simulate.signals import FilterKind
+    from graphshift.simulate.trials import Design
 
     def count(name: str, default: int, least: int, most: int | None, help: str) -> click.Option:
         return flag(name, type=click.IntRange(least, most), default=default, help=help)
@@ -82,10 +83,11 @@ def simulate(
     """
     import numpy as np
 
+    from graphshift.experiments import run_experiment
     from graphshift.io import read_graph
     from graphshift.io.folders import write_experiment
     from graphshift.simulate import GRAPHS, random_graph
-    from graphshift.simulate.experiments import Design, run_experiment
+    from graphshift.simulate.trials import Design
 
     rng = np.random.default_rng(seed)
     if graph in GRAPHS:

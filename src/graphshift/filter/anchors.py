@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.data.dataset import Condition
 from graphshift.filter.frame import Frame
 from graphshift.filter.inputs import UNEXCITED, Inputs, balance
-from graphshift.problem import Measurement
 
 MAX_BETA = 1e8  # Noise-free pairs get this weight, which leaves the covariances no say.
 
@@ -29,12 +29,12 @@ class Anchors:
         return np.asarray(whitened @ self.directions * self.strengths - targets)
 
 
-def has_mean(process: Measurement) -> bool:
+def has_mean(process: Condition) -> bool:
     given = process.input_mean is not None and process.output_mean is not None
     return given and bool(np.any(process.input_mean))
 
 
-def pairs(process: Measurement) -> tuple[Array, Array]:
+def pairs(process: Condition) -> tuple[Array, Array]:
     """Columns x, y with x x' = Cx and y x' = cov(y, x); none if the inputs are not paired.
 
     They say as much about H as all the pairs do, and y y' is Cy less its noise.
@@ -49,7 +49,7 @@ def pairs(process: Measurement) -> tuple[Array, Array]:
     return unit[:, None] * vectors * roots, process.cross_covariance / unit @ vectors / roots
 
 
-def _means(processes: Sequence[Measurement]) -> tuple[Array, Array]:
+def _means(processes: Sequence[Condition]) -> tuple[Array, Array]:
     """A column for each known mean, weighted by the root of its sample count."""
     given = [p for p in processes if has_mean(p)]
     shape = (len(given), len(processes[0].output_covariance))
@@ -60,13 +60,13 @@ def _means(processes: Sequence[Measurement]) -> tuple[Array, Array]:
     )
 
 
-def _sample_weights(processes: Sequence[Measurement]) -> Array:
+def _sample_weights(processes: Sequence[Condition]) -> Array:
     """The root of each sample count, relative to the largest."""
     most = max((p.samples or 1 for p in processes), default=1)
     return np.asarray(np.sqrt([(p.samples or most) / most for p in processes]))
 
 
-def regress(processes: Sequence[Measurement]) -> Array | None:
+def regress(processes: Sequence[Condition]) -> Array | None:
     """H from means and pairs alone, or None if their inputs have a rank below N."""
     columns = [_means(processes)]
     for process, weight in zip(processes, _sample_weights(processes), strict=True):
@@ -81,8 +81,8 @@ def regress(processes: Sequence[Measurement]) -> Array | None:
 
 
 def whiten_anchors(
-    processes: Sequence[Measurement],
-    paired: Sequence[tuple[Measurement, Array, Array]],
+    processes: Sequence[Condition],
+    paired: Sequence[tuple[Condition, Array, Array]],
     inputs: Inputs,
     frame: Frame,
     beta: float | None,
@@ -91,7 +91,7 @@ def whiten_anchors(
     to_inputs, to_outputs = frame.whiten_inputs / frame.unit, frame.whiten_outputs / frame.unit
     xs, ys, betas = [np.empty((len(to_inputs), 0))], [np.empty((len(to_inputs), 0))], []
 
-    def add(process: Measurement, x: Array, y: Array, noise: Array) -> None:
+    def add(process: Condition, x: Array, y: Array, noise: Array) -> None:
         size = np.vdot(to_outputs @ process.output_covariance, to_outputs)
         unexplained = np.vdot(to_outputs @ noise, to_outputs)
         # However noisy, pairs say no less than the covariances that are made from them.
@@ -120,7 +120,7 @@ def whiten_anchors(
     )
 
 
-def _is_sample_mean(process: Measurement) -> bool:
+def _is_sample_mean(process: Condition) -> bool:
     """A mean that differs from that of the observations was known in advance, without noise."""
     if process.blocks is None or process.output_mean is None:
         return True

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array, Progress, no_progress
+from graphshift.data.dataset import Condition
 from graphshift.errors import NotIdentifiableError
 from graphshift.filter.anchors import Anchors, has_mean, pairs, regress, whiten_anchors
 from graphshift.filter.descent import Report, Stop, descend
@@ -23,7 +24,6 @@ from graphshift.filter.start import (
 )
 from graphshift.filter.stiefel import StiefelProblem, cayley_step
 from graphshift.filter.symmetric import Symmetry
-from graphshift.problem import Measurement
 
 TOLERANCE = 3e-4  # A step that promises less of the misfit than this is lost in sampling error.
 STEP_LIMIT = 2000  # Exact covariances of a singular filter need up to 1,000 to reach round-off.
@@ -56,7 +56,7 @@ class FilterFit:
 
 
 def fit_filter(
-    processes: Sequence[Measurement],
+    processes: Sequence[Condition],
     *,
     symmetric: bool = False,
     beta: float | None = None,
@@ -85,7 +85,7 @@ def fit_filter(
     )
 
 
-def _check_processes(processes: Sequence[Measurement]) -> None:
+def _check_processes(processes: Sequence[Condition]) -> None:
     missing = [k for k, p in enumerate(processes) if p.input_covariance is None]
     useless = [k for k in missing if not has_mean(processes[k])]
     nodes = len(processes[0].output_covariance)
@@ -105,7 +105,7 @@ def _check_processes(processes: Sequence[Measurement]) -> None:
 
 
 def _fit_covariances(
-    processes: Sequence[Measurement],
+    processes: Sequence[Condition],
     anchored: bool,
     symmetric: bool,
     beta: float | None,
@@ -172,7 +172,7 @@ def _fit_covariances(
 
 
 def _prepare(
-    processes: Sequence[Measurement], other_route: bool, beta: float | None, seed: int
+    processes: Sequence[Condition], other_route: bool, beta: float | None, seed: int
 ) -> tuple[Frame, Anchors, Design | None]:
     """Whiten everything. A design that cannot fix H is refused unless there is another route."""
     covered = [p for p in processes if p.input_covariance is not None]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.data.dataset import Condition
 from graphshift.errors import NotIdentifiableError
 from graphshift.filter.inputs import (
     EXACT_SAMPLES,
@@ -17,7 +18,6 @@ from graphshift.filter.inputs import (
     whiten_inputs,
 )
 from graphshift.filter.words import describe_unmeasured
-from graphshift.problem import Measurement
 
 MIXING = 0.1  # The part of the pooled covariance added to each, so that none is nearly singular.
 UNMEASURED = 1e-13  # The relative variance below which an output direction is round-off.
@@ -79,7 +79,7 @@ class Frame:
         return np.asarray(self.unit[:, None] * common / self.unit)
 
 
-def weigh_inputs(processes: Sequence[Measurement]) -> Inputs:
+def weigh_inputs(processes: Sequence[Condition]) -> Inputs:
     """Whiten the inputs, with less weight on short processes and on those drowned in noise."""
     covariances = [p.input_covariance for p in processes if p.input_covariance is not None]
     known = [p.samples for p in processes if p.samples]
@@ -103,7 +103,7 @@ def _loudness(covariances: Sequence[Array], samples: Array, unit: Array) -> Arra
 
 
 def whiten_frame(
-    processes: Sequence[Measurement], outputs: Sequence[Array], inputs: Inputs, *, double: bool
+    processes: Sequence[Condition], outputs: Sequence[Array], inputs: Inputs, *, double: bool
 ) -> Frame:
     """Whiten `outputs`, the processes' output covariances, only as far as they were measured."""
     nodes = len(inputs.unit)

@@ -11,10 +11,10 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.special import chdtrc
 
 from graphshift.aliases import Array
+from graphshift.data.dataset import Condition
 from graphshift.errors import NotIdentifiableError
 from graphshift.filter.inputs import EXACT_SAMPLES, UNEXCITED, balance, pool
 from graphshift.filter.words import describe_unmeasured
-from graphshift.problem import Measurement
 
 STEPS, BACKTRACKS = 500, 12
 SETTLED = 0.01  # The fall in the deviance at which a step no longer matters.
@@ -38,7 +38,7 @@ ADVICE = (
 )
 
 
-def independent_filter(processes: Sequence[Measurement]) -> Array:
+def independent_filter(processes: Sequence[Condition]) -> Array:
     """H = W^-1, with the unit diagonal in W under which every feedback loop damps its signal."""
     if len(processes) < 2:
         raise NotIdentifiableError(f"One process cannot tell causes from effects. {ADVICE}")

@@ -7,21 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphshift import limits
+from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.io.archive import RECORD
 from graphshift.io.arrays import as_numbers, npy_shape, read_npy
 from graphshift.io.containers import CONTAINERS, Container
 from graphshift.io.messages import about, listing, quote
 from graphshift.io.names import SINGLE_FIELDS, field_of, pair_files
 from graphshift.io.saved import read_saved
 from graphshift.io.source import Member, Upload, is_file, open_file
-from graphshift.io.wire import RECORD
-from graphshift.problem import Problem
 
 _TABLES = ("observations", "inputs")
 _COUNTS = ("samples", "input_samples")
 
 
-def read_bundle(source: Any, files: ExitStack) -> Problem | tuple[dict[str, Any], list[str]]:
+def read_bundle(source: Any, files: ExitStack) -> Dataset | tuple[dict[str, Any], list[str]]:
     """A saved problem; or the arguments of `read_problem`, and notes on how they were found."""
     if not is_file(source) or (upload := open_file(source, files)).format() not in CONTAINERS:
         raise InvalidInputError("a bundle is an npz, MAT, xlsx or zip file, and this is not.")

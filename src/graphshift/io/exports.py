@@ -3,8 +3,7 @@
 import csv
 import io
 import os
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
 
@@ -12,24 +11,25 @@ import numpy as np
 import orjson
 
 from graphshift.errors import InvalidInputError
-from graphshift.io.messages import about, decoding, quote
-from graphshift.io.source import file_name, open_file
+from graphshift.io.messages import quote
+from graphshift.io.results import dump_result
+from graphshift.io.source import file_name
 from graphshift.io.table import FORMULA_STARTS
-from graphshift.io.wire import dump_result, load_result
-from graphshift.result import Edge, Result
+from graphshift.record import MATRICES, Edge, Record
 
 MEDIA_TYPES = {
     "json": "application/json",
     "npz": "application/octet-stream",
     "mat": "application/x-matlab-data",
     "csv": "text/csv; charset=utf-8",
+    "candidates": "text/csv; charset=utf-8",
     "graphml": "application/graphml+xml",
 }
 PICTURES = ("png", "svg", "pdf")
 FORMATS = (*MEDIA_TYPES, *PICTURES)
 
 
-def export(result: Result, format: str) -> bytes:
+def export(result: Record, format: str) -> bytes:
     """The result in one of `FORMATS`."""
     if format not in FORMATS:
         raise InvalidInputError(f"The format {quote(format)} is none of {', '.join(FORMATS)}.")
@@ -45,21 +45,12 @@ def format_of(path: str | os.PathLike[str]) -> str:
     return format
 
 
-def read_result(path: str | os.PathLike[str]) -> Result:
-    with about(file_name(path)), ExitStack() as files:
-        upload = open_file(path, files)
-        if upload.format() == "zip":
-            return load_result(upload.rewound().read())
-        with decoding("npz or JSON result"):
-            return Result.from_dict(orjson.loads(upload.rewound().read()))
-
-
 def as_text_cell(label: str) -> str:
     """After an apostrophe, a spreadsheet does not run a label as a formula."""
     return f"'{label}" if label.startswith(FORMULA_STARTS) else label
 
 
-def _picture(result: Result, format: str) -> bytes:
+def _picture(result: Record, format: str) -> bytes:
     from matplotlib.figure import Figure
 
     from graphshift.plotting import SIZE, draw
@@ -74,23 +65,29 @@ def _dumps(value: object) -> bytes:
     return orjson.dumps(value, default=np.ascontiguousarray, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _json(result: Result) -> bytes:
+def _json(result: Record) -> bytes:
     return _dumps(result.to_dict())
 
 
-def _csv(result: Result) -> bytes:
+def _edges(result: Record) -> bytes:
+    return _csv([field.name for field in fields(Edge)], (vars(e).values() for e in result.edges))
+
+
+def _candidates(result: Record) -> bytes:
+    columns = result.candidates()
+    return _csv(columns, zip(*(column.tolist() for column in columns.values()), strict=True))
+
+
+def _csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(field.name for field in fields(Edge))
-    for edge in result.edges:
-        writer.writerow(
-            as_text_cell(cell) if isinstance(cell, str) else cell for cell in vars(edge).values()
-        )
+    writer.writerow(header)
+    writer.writerows([as_text_cell(c) if isinstance(c, str) else c for c in row] for row in rows)
     # Excel reads UTF-8 only after a byte-order mark, which plain ASCII is better without.
     return text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig")
 
 
-def _graphml(result: Result) -> bytes:
+def _graphml(result: Record) -> bytes:
     import networkx as nx
 
     file = io.BytesIO()
@@ -98,7 +95,7 @@ def _graphml(result: Result) -> bytes:
     return file.getvalue()
 
 
-def _mat(result: Result) -> bytes:
+def _mat(result: Record) -> bytes:
     from scipy.io import savemat
 
     def column(name: str) -> object:
@@ -106,11 +103,10 @@ def _mat(result: Result) -> bytes:
         return np.array([getattr(edge, name) for edge in result.edges], dtype=kind)
 
     record = result.to_dict()
-    details = ("filter_model", "residuals", "fit_test", "provenance")
+    details = ("filter_model", "residuals", "fit_test", "provenance", "notes", "held_out")
     variables = {
         "nodes": np.array(result.nodes, dtype=object),
-        "filter": result.filter,
-        "shift": result.shift,
+        **{name: record[name] for name in MATRICES if record[name] is not None},
         "edges": {field.name: column(field.name) for field in fields(Edge)},
         "verdict": result.verdict,
         "reasons": np.array([f"{r.code}: {r.message}" for r in result.reasons], dtype=object),
@@ -121,10 +117,11 @@ def _mat(result: Result) -> bytes:
     return file.getvalue()
 
 
-_WRITERS: dict[str, Callable[[Result], bytes]] = {
+_WRITERS: dict[str, Callable[[Record], bytes]] = {
     "json": _json,
     "npz": dump_result,
     "mat": _mat,
-    "csv": _csv,
+    "csv": _edges,
+    "candidates": _candidates,
     "graphml": _graphml,
 }

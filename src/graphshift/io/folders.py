@@ -15,10 +15,10 @@ from graphshift.io.names import pair_files
 from graphshift.io.table import Labels
 
 if TYPE_CHECKING:
-    from graphshift.simulate.experiments import Experiment
+    from graphshift.simulate.trials import Trial
 
 
-def write_experiment(experiment: "Experiment", nodes: Labels, folder: Path) -> None:
+def write_experiment(experiment: "Trial", nodes: Labels, folder: Path) -> None:
     """Write into a new folder, or over an earlier simulation that has the same files."""
     fields: dict[str, Array | None] = {
         f"{field}_{k}.csv": table

@@ -1,4 +1,4 @@
-"""From the tables of an experiment to a checked `Problem`."""
+"""From the tables of an experiment to a checked `Dataset`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 
 from graphshift.aliases import Array, Indices
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.memory import Memory
+from graphshift.data.moments import Moments
 from graphshift.errors import InvalidInputError
 from graphshift.io import samples
 from graphshift.io.bundle import read_bundle
 from graphshift.io.formats import open_table, read_count, read_labels
 from graphshift.io.matrices import check_covariance, read_matrix
-from graphshift.io.memory import Memory
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import Nodes, check_size, positions
 from graphshift.io.row_order import in_order_of, oldest_first
 from graphshift.io.source import file_name
 from graphshift.io.table import Labels, Table
-from graphshift.moments import Moments
-from graphshift.problem import Measurement, Problem
 from graphshift.process import Process
 
 PROCESS_FIELDS = tuple(field.name for field in fields(Process))
@@ -35,7 +35,7 @@ def read_problem(
     filter: Any = None,
     series: Any = None,
     bundle: Any = None,
-) -> Problem:
+) -> Dataset:
     """Read, check and align exactly one of `processes`, `filter`, `series` and `bundle`.
 
     A table is an array, a pandas frame, a path or an `Upload`.
@@ -53,7 +53,7 @@ def read_problem(
             return _Reader(files, nodes).read(listed, filter, series)
         with about(_place("bundle", bundle)):
             content = read_bundle(bundle, files)
-            if isinstance(content, Problem):
+            if isinstance(content, Dataset):
                 if nodes is not None:
                     raise InvalidInputError("a saved problem has its nodes: leave `nodes` out.")
                 return content
@@ -122,11 +122,11 @@ class _Reader:
                 self.nodes.add("nodes", len(self.given), self.given)
         self.order: Labels = ()
 
-    def read(self, processes: Sequence[Process], filter: Any, series: Any) -> Problem:
+    def read(self, processes: Sequence[Process], filter: Any, series: Any) -> Dataset:
         if filter is not None:
             values, piece = self._matrix("", "filter", filter)
             self._settle(piece)
-            return self._problem(filter=self._aligned(values, piece))
+            return self._problem(Condition(filter=self._aligned(values, piece)))
         if series is not None:
             table, piece = self._samples("", "series", series)
             memory = Memory(table.width)
@@ -137,7 +137,7 @@ class _Reader:
             if (correlations := memory.correlations()) is not None:
                 at = np.ix_(*[self._positions(piece)] * 2)
                 measured = replace(measured, memory=correlations[at])
-            return self._problem(series=measured)
+            return self._problem(replace(measured, is_series=True))
 
         self.processes = len(processes)
         prefixes = [f"process {k}, " for k in range(1, len(processes) + 1)]
@@ -164,7 +164,7 @@ class _Reader:
                         known[name] = read_count(count, self.files)
             summary = sampled.pop(0)
             if summary is None:
-                measurements.append(Measurement(**known))
+                measurements.append(Condition(covariance=known.pop("output_covariance"), **known))
                 continue
             measured = self._measured(*summary)
             if known.pop("samples", measured.samples) != measured.samples:
@@ -176,7 +176,7 @@ class _Reader:
                 del known["input_covariance"]
                 known.pop("input_samples", None)
             measurements.append(replace(measured, **known))
-        return self._problem(processes=tuple(measurements))
+        return self._problem(*measurements)
 
     def read_inputs(self, sources: Sequence[Any]) -> tuple[Labels, list[Array], tuple[str, ...]]:
         self.processes = len(sources)
@@ -188,9 +188,9 @@ class _Reader:
         covariances = [self._aligned(*matrix) for matrix in read]
         return self.order, covariances, self._problem().repairs
 
-    def _problem(self, **content: Any) -> Problem:
+    def _problem(self, *conditions: Condition) -> Dataset:
         repairs = tuple(f"{p.place}: {note}." for p in self.pieces for note in p.notes)
-        return Problem(nodes=self.order, repairs=repairs, **content)
+        return Dataset(nodes=self.order, repairs=repairs, conditions=conditions)
 
     def _add(self, place: str, count: int, labels: Labels | None, table: Table) -> _Piece:
         self.nodes.add(place, count, labels)
@@ -259,18 +259,22 @@ class _Reader:
 
     def _measured(
         self, moments: Moments, covariance: Array, outputs: _Piece, inputs: _Piece | None
-    ) -> Measurement:
+    ) -> Condition:
         n, at = len(self.order), self._positions(outputs)
         if inputs:
             at = np.concatenate([at, n + (at if inputs is outputs else self._positions(inputs))])
         if (at != np.arange(len(at))).any():
             moments, covariance = moments.reordered(at), covariance[np.ix_(at, at)]
         if not inputs:
-            return Measurement(
-                output_covariance=covariance, samples=moments.samples, blocks=moments
+            return Condition(
+                covariance=covariance,
+                samples=moments.samples,
+                blocks=moments,
+                mean=moments.mean(),
+                variance=covariance.diagonal().copy(),
             )
-        return Measurement(
-            output_covariance=covariance[:n, :n].copy(),
+        return Condition(
+            covariance=covariance[:n, :n].copy(),
             input_covariance=covariance[n:, n:].copy(),
             cross_covariance=covariance[:n, n:].copy(),
             samples=moments.samples,

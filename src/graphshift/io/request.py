@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
 
 from graphshift import limits
+from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.documents import parse_json, read_document
 from graphshift.io.messages import SHOWN_ITEMS, about, clip, listing, quote
@@ -17,7 +18,6 @@ from graphshift.io.reader import PROCESS_FIELDS, read_problem
 from graphshift.io.source import Upload
 from graphshift.io.table import as_label
 from graphshift.options import Options
-from graphshift.problem import Problem
 
 # The readers check tables: faster than pydantic would, and naming the cell at fault.
 Vector = Annotated[list[float], SkipValidation]
@@ -93,7 +93,7 @@ def parse_request(body: bytes, model: type[Model]) -> Model:
         raise explained(error, "") from None
 
 
-def read_json(body: bytes) -> tuple[Problem, Options]:
+def read_json(body: bytes) -> tuple[Dataset, Options]:
     """The job in a JSON request."""
     request = parse_request(body, JobRequest)
     options = read_options({} if request.options is None else request.options)
@@ -110,7 +110,7 @@ def read_json(body: bytes) -> tuple[Problem, Options]:
     return read_problem(processes, nodes=request.nodes, **tables), options
 
 
-def read_parts(parts: Sequence[tuple[str, Upload]]) -> tuple[Problem, Options]:
+def read_parts(parts: Sequence[tuple[str, Upload]]) -> tuple[Dataset, Options]:
     """The job in a multipart request: the k-th part of a name belongs to the k-th process."""
     named, single = sort_parts(parts, PROCESS_FIELDS, _SINGLE_PARTS)
     text = single.pop("options")

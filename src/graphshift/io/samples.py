@@ -10,15 +10,15 @@ from itertools import zip_longest
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.data.blocks import batch_rows, rechunk, summarize
+from graphshift.data.memory import Memory
+from graphshift.data.moments import Moments
 from graphshift.errors import InvalidInputError
-from graphshift.io.blocks import batch_rows, rechunk, summarize
 from graphshift.io.matrices import ROUNDING
-from graphshift.io.memory import Memory
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import Nodes, is_counting
 from graphshift.io.placeholders import Placeholders
 from graphshift.io.table import JUDGED_ROWS, Labels, Summed, Table
-from graphshift.moments import Moments
 from graphshift.threads import threads_for
 
 PLAINLY_WIDE = 5  # With this many columns to a row, the columns cannot be nodes.

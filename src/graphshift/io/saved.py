@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from graphshift.data.dataset import Condition, Dataset
 from graphshift.errors import InvalidInputError
 from graphshift.io.arrays import read_npy
 from graphshift.io.containers import Container
@@ -13,10 +14,9 @@ from graphshift.io.messages import about, decoding
 from graphshift.io.nodes import check_node_count, check_size
 from graphshift.io.table import Labels, check_labels
 from graphshift.io.wire import COUNTS, MATRICES, problem_from
-from graphshift.problem import Measurement, Problem
 
 
-def read_saved(container: Container) -> Problem:
+def read_saved(container: Container) -> Dataset:
     arrays = {name: read_npy(container.open(name)) for name in container.members}
     with decoding("problem"):
         problem = problem_from(arrays)
@@ -39,7 +39,7 @@ def read_saved(container: Container) -> Problem:
     return problem
 
 
-def _check(measurement: Measurement, nodes: Labels) -> None:
+def _check(measurement: Condition, nodes: Labels) -> None:
     n, paired = len(nodes), measurement.cross_covariance is not None
     _require(measurement.output_covariance is not None, "output_covariance is missing")
     for name in COUNTS:

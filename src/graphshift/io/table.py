@@ -9,9 +9,9 @@ import numpy as np
 
 from graphshift import limits
 from graphshift.aliases import Array
+from graphshift.data.moments import Moments
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import listing, quote
-from graphshift.moments import Moments
 
 Labels = tuple[str, ...]
 

@@ -16,6 +16,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Literal
 
+from graphshift.data.dataset import Dataset
 from graphshift.errors import (
     GraphshiftError,
     IdempotencyError,
@@ -32,7 +33,6 @@ from graphshift.jobs.roster import Roster, memory_needed
 from graphshift.jobs.settings import Settings
 from graphshift.jobs.store import Store
 from graphshift.options import Options
-from graphshift.problem import Problem
 
 log = logging.getLogger(__name__)
 
@@ -81,7 +81,7 @@ class Jobs:
     def submit(
         self,
         owner: str,
-        problem: Problem,
+        problem: Dataset,
         options: Options,
         idempotency_key: str | None = None,
         fingerprint: str | None = None,
@@ -260,7 +260,7 @@ def _job_id(owner: str, idempotency_key: str | None) -> str:
     return hashlib.sha256(f"{owner}:{seed}".encode()).hexdigest()[:24]
 
 
-def _storable(problem: Problem) -> bytes:
+def _storable(problem: Dataset) -> bytes:
     stored = dump_problem(problem)
     if len(stored) > MAX_STORED_BYTES:
         raise TooLargeError(

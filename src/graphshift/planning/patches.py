@@ -6,7 +6,7 @@ from itertools import repeat
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.joint.misfit import FINE
+from graphshift.model.objective import FINE
 
 MAX_PATCH = 48  # Nodes.
 PATCH_WORK = 5e5  # Processes x edges^2 of a patch: about a tenth of a second.

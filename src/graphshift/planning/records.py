@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from graphshift.aliases import Array
 from graphshift.estimate import Reason
-from graphshift.options import MAX_ORDER, Options
+from graphshift.limits import MAX_ORDER
+from graphshift.options import Options
 
 
 class PlanOptions(BaseModel):

@@ -8,12 +8,12 @@ from scipy.optimize import brentq
 from scipy.special import chdtri, log_ndtr
 
 from graphshift.aliases import Array, Indices
-from graphshift.joint.families import Family, Heat, Iir, Polynomial
-from graphshift.joint.misfit import FINE, Misfit, covariance_terms
-from graphshift.joint.model import model_of
-from graphshift.joint.precision import precision
-from graphshift.joint.space import Space
-from graphshift.joint.terms import Covariance
+from graphshift.fit.standard_errors import precision
+from graphshift.model.families import Family, Heat, Iir, Polynomial
+from graphshift.model.objective import FINE, Objective, covariance_terms
+from graphshift.model.parameters import model_of
+from graphshift.model.space import Space
+from graphshift.model.terms import Covariance
 from graphshift.planning.patches import patch_size, patches, visibility
 from graphshift.planning.records import PlanOptions
 from graphshift.simulate.signals import COEFFICIENT_RANGE
@@ -80,7 +80,7 @@ def measure(
         data.append(Covariance(outputs, inputs, samples=1.0, slot=slice(0, size)))
     if not all(np.isfinite(own.outputs).all() for own in data):
         raise np.linalg.LinAlgError("The filter overflows.")
-    z_scores = precision(model, Misfit(covariance_terms(data, FINE), 1.0), 1.0).z_score
+    z_scores = precision(model, Objective(covariance_terms(data, FINE), 1.0), 1.0).z_score
     return z_scores, float(np.mean(signal / (signal + variance)))
 
 

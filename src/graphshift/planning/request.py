@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from graphshift import limits
+from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError
 from graphshift.io import Upload, read_input_covariances
 from graphshift.io.bundle import read_bundle
@@ -20,7 +21,6 @@ from graphshift.io.messages import about, quote
 from graphshift.io.request import parse_request, read_model, sort_parts
 from graphshift.io.source import file_name, is_file
 from graphshift.planning.records import PlanOptions, Proposal
-from graphshift.problem import Problem
 from graphshift.process import Process
 
 FIELD = "input_covariance"
@@ -68,7 +68,7 @@ def read_proposal(
         return Proposal(*read_input_covariances(sources, nodes))
     with about(f"bundle ({file_name(bundle)})"), ExitStack() as files:
         content = read_bundle(bundle, files)
-        if isinstance(content, Problem):
+        if isinstance(content, Dataset):
             arguments = {"processes": list(map(vars, content.processes)), "nodes": content.nodes}
             content = arguments, list(content.repairs)
         arguments, notes = content

@@ -1,0 +1,1 @@
+"""What was measured: conditions, their moments, the rows that are kept, and checks on them."""

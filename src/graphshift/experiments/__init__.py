@@ -1,0 +1,52 @@
+"""The kinds of experiment, one to a file, and the registry that gives each its conditions."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.errors import InvalidInputError
+from graphshift.experiments.base import Experiment
+from graphshift.experiments.filter import KnownFilter
+from graphshift.experiments.independent import IndependentInputs
+from graphshift.experiments.known import KnownInputs
+from graphshift.experiments.paired import PairedInputs
+from graphshift.experiments.series import Series
+from graphshift.experiments.white import WhiteInputs
+from graphshift.simulate.trials import Design, Trial
+
+_KINDS: tuple[Experiment, ...] = (
+    KnownFilter(),
+    Series(),
+    PairedInputs(),
+    KnownInputs(),
+    WhiteInputs(),
+    IndependentInputs(),
+)
+EXPERIMENTS = {kind.name: kind for kind in _KINDS}
+
+
+def experiments_of(data: Dataset, input_model: str) -> list[tuple[Experiment, Dataset]]:
+    """Each kind that the data hold, with its own conditions."""
+    if input_model in ("independent", "white") and not data.processes:
+        raise InvalidInputError(
+            f"options: input_model {input_model} is for processes, not for a "
+            f"{'filter' if data.series is None else 'series'}. Leave it at auto."
+        )
+    shares: dict[str, list[Condition]] = {}
+    for condition in data.conditions:
+        kind = next(k for k in EXPERIMENTS.values() if k.accepts(condition, data, input_model))
+        shares.setdefault(kind.name, []).append(condition)
+    return [
+        (kind, replace(data, conditions=tuple(shares[name])))
+        for name, kind in EXPERIMENTS.items()
+        if name in shares
+    ]
+
+
+def run_experiment(
+    name: str, shift: Array, design: Design | None = None, seed: int | np.random.Generator = 0
+) -> Trial:
+    """Simulate one of `EXPERIMENTS` on the graph `shift`."""
+    return EXPERIMENTS[name].simulate(shift, design or Design(), np.random.default_rng(seed))

@@ -1,0 +1,114 @@
+"""Inputs whose covariances or means are known: the paper's experiment."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from graphshift.aliases import Array, Progress
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.experiments.base import FilterExperiment
+from graphshift.experiments.scaling import (
+    NEGLIGIBLE,
+    UNKNOWN_LEVEL,
+    of_unknown_noise,
+    units_of,
+)
+from graphshift.filter import fit_filter
+from graphshift.fit.noise import REPLICA_SAMPLES, disagreement
+from graphshift.model.moment_conditions import MomentConditions
+from graphshift.model.objective import ROUNDING
+from graphshift.model.settings import Settings
+from graphshift.model.statistics import (
+    EXACT,
+    covariance_data,
+    mean_data,
+    paired_data,
+)
+from graphshift.model.terms import Covariance
+from graphshift.simulate.signals import diffuse, random_filter
+from graphshift.simulate.trials import Design, Trial
+
+
+class KnownInputs(FilterExperiment):
+    """Cy_m = H Cx_m H', with each Cx_m known."""
+
+    name = "known"
+    suspects = (
+        "The response may be nonlinear, nodes may be missing, or what is known of an input may be "
+        "wrong or paired with the wrong outputs."
+    )
+
+    def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
+        return input_model == "known" or (
+            input_model == "auto" and any(map(_has_inputs, data.processes))
+        )
+
+    def moment_conditions(
+        self, data: Dataset, settings: Settings, progress: Progress
+    ) -> MomentConditions:
+        return known_inputs(data.processes, settings, progress)
+
+    def simulate(self, shift: Array, design: Design, rng: np.random.Generator) -> Trial:
+        """Outputs, and the covariances of the inputs: the paper's experiment."""
+        h = random_filter(shift, design.kind, design.order, rng)
+        processes = diffuse(h, design.processes, design.samples, noise=design.noise, seed=rng)
+        return Trial(true_shift=shift, true_filter=h, processes=processes)
+
+
+def _has_inputs(process: Condition) -> bool:
+    return process.input_covariance is not None or process.input_mean is not None
+
+
+def known_inputs(
+    processes: Sequence[Condition], settings: Settings, progress: Progress
+) -> MomentConditions:
+    """Covariance terms, and regressions on pairs and means, with the paper's fit as the start."""
+    shifts = settings.shifts
+    first = fit_filter(
+        processes,
+        symmetric=shifts.symmetric,
+        beta=settings.beta,
+        seed=settings.seed,
+        progress=progress,
+    )
+    n = len(first.filter)
+    inputs = [p.input_covariance for p in processes if p.input_covariance is not None]
+    units = units_of(inputs or [np.eye(n)], shifts)
+    guesses = [h / units[:, None] * units for h in (first.filter, *first.rivals)]
+    unpaired = [
+        p for p in processes if p.cross_covariance is None and p.input_covariance is not None
+    ]
+
+    def covariances(uncounted: float) -> list[Covariance]:
+        return covariance_data(unpaired, units, known_inputs=True, uncounted=uncounted)
+
+    def noise_of(data: Sequence[Covariance]) -> float | None:
+        return disagreement(data, guesses[0], shifts.symmetric, settings.seed)
+
+    allowance: Callable[[], float | None]
+    counted = all(p.samples for p in processes)
+    if counted:
+        data, uncounted = covariances(EXACT), EXACT
+        allowance = cache(lambda: noise_of(data) or 1.0)
+    else:
+        noise = noise_of(covariances(REPLICA_SAMPLES))
+        uncounted = min(REPLICA_SAMPLES / noise, EXACT) if noise else EXACT
+        data, allowance = covariances(uncounted), lambda: 1.0 if noise else None
+    pairs = sum((p.samples or 1) - 1 for p in processes if p.cross_covariance is not None)
+    regressions = [paired_data(processes, units), mean_data(processes, units, uncounted)]
+    moments = MomentConditions(
+        units=units,
+        covariances=data,
+        regressions=[regression for regression in regressions if regression is not None],
+        guesses=guesses,
+        variances=np.zeros(n if data else 0),
+        least_dispersion=1.0 if counted else UNKNOWN_LEVEL * uncounted / EXACT,
+        allowance=allowance,
+        negligible=0.0 if counted else NEGLIGIBLE * uncounted,
+        sign_fixed=first.sign_fixed or pairs > 0,
+        first_fit=first,
+    )
+    if pairs == n and not data:  # Regression fits so few pairs exactly, whatever their noise.
+        return of_unknown_noise(moments, NEGLIGIBLE / ROUNDING)
+    return moments

@@ -1,0 +1,124 @@
+"""White inputs, which show an undirected network through the eigenvectors of Cy."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from graphshift.aliases import Array, Progress
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.errors import NotIdentifiableError
+from graphshift.estimate import Reason
+from graphshift.experiments.base import FilterExperiment
+from graphshift.experiments.paired import PairedInputs
+from graphshift.experiments.scaling import uncalibrated
+from graphshift.fit.fits import Fit
+from graphshift.inference.finding import Finding, name_nodes
+from graphshift.initial.white import eigenspaces, signed_roots
+from graphshift.model.moment_conditions import MomentConditions
+from graphshift.model.parameters import Model
+from graphshift.model.settings import Settings
+from graphshift.model.space import space_of
+from graphshift.model.statistics import (
+    EXACT,
+    covariance_data,
+)
+from graphshift.simulate.trials import Design, Trial
+
+REPEATED = 0.85  # With fewer distinct eigenvalues than this for each node, many networks commute.
+EVEN = 0.015  # A linear term below this share of the quadratic one is none.
+BLEND = 1 / 3  # A blend of those networks links more than this share of the pairs.
+
+
+class WhiteInputs(FilterExperiment):
+    """Cy = H^2, for a symmetric H."""
+
+    name = "white"
+    suspects = "The inputs may be correlated or differ in size, or the network may be directed."
+
+    def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
+        return input_model == "white"
+
+    def diagnose(self, fit: Fit, moments: MomentConditions, data: Dataset) -> Iterable[Finding]:
+        return spectrum_findings(fit, moments, data.nodes)
+
+    def moment_conditions(
+        self, data: Dataset, settings: Settings, progress: Progress
+    ) -> MomentConditions:
+        return _white_inputs(data.processes, settings)
+
+    def simulate(self, shift: Array, design: Design, rng: np.random.Generator) -> Trial:
+        """One run with white inputs, on the graph with every edge made mutual."""
+        shift = np.where(abs(shift) >= abs(shift.T), shift, shift.T)
+        shift = np.tril(shift) + np.tril(shift, -1).T
+        paired = PairedInputs().simulate(shift, design, rng)
+        processes = [replace(process, inputs=None) for process in paired.processes]
+        return replace(paired, processes=processes, options={"input_model": "white"})
+
+
+def _white_inputs(processes: Sequence[Condition], settings: Settings) -> MomentConditions:
+    """The inputs of the first process have unit variance, and the others are in proportion."""
+    n = len(processes[0].output_covariance)
+    powers = [np.trace(p.output_covariance) for p in processes]
+    if not all(powers):
+        raise NotIdentifiableError("The outputs are constant: check that they were recorded.")
+    if (samples := sum(p.samples or EXACT for p in processes)) < n + len(processes):
+        raise NotIdentifiableError(
+            f"There are fewer samples than it takes to see {n} nodes ({samples:.0f}). Measure at "
+            f"least {100 * n}, or record fewer nodes."
+        )
+    white = [
+        replace(
+            p,
+            cross_covariance=None,
+            input_covariance=power / powers[0] * np.eye(n),
+            input_samples=None,
+        )
+        for p, power in zip(processes, powers, strict=True)
+    ]
+    data = covariance_data(white, np.ones(n), known_inputs=True, uncounted=EXACT)
+    shapes = [own.outputs * powers[0] / power for own, power in zip(data, powers, strict=True)]
+    pooled = np.average(shapes, axis=0, weights=[own.samples for own in data])
+    guesses, sketch = signed_roots(pooled, samples, space_of(settings.shifts, settings))
+    moments = MomentConditions(
+        units=np.ones(n), covariances=data, guesses=guesses, sketch=sketch, variances=np.zeros(n)
+    )
+    return uncalibrated(moments, processes)
+
+
+def spectrum_findings(
+    best: Fit, moments: MomentConditions, nodes: tuple[str, ...]
+) -> Iterator[Finding]:
+    if not best.test.passed:
+        return
+    edges = (best.model.shift != 0) & ~np.eye(len(nodes), dtype=bool)
+    if edges.any() and _is_even(best.model):
+        message = (
+            "The covariance depends on this network only through its square, and other networks "
+            "have the same square. Drive the nodes with known inputs."
+        )
+        yield Finding(Reason("rival_fit", message), withheld=edges)
+    data = max(moments.covariances, key=lambda own: own.samples)
+    count, components = connected_components(edges)
+    unsure = np.zeros(len(nodes), dtype=bool)
+    for part in components == np.arange(count)[:, None]:
+        size = part.sum()
+        if edges[part].sum() > size * max(BLEND * (size - 1), 2):  # A tree or a ring is no blend.
+            values = np.linalg.eigvalsh(data.outputs[np.ix_(part, part)])
+            distinct = eigenspaces(values, data.samples / best.dispersion)[-1] + 1
+            unsure[part] = distinct < REPEATED * size
+    if unsure.any():
+        message = (
+            f"Among {name_nodes(unsure, nodes)}, eigenvalues of the covariance are too close to "
+            "tell apart, so many dense networks fit it. Take more samples, or drive the nodes "
+            "with known inputs."
+        )
+        yield Finding(Reason("repeated_eigenvalues", message), withheld=edges & unsure)
+
+
+def _is_even(model: Model) -> bool:
+    if model.family.name != "polynomial" or model.family.order != 2:
+        return False
+    _, linear, quadratic = np.abs(model.family.coefficients)
+    return bool(linear < EVEN * quadratic * np.abs(model.weights).max())

@@ -1,0 +1,1 @@
+"""From terms and starts to the best network: least squares, information and selection."""

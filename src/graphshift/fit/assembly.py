@@ -1,0 +1,103 @@
+"""Blocks of the information matrix, from entrywise products of N x N matrices."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from graphshift.aliases import Array, Indices
+from graphshift.model.families import Tangent
+from graphshift.model.parameters import Model
+from graphshift.model.space import Entries
+from graphshift.model.terms import Curvature
+
+CACHE_ENTRIES = 2**15  # Rows are gathered in slabs that stay in the processor's cache.
+STRIP = 256  # Rows that are transposed at a time.
+
+
+def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices]) -> list[Array]:
+    """The block of each piece of the links. The coefficients and variances lead the first."""
+    lead = model.first_link
+    sizes = [len(links) + lead * (k == 0) for k, links in enumerate(pieces)]
+    matrices: list[Array] = [np.zeros((size, size)) for size in sizes]
+    entries = [model.space.entries(model.rows[own], model.columns[own]) for own in pieces]
+    if len(pieces[0]):
+        corners = [matrices[0][lead:, lead:], *matrices[1:]]
+        tied = entries[0][2] is not None
+        sums = [np.zeros((len(rows),) * 2) for rows, *_ in entries] if tied else corners
+        for by_row, by_column, crossed in _factors(curvatures, model.tangent):
+            for (rows, columns, _), out in zip(entries, sums, strict=True):
+                _add_product(by_row, by_column, rows, columns, crossed, out)
+        for (*_, tie), total, corner in zip(entries, sums, corners, strict=True):
+            add_transpose(total)
+            if tie is not None:
+                corner[:] = tie.T @ total @ tie
+    _fill_lead(model, curvatures, pieces[0], entries[0], matrices[0])
+    return matrices
+
+
+def _factors(curvatures: list[Curvature], tangent: Tangent) -> Iterator[tuple[Array, Array, bool]]:
+    """The information of the entries (i, j) and (k, l) of S sums, over curvatures and over t, u,
+
+    (L_t' G L_u)[i,k] (R_t Q R_u')[j,l] + (R_t V L_u)[j,k] (R_u V L_t)[l,i].
+
+    The second pair of factors is crossed. The pair (u, t) gives the transpose of (t, u), so it is
+    left out.
+    """
+    for c in curvatures:
+        gl = [c.g @ left for left, _ in tangent.terms]
+        rq = [right @ c.q for _, right in tangent.terms]
+        rv = [] if c.v is None else [right @ c.v for _, right in tangent.terms]
+        for t, u in combinations_with_replacement(range(len(tangent.terms)), 2):
+            (left_t, _), (left_u, right_u) = tangent.terms[t], tangent.terms[u]
+            share = 0.5 if t == u else 1.0
+            yield share * (left_t.T @ gl[u]), rq[t] @ right_u.T, False
+            if rv:
+                yield share * (rv[u] @ left_t).T, rv[t] @ left_u, True
+
+
+def _add_product(
+    by_row: Array, by_column: Array, rows: Indices, columns: Indices, crossed: bool, out: Array
+) -> None:
+    wide_row = by_row.take(columns if crossed else rows, axis=1)
+    wide_column = by_column.take(rows if crossed else columns, axis=1)
+    slab = max(1, CACHE_ENTRIES // len(rows))
+    for start in range(0, len(rows), slab):
+        part = slice(start, start + slab)
+        gathered = wide_row.take(rows[part], axis=0)
+        gathered *= wide_column.take(columns[part], axis=0)
+        out[part] += gathered
+
+
+def _fill_lead(
+    model: Model, curvatures: list[Curvature], links: Indices, entries: Entries, matrix: Array
+) -> None:
+    """The rows and columns of the coefficients and the variances."""
+    count, lead = len(model.family.coefficients), model.first_link
+    of_variances, (rows, columns, tie) = matrix[count:lead], entries
+    crosses = np.zeros((len(rows), lead - count))
+    for c in (c for c in curvatures if c.v is not None):
+        of_variances[:, count:lead][c.slot, c.slot] += c.variance_information()
+        left, right = c.variance_factors()
+        for a, b in model.tangent.terms if len(links) else ():
+            crosses[:, c.slot] += (a.T @ left)[rows] * (b @ right)[columns]
+    of_variances[:, lead:] = (crosses if tie is None else tie.T @ crosses).T
+    chosen = np.r_[:lead, lead + links]
+    for index, column in enumerate(model.tangent.columns):
+        matrix[index] = model.pull(*apply(curvatures, column, 0 * model.variances))[chosen]
+    matrix[count:, :count] = matrix[:count, count:].T
+    matrix[lead:, count:lead] = of_variances[:, lead:].T
+
+
+def add_transpose(matrix: Array) -> None:
+    """In place, a strip at a time: the whole transpose would be a second copy."""
+    for start in range(0, len(matrix), STRIP):
+        strip, rest = slice(start, start + STRIP), slice(start, None)
+        total = matrix[strip, rest] + matrix[rest, strip].T
+        matrix[strip, rest], matrix[rest, strip] = total, total.T
+
+
+def apply(curvatures: list[Curvature], change: Array, variances: Array) -> tuple[Array, Array]:
+    """The information times a change in H and in the variances."""
+    in_filter, in_variances = zip(*(c.apply(change, variances) for c in curvatures), strict=True)
+    return np.sum(in_filter, axis=0), np.sum(in_variances, axis=0)

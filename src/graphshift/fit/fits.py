@@ -1,0 +1,139 @@
+"""Take a start to a finished fit, test it, and compare it with another."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtrc
+
+from graphshift.estimate import FitTest
+from graphshift.fit.information import link_blocks
+from graphshift.fit.levenberg_marquardt import refit
+from graphshift.fit.noise import whiteness
+from graphshift.fit.selection import edge_cut, revise
+from graphshift.fit.standard_errors import Precision, precision
+from graphshift.model.moment_conditions import MAX_ALLOWANCE, MomentConditions
+from graphshift.model.objective import COARSE, FINE, Objective, Point
+from graphshift.model.parameters import Model
+from graphshift.model.settings import Settings
+
+SLACK = 1.1  # The test asks whether the misfit is more than a tenth above chance.
+CALIBRATION_SLACK = 1.25  # And by this much more where the noise level came from a replica.
+LEVEL = 1e-4  # A right model fails the test this rarely.
+NEAR = 2.0  # A misfit below this is close enough for the fine weights.
+MAX_ROUNDS = 12
+SMALL = 100  # Up to this many nodes, probes are cheap enough for every round.
+REWEIGHTINGS, STEADY = 2, 0.02  # Weights serve a model whose H is within this share of theirs.
+PROMISING = 0.75  # A far model is given up when a round leaves more than this share of its misfit.
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model at its minimum, under the weights that it was fitted with."""
+
+    point: Point
+    misfit: Objective
+    test: FitTest
+    cut: float
+    """The squared z-score that each link had to reach."""
+
+    @property
+    def model(self) -> Model:
+        return self.point.model
+
+    @property
+    def dispersion(self) -> float:
+        return self.misfit.dispersion(self.model, self.point.deviance)
+
+    @cached_property
+    def precision(self) -> Precision:
+        return precision(self.model, self.misfit, self.dispersion)
+
+    def lead_over(self, other: "Fit") -> float:
+        """By how many links' worth of deviance this fit is the better: a difference of BICs."""
+        if self.test.passed != other.test.passed:
+            return np.inf if self.test.passed else -np.inf
+        theirs = self.misfit.evaluate(other.model).deviance
+        dispersion = min(self.dispersion, self.misfit.dispersion(other.model, theirs))
+        sizes = [len(fit.model.weights) + fit.model.family.order for fit in (self, other)]
+        return (theirs - self.point.deviance) / dispersion / self.cut + sizes[1] - sizes[0]
+
+
+def fit_test(point: Point, misfit: Objective, moments: MomentConditions) -> FitTest:
+    """Is the deviance within chance, or at least within what a free H leaves too?
+
+    Where nothing tells the size of the noise, the residuals must vanish or look like noise.
+    """
+    ratio, dof = misfit.ratio(point.model, point.deviance), misfit.spare_dof(point.model)
+
+    def against(noise: float) -> FitTest:
+        p_value = float(chdtrc(dof, dof * ratio / (SLACK * noise))) if ratio < np.inf else 0.0
+        return FitTest(ratio, p_value, p_value > LEVEL)
+
+    nominal = against(1.0)
+    if nominal.passed or ratio == np.inf:
+        return nominal
+    if moments.least_dispersion >= 1 and ratio > MAX_ALLOWANCE:
+        return nominal
+    if (allowance := moments.allowance()) is None:
+        p_value = 1.0 if ratio < moments.negligible else whiteness(point.model, misfit)
+        return FitTest(1.0 if p_value > LEVEL else ratio, p_value, p_value > LEVEL)
+    if moments.least_dispersion >= 1 and allowance < CALIBRATION_SLACK:
+        return nominal
+    return against(CALIBRATION_SLACK * allowance)
+
+
+def refine(
+    start: Model, moments: MomentConditions, settings: Settings, tick: Callable[[], None]
+) -> Fit:
+    """Fit under coarse weights and, if that comes near, under fine ones."""
+    # Measured weights shrink H by about N / P, and the misfit that it leads to expect.
+    shrinkage = max((len(own.outputs) / own.samples for own in moments.covariances), default=0)
+
+    def finished(point: Point, misfit: Objective) -> Fit:
+        cut = edge_cut(misfit, point.model, settings.false_edge_risk)
+        return Fit(point, misfit, fit_test(point, misfit, moments), cut)
+
+    def near(point: Point, misfit: Objective) -> bool:
+        ratio = misfit.ratio(point.model, point.deviance)
+        return ratio < NEAR or fit_test(point, misfit, moments).passed
+
+    def settle(point: Point, misfit: Objective, until_near: bool = False) -> Point:
+        probe = until_near or len(moments.units) <= SMALL
+        for _ in range(MAX_ROUNDS):
+            if point.deviance == np.inf or (until_near and near(point, misfit)):
+                break
+            before, point = point, revise(point, misfit, settings, tick, probe)
+            chance = 1 + 3 * np.sqrt(2 / misfit.spare_dof(point.model)) + shrinkage
+            if not probe and misfit.ratio(point.model, point.deviance) > chance:
+                probe = True
+                continue
+            same = np.array_equal(point.model.support, before.model.support)
+            if same and point.model.family.order == before.model.family.order:
+                break
+            if point.deviance > PROMISING * before.deviance and not near(point, misfit):
+                break
+        return point
+
+    def reweighted(floor: float, model: Model) -> Fit:
+        """Weights from few measured samples shrink H, so fit again while H moves."""
+        for _ in range(REWEIGHTINGS):
+            misfit = moments.misfit(floor, model)
+            point = settle(misfit.evaluate(model), misfit)
+            before, model = model.filter, point.model
+            if np.linalg.norm(model.filter - before) < STEADY * np.linalg.norm(before):
+                break
+        return finished(point, misfit)
+
+    coarse = moments.coarse
+    point = coarse.evaluate(start)
+    if point.deviance < np.inf:
+        point = settle(refit(point, coarse, tick), coarse, until_near=True)
+    if not near(point, coarse):
+        return finished(point, coarse)
+    if len(link_blocks(point.model)) > 1:  # Fine weights tie the blocks too tightly for CG.
+        return reweighted(COARSE, point.model)
+    fine = reweighted(FINE, point.model)
+    # Inputs that were rounded or are slightly off can mislead the fine weights alone.
+    return fine if fine.test.passed else reweighted(COARSE, point.model)

@@ -1,0 +1,1 @@
+"""How far to trust a fit: confidence, the listed edges and the verdict."""

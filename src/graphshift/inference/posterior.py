@@ -1,0 +1,61 @@
+"""The posterior chance of each edge, from the networks that lie one move from the best.
+
+Every experiment grades its edges here. The posterior over supports is summed over Occam's window
+(Madigan and Raftery, 1994): the best support, and each that adds, drops or exchanges one link.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import log_expit, logsumexp
+
+from graphshift.aliases import Array, Indices, Mask
+
+CERTAIN = 1e6  # Log-odds are bounded, since JSON has no infinity. Ruled-out pairs get minus this.
+
+
+@dataclass(frozen=True, eq=False)
+class Exchanges:
+    """Supports in which one present link gives way to one absent link, such as its reverse."""
+
+    dropped: Indices
+    """Flat positions in the N x N matrix."""
+    added: Indices
+    gain: Array
+    """The log posterior of that support, less that of the best."""
+
+
+def log_bayes_factor(weight: Array, variance: Array, slab: Array | float) -> Array:
+    """log N(w; 0, v + slab) - log N(w; 0, v), for an estimate w of sampling variance v.
+
+    `slab` is the prior variance of a true edge's weight (Wakefield, 2009). Any equal shapes.
+    """
+    share = slab / (slab + variance)
+    return np.asarray((share * weight**2 / variance - np.log1p(slab / variance)) / 2)
+
+
+def log_odds(present: Mask, toggles: Array, exchanges: Exchanges | None = None) -> Array:
+    """N x N log-odds that each link exists.
+
+    `toggles` are the log-odds of each link given that all the others are as in `present`, with
+    the prior included. A present link a has the odds 1 / (exp(-toggle_a) + sum_b exp(gain_ab)).
+    An absent link b has the odds exp(toggle_b) plus its shares of what the present ones give up.
+    """
+    odds = np.nan_to_num(toggles, nan=-CERTAIN).clip(-CERTAIN, CERTAIN).ravel()
+    if exchanges is not None and len(exchanges.gain):
+        dropped, added, gain = exchanges.dropped, exchanges.added, exchanges.gain
+        against = np.where(present.ravel(), -odds, np.inf)
+        np.logaddexp.at(against, dropped, gain)
+        share = gain - np.logaddexp(0, against[dropped])
+        rest = np.log(-np.expm1(share.clip(max=-np.finfo(float).tiny)))
+        np.logaddexp.at(odds, added, share - rest)
+        odds = np.where(present.ravel(), -against, odds)
+    return np.asarray(odds.reshape(present.shape).clip(-CERTAIN, CERTAIN))
+
+
+def averaged(scores: Sequence[Array], log_weights: Sequence[float]) -> Array:
+    """The log-odds under several rival fits, each weighed by its posterior."""
+    stack, weights = np.array(scores), np.reshape(log_weights, (-1, 1, 1))
+    present, absent = (logsumexp(weights + log_expit(side * stack), axis=0) for side in (1, -1))
+    return np.asarray(present - absent)

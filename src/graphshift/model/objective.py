@@ -1,0 +1,117 @@
+"""The objective of the joint fit: the sum of the terms, under one choice of weights."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.model.parameters import Model
+from graphshift.model.terms import (
+    Covariance,
+    CovarianceTerm,
+    Curvature,
+    Term,
+)
+
+COARSE = 0.3  # The floor for a rough model: it gives a wide basin.
+FINE = 0.003  # The floor for a good model: far more precise, yet above a rounding to 4 digits.
+LOUDER = 2.0  # No sampling error makes a covariance this many times too small.
+FAR_BELOW = 1e10  # A direction this much quieter than the median node was not measured.
+ROUNDING = 1e-14  # The relative error of a covariance that was formed in double precision.
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """A model with its deviance, and its scores in H and in the variances."""
+
+    model: Model
+    deviance: float
+    in_filter: Array
+    in_variances: Array
+
+    @property
+    def score(self) -> Array:
+        return self.model.pull(self.in_filter, self.in_variances)
+
+
+class Objective:
+    """The deviance of models, with weights that stay fixed so that models can be compared."""
+
+    def __init__(self, terms: Sequence[Term], least_dispersion: float) -> None:
+        self.terms, self.least_dispersion = terms, least_dispersion
+        self.expected = sum(term.expected for term in terms)
+        self.dof = sum(term.dof for term in terms)
+
+    def evaluate(self, model: Model) -> Point:
+        """A model whose filter does not exist, or overflows, has an infinite deviance."""
+        deviance, in_filter = 0.0, np.zeros(model.space.allowed.shape)
+        in_variances = np.zeros_like(model.variances)
+        try:
+            with np.errstate(all="ignore"):
+                for term in self.terms:
+                    parts = term.evaluate(model.filter, model.variances)
+                    deviance += parts[0]
+                    in_filter += parts[1]
+                    in_variances += parts[2]
+        except np.linalg.LinAlgError:
+            deviance = np.inf
+        return Point(model, abs(deviance) if deviance < np.inf else np.inf, in_filter, in_variances)
+
+    def scores(self, model: Model, residuals: Iterable[tuple[Term, Array]]) -> tuple[Array, Array]:
+        """The scores in H and in the variances that these residuals would give."""
+        parts = [term.evaluate(model.filter, model.variances, own) for term, own in residuals]
+        return np.sum([p[1] for p in parts], axis=0), np.sum([p[2] for p in parts], axis=0)
+
+    def noise(self, model: Model, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A draw of the scores whose covariance is the information."""
+        return self.scores(model, ((term, term.noise(rng)) for term in self.terms))
+
+    def curvatures(self, model: Model, of_noise: bool = False) -> list[Curvature]:
+        return [term.curvature(model.filter, model.variances, of_noise) for term in self.terms]
+
+    def spare_dof(self, model: Model) -> float:
+        """The degrees of freedom that the model leaves; the scale of S is not a parameter."""
+        return max(self.dof - (model.first_link + len(model.weights) - 1), 1.0)
+
+    def ratio(self, model: Model, deviance: float) -> float:
+        """The deviance as a multiple of what sampling alone would leave."""
+        return deviance / (self.expected * self.spare_dof(model) / self.dof)
+
+    def dispersion(self, model: Model, deviance: float) -> float:
+        """The factor on every nominal variance: what the model cannot explain counts as noise."""
+        return max(self.ratio(model, deviance), self.least_dispersion)
+
+
+def covariance_terms(
+    covariances: Sequence[Covariance], floor: float, model: Model | None = None
+) -> list[CovarianceTerm]:
+    """Terms weighted by the covariances that `model` predicts, or else by the measured ones.
+
+    The floor is a share of the pooled covariance, which covers the directions that one process
+    barely excites, plus the same share of its median eigenvalue, which covers those that H damps.
+    """
+    if not covariances:
+        return []
+    references = [_reference(data, model) for data in covariances]
+    powers = [np.trace(data.outputs) for data in covariances]
+    pooled = np.mean([c / power for c, power in zip(references, powers, strict=True)], axis=0)
+    values = np.linalg.eigvalsh(pooled)
+    typical = np.median(
+        values[values > min(ROUNDING * values[-1], np.median(pooled.diagonal()) / FAR_BELOW)]
+    )
+    shape = floor * (pooled + typical * np.eye(len(pooled)))
+    rounding = ROUNDING * len(pooled) * np.diag(pooled.diagonal() + np.median(pooled.diagonal()))
+    return [
+        CovarianceTerm(data, reference, power * (shape + np.sqrt(data.samples) * rounding))
+        for data, reference, power in zip(covariances, references, powers, strict=True)
+    ]
+
+
+def _reference(data: Covariance, model: Model | None) -> Array:
+    """A fitted variance may dip below zero, but a weight must not. Nor may a model that is far
+    louder than the data shrink its own residuals."""
+    if model is None:
+        return data.outputs
+    predicted = data.predict(model.filter, model.variances.clip(min=0))[0]
+    return predicted if np.trace(predicted) < LOUDER * np.trace(data.outputs) else data.outputs
