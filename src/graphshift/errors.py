@@ -1,5 +1,15 @@
 """The one exception root, with the stable codes that HTTP, the CLI and Python all show."""
 
+from collections.abc import Sequence
+
+LISTED_NODES = 8  # More would bury the message.
+
+
+def list_nodes(names: Sequence[object]) -> str:
+    """Positions or labels as part of a sentence, such as "nodes 'a', 'b' and 3 more"."""
+    rest = f" and {len(names) - LISTED_NODES} more" if len(names) > LISTED_NODES else ""
+    return f"node{'s' * (len(names) > 1)} {', '.join(map(repr, names[:LISTED_NODES]))}{rest}"
+
 
 class GraphshiftError(Exception):
     """A failure with a stable `code`, and a `detail` that says what to change."""
@@ -24,9 +34,23 @@ class TooLargeError(GraphshiftError):
 
 
 class NotIdentifiableError(GraphshiftError):
-    """The data cannot determine the network."""
+    """The data cannot determine the network.
+
+    `nodes` are the positions at fault, counted from 0. They replace "{nodes}" in `detail`.
+    """
 
     code = "not_identifiable"
+
+    def __init__(self, detail: str, nodes: Sequence[int] = ()) -> None:
+        self._template, self.nodes = detail, tuple(nodes)
+        super().__init__(self._naming(self.nodes))
+
+    def labelled(self, labels: Sequence[str]) -> "NotIdentifiableError":
+        """The same error, with its nodes called by these labels."""
+        return NotIdentifiableError(self._naming([labels[k] for k in self.nodes]))
+
+    def _naming(self, names: Sequence[object]) -> str:
+        return self._template.replace("{nodes}", list_nodes(names)) if names else self._template
 
 
 class InfeasibleError(GraphshiftError):

@@ -61,7 +61,7 @@ def test_units_and_node_order_only_transform_the_filter(seed, roots):
         replace(
             p,
             input_covariance=change @ p.input_covariance @ change.T,
-            output_covariance=change @ p.output_covariance @ change.T,
+            covariance=change @ p.output_covariance @ change.T,
         )
         for p in processes
     ]
@@ -99,9 +99,9 @@ def test_a_singular_filter_is_found_and_reported(h0, samples, bound):
 @pytest.mark.parametrize(
     ("recording", "words"),
     [
-        (np.diag(np.arange(NODES) != 3), "constant at node 3"),
-        (np.eye(NODES)[[5, *range(1, NODES)]], "copies of one another at nodes 0, 5"),
-        (np.eye(NODES) - 1 / NODES, "average referencing"),
+        (np.diag(np.arange(NODES) != 3), "(at node 3)"),
+        (np.eye(NODES)[[5, *range(1, NODES)]], "(at nodes 0, 5)"),
+        (np.eye(NODES) - 1 / NODES, f"7 and {NODES - 8} more"),
     ],
 )
 def test_silent_output_directions_are_named(recording, words):

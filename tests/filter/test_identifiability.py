@@ -46,3 +46,17 @@ def test_a_design_tells_its_open_signs(roots, open_signs):
     design = check_design([r @ r.T for r in roots], [10**6] * len(roots))
     assert design.open_signs == open_signs
     assert filter_error(fit_filter(measure(H, roots, 10**6)).filter, H) < 0.02
+
+
+def test_a_refusal_holds_the_positions_at_fault_and_takes_any_labels():
+    with pytest.raises(NotIdentifiableError) as refusal:
+        fit_filter(measure(H, [np.c_[np.arange(NODES) != 2] * r for r in ROOTS]))
+    assert refusal.value.nodes == (2,)
+    labels = [f"{{nodes}} at node {k + 1}" for k in range(NODES)]
+    assert "(at node '{nodes} at node 3')" in refusal.value.labelled(labels).detail
+
+
+def test_a_process_is_called_by_its_label():
+    first, *rest = measure(H, ROOTS)
+    with pytest.raises(NotIdentifiableError, match=r"^heat shock has no input_covariance"):
+        fit_filter([*rest, replace(first, label="heat shock", input_covariance=None)])

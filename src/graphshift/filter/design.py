@@ -8,8 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from graphshift.aliases import Array, Indices
 from graphshift.errors import NotIdentifiableError
-from graphshift.filter.inputs import Inputs, whiten_inputs
-from graphshift.filter.words import name_nodes
+from graphshift.filter.inputs import Inputs, involved, whiten_inputs
 
 LINK_EVIDENCE = 50.0  # The chi-square at which a correlation ties two signs together.
 MAX_LEAK = 0.3  # Blocks are real if less than this part of the contrast lies between them.
@@ -99,9 +98,10 @@ def _check_ties(values: Array, basis: Array, contrast: float) -> None:
     if len(ties):
         tied = basis[:, np.union1d(ties, ties + 1)]
         raise NotIdentifiableError(
-            f"Every process excites {tied.shape[1]} directions (at {name_nodes(tied)}) in the "
+            f"Every process excites {tied.shape[1]} directions (at {{nodes}}) in the "
             "same proportions, so their effects cannot be told apart. Add a process that gives "
-            "each of these nodes a different variance."
+            "each of these nodes a different variance.",
+            involved(tied),
         )
 
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from graphshift.aliases import Array, Progress, no_progress
 from graphshift.data.dataset import Condition
-from graphshift.errors import NotIdentifiableError
+from graphshift.errors import NotIdentifiableError, list_nodes
 from graphshift.filter.anchors import Anchors, has_mean, pairs, regress, whiten_anchors
 from graphshift.filter.descent import Report, Stop, descend
 from graphshift.filter.design import Design, assess
-from graphshift.filter.frame import Frame, weigh_inputs, whiten_frame
+from graphshift.filter.frame import SILENT, Frame, weigh_inputs, whiten_frame
 from graphshift.filter.refine import Refinement
 from graphshift.filter.spectral import Spectra
 from graphshift.filter.start import (
@@ -85,15 +85,19 @@ def fit_filter(
     )
 
 
+def _lacks_inputs(processes: Sequence[Condition], k: int) -> str:
+    return f"{processes[k].label or f'Process {k + 1}'} has no input_covariance"
+
+
 def _check_processes(processes: Sequence[Condition]) -> None:
     missing = [k for k, p in enumerate(processes) if p.input_covariance is None]
     useless = [k for k in missing if not has_mean(processes[k])]
     nodes = len(processes[0].output_covariance)
     if useless or len(missing) == len(processes):
         raise NotIdentifiableError(
-            f"Process {(useless or missing)[0] + 1} has no input_covariance. Give one for each "
-            f"process, or paired inputs, or input means of rank {nodes}. If the inputs are "
-            "unknown, set input_model to independent or white."
+            f"{_lacks_inputs(processes, (useless or missing)[0])}. Give one for each process, or "
+            f"paired inputs, or input means of rank {nodes}. If the inputs are unknown, set "
+            "input_model to independent or white."
         )
     counts = [p.samples or np.inf for p in processes]
     if max(counts) <= nodes:
@@ -162,9 +166,9 @@ def _fit_covariances(
         sign_fixed=signs.fixed,
         signs_guessed=signs.guessed,
         rivals=tuple(rivals),
-        unmeasured=frame.unmeasured,
+        unmeasured=SILENT.format(nodes=list_nodes(frame.silent)) if frame.silent else None,
         repairs=tuple(
-            f"Process {k + 1} has no input_covariance, so only its means were used."
+            f"{_lacks_inputs(processes, k)}, so only its means were used."
             for k, p in enumerate(processes)
             if p.input_covariance is None
         ),

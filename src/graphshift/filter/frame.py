@@ -12,12 +12,12 @@ from graphshift.filter.inputs import (
     EXACT_SAMPLES,
     Inputs,
     balance,
+    involved,
     pool,
     refuse_unexcited,
     transform,
     whiten_inputs,
 )
-from graphshift.filter.words import describe_unmeasured
 
 MIXING = 0.1  # The part of the pooled covariance added to each, so that none is nearly singular.
 UNMEASURED = 1e-13  # The relative variance below which an output direction is round-off.
@@ -27,6 +27,11 @@ MAX_GAIN = 1.5  # A process that is this much louder than its inputs explain is 
 RIDGE = 1e-10  # Loudness is judged in directions above this relative variance.
 LOUD = 100.0  # A node with this many times the median variance is scaled down before whitening.
 SINGLE_PRECISION = 1e-3  # Above this sampling error, single precision adds nothing to it.
+
+SILENT = (
+    "the outputs have no variance in some directions (at {nodes}), as when a node is constant or a "
+    "copy, after average referencing, or when the filter is singular"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +60,8 @@ class Frame:
     """Of all processes together."""
     precision: float
     """The relative sampling error of a covariance; 0 if no sample count is known."""
-    unmeasured: str | None
+    silent: list[int]
+    """The nodes at which the output directions without variance lie."""
 
     @property
     def rank(self) -> int:
@@ -138,7 +144,7 @@ def whiten_frame(
         colour_outputs=loudness[:, None] * vectors * scale,
         samples=inputs.samples,
         precision=precision,
-        unmeasured=describe_unmeasured(pooled, inputs.unit, vectors[:, rank:]),
+        silent=involved(vectors[:, rank:]),
     )
 
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.errors import NotIdentifiableError
-from graphshift.filter.words import name_nodes
 
 EXACT_SAMPLES = 1e8  # Stands in for an unknown count: its noise is that of rounding to 4 digits.
 MAX_SHARE = 4.0  # No process outweighs the second best by more: alone it says little.
 BALANCING_STEPS = 8  # Enough to tell amplitudes from units to within a few percent.
 UNEXCITED = 1e-12  # The relative variance below which a direction is round-off.
+INVOLVED = 0.01  # A node takes part in a subspace if it has this part of the largest share.
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +62,19 @@ def transform(covariances: Sequence[Array], amplitudes: Array, whiten: Array) ->
     return whitened
 
 
+def involved(directions: Array) -> list[int]:
+    """The nodes at which the orthonormal columns of `directions` lie."""
+    shares = np.sum(directions**2, axis=1)
+    return [int(k) for k in np.flatnonzero(shares > INVOLVED * shares.max())]
+
+
 def refuse_unexcited(directions: Array) -> NotIdentifiableError:
     count = directions.shape[1]
     return NotIdentifiableError(
-        f"The inputs never excite {count} of the {len(directions)} directions (at "
-        f"{name_nodes(directions)}), so the response to {'them' if count > 1 else 'it'} is "
-        "unknown. Add a process whose inputs vary independently at these nodes; paired inputs "
-        "need more samples than there are nodes."
+        f"The inputs never excite {count} of the {len(directions)} directions (at {{nodes}}), so "
+        f"the response to {'them' if count > 1 else 'it'} is unknown. Add a process whose inputs "
+        "vary independently at these nodes; paired inputs need more samples than there are nodes.",
+        involved(directions),
     )
 
 

@@ -9,7 +9,7 @@ from graphshift.errors import NotIdentifiableError
 from graphshift.filter.anchors import Anchors
 from graphshift.filter.descent import Report
 from graphshift.filter.design import ADVICE, Design
-from graphshift.filter.frame import Frame
+from graphshift.filter.frame import SILENT, Frame
 from graphshift.filter.signs import Terms, choose_signs
 from graphshift.filter.spectral import Spectra, polar, spectral_start
 from graphshift.filter.symmetric import overlap
@@ -41,8 +41,9 @@ def from_design(frame: Frame, design: Design, a: Spectra, b: Spectra, report: Re
     nodes = len(frame.unit)
     if frame.rank < nodes and len(frame.shares) * (frame.rank + 1) <= 2 * nodes:
         raise NotIdentifiableError(
-            f"{len(frame.shares)} processes are too few, because {frame.unmeasured}. Remove "
-            f"those nodes or repair their recording, or measure more processes. {ADVICE}"
+            f"{len(frame.shares)} processes are too few, because {SILENT}. Remove those nodes or "
+            f"repair their recording, or measure more processes. {ADVICE}",
+            frame.silent,
         )
     rotation, gap = spectral_start(a, b, frame.shares, design, frame.precision, report)
     return Start(rotation, design.basis, design.blocks, gap)
