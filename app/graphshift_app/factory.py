@@ -5,13 +5,13 @@ from importlib.metadata import metadata
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
-from graphshift_app import health, jobs, page, plan
+from graphshift_app import health, jobs, page, plan, results
 from graphshift_app.access import Gate
 from graphshift_app.context import Parts
 from graphshift_app.openapi import complete_document
 from graphshift_app.problems import add_handlers
 
-ROUTERS = (jobs.router, plan.router, health.router, page.router)
+ROUTERS = (jobs.router, results.router, plan.router, health.router, page.router)
 
 
 def create_app(service: Parts) -> FastAPI:
@@ -34,7 +34,7 @@ def create_app(service: Parts) -> FastAPI:
     app.add_middleware(  # The outer of the two: a browser's preflight carries no key.
         CORSMiddleware,
         allow_origins=settings.cors_origins,
-        allow_methods=["GET", "POST", "DELETE"],
+        allow_methods=["GET", "POST", "PATCH", "DELETE"],
         allow_headers=["Authorization", "Idempotency-Key"],
         expose_headers=["Location", "Retry-After", "Content-Disposition"],
     )

@@ -4,22 +4,19 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
-from enum import StrEnum
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Path, Query, Request, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
 from graphshift.errors import GraphshiftError, InvalidInputError
-from graphshift.io import MEDIA_TYPES, export
 from graphshift.io.messages import quote
-from graphshift.io.results import load_result
+from graphshift.io.request import Model, parse_request
 from graphshift.jobs.records import Job
-from graphshift.result import Result
 from graphshift_app.context import Owner, Service
-from graphshift_app.openapi import JOB_REQUEST
+from graphshift_app.openapi import JOB_REQUEST, json_body
 from graphshift_app.problems import documented
 from graphshift_app.uploads import receive
 
@@ -32,18 +29,35 @@ async def _refuse_unknown_parameters(request: Request) -> None:
         raise InvalidInputError(f"The URL has a parameter {quote(name)}, but takes {advice}.")
 
 
-router = APIRouter(
-    prefix="/v1/jobs",
-    tags=["jobs"],
-    dependencies=[Depends(_refuse_unknown_parameters)],
-    responses=documented(401, 403, 422, 503),
-)
+def job_router() -> APIRouter:
+    return APIRouter(
+        prefix="/v1/jobs",
+        tags=["jobs"],
+        dependencies=[Depends(_refuse_unknown_parameters)],
+        responses=documented(401, 403, 422, 503),
+    )
 
-MAX_WAIT = 3600.0  # Seconds; a bound on how long a caller that has gone is waited for.
+
+async def read_body(request: Request, model: type[Model]) -> Model:
+    """A JSON body. FastAPI would read one of any size, and only under its media type."""
+    async with receive(request) as body:
+        if (text := body.json) is None:
+            raise InvalidInputError("Send this request as JSON, not as a form.")
+        return await body.run(lambda: parse_request(text, model))
+
+
+router = job_router()
+
+MAX_WAIT = 3600.0  # Seconds; a caller whose network has gone never hangs up.
 KEEP_ALIVE = 15.0  # Seconds of silence in an event stream, short of what proxies cut off.
 
-Format = StrEnum("Format", list(MEDIA_TYPES))  # type: ignore[misc]
 JobId = Annotated[str, Path(alias="id", title="Job id")]
+
+
+class Renaming(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    name: str | None = Field(max_length=200, description="Null or an empty text removes the name.")
 
 
 class JobPage(BaseModel):
@@ -61,7 +75,7 @@ async def submit_job(
         str | None, Header(max_length=255, description="The same key gives the same job.")
     ] = None,
 ) -> Job:
-    """Check the data, reduce them to moments, store those, and queue a job."""
+    """Check the data, store what the estimator needs of them, and queue a job."""
     await run_in_threadpool(service.jobs.admit, owner, idempotency_key)
     async with receive(request, fingerprinted=bool(idempotency_key)) as body:
 
@@ -90,6 +104,7 @@ def list_jobs(
 @router.get("/{id}", responses=documented(404))
 async def get_job(
     job_id: JobId,
+    request: Request,
     service: Service,
     owner: Owner,
     wait: Annotated[
@@ -97,29 +112,19 @@ async def get_job(
     ] = 0,
 ) -> Job:
     """The job as it is now, or as soon as it ends."""
-    async for state in service.watch.follow(owner, job_id, min(wait, MAX_WAIT)):
-        job = state
+    async with aclosing(service.watch.follow(owner, job_id, min(wait, MAX_WAIT))) as states:
+        async for state in states:
+            job = state
+            if await request.is_disconnected():
+                break
     return job
 
 
-@router.get(
-    "/{id}/result",
-    response_class=Response,
-    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
-    | documented(404, 409),
-)
-def get_result(
-    job_id: JobId,
-    service: Service,
-    owner: Owner,
-    format: Format = Format["json"],
-) -> Response:
-    """The filter H, the network S, its edges, the residuals and the verdict."""
-    stored = service.jobs.result(owner, job_id)
-    content = stored if format == "npz" else export(load_result(stored, Result), format.value)
-    download = {"Content-Disposition": f'attachment; filename="{job_id}.{format}"'}
-    headers = None if format == "json" else download
-    return Response(content, headers=headers, media_type=MEDIA_TYPES[format.value])
+@router.patch("/{id}", responses=documented(404, 413), openapi_extra=json_body(Renaming))
+async def rename_job(job_id: JobId, request: Request, service: Service, owner: Owner) -> Job:
+    """Change the job's name."""
+    asked = await read_body(request, Renaming)
+    return await run_in_threadpool(service.jobs.rename, owner, job_id, asked.name)
 
 
 @router.get(

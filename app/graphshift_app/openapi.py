@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from graphshift.io.request import JobRequest
@@ -40,6 +41,12 @@ JOB_REQUEST = {
     }
 }
 """The `openapi_extra` of a route that reads a problem with `uploads.receive`."""
+
+
+def json_body(model: type[BaseModel]) -> dict[str, Any]:
+    """The `openapi_extra` of a route that reads this flat model with `read_body`."""
+    content = {"application/json": {"schema": model.model_json_schema()}}
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def complete_document(app: FastAPI, *, keyed: bool) -> None:

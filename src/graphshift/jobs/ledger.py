@@ -65,7 +65,8 @@ class Ledger:
                 unindex=list(before.entries() - after.entries()),
                 index=list(after.entries() - before.entries()),
                 tallies=_tallies(before, after),
-                durable=after.job.ended,  # Any other step is made again after a power cut.
+                # Any other step is made again after a power cut.
+                durable=after.job.ended or after.job.name != before.job.name,
             )
             if self._store.commit(change):
                 return after
@@ -94,6 +95,8 @@ def _parse(stored: bytes) -> Record:
 def _tallies(before: Record, after: Record) -> dict[str, float]:
     """What a step adds to the counters behind /metrics."""
     job = after.job
+    if before.job.ended:
+        return {}
     tallies: dict[str, float] = {"lost": 1} if after.losses > before.losses else {}
     if job.ended:
         tallies[f"ended:{job.status}"] = 1

@@ -29,7 +29,7 @@ from graphshift.errors import (
 from graphshift.io.wire import dump_problem
 from graphshift.jobs.ledger import Ledger
 from graphshift.jobs.records import Failure, Job, Lease, Record, Status
-from graphshift.jobs.roster import Roster, memory_needed
+from graphshift.jobs.roster import Roster
 from graphshift.jobs.settings import Settings
 from graphshift.jobs.store import Store
 from graphshift.options import Options
@@ -86,15 +86,16 @@ class Jobs:
         idempotency_key: str | None = None,
         fingerprint: str | None = None,
     ) -> Job:
+        from graphshift.jobs import sizing  # It loads the estimator, which a worker's parent lacks.
+
         job = Job(
             id=_job_id(owner, idempotency_key),
-            nodes=len(problem.nodes),
-            options=options.model_dump(mode="json", exclude={"forbidden_edges", "required_edges"}),
+            **sizing.describe(problem, options),
             created_at=self._now(),
             retention=self.settings.retention,
         )
         record = Record(
-            job=job, owner=owner, fingerprint=fingerprint, memory=memory_needed(problem)
+            job=job, owner=owner, fingerprint=fingerprint, memory=sizing.memory_needed(problem)
         )
         while not (earlier := self.ledger.read(job.id)):
             self.roster.check_fits(record.memory)
@@ -140,6 +141,14 @@ class Jobs:
             return True
 
         _log_step(self.ledger.update(job_id, edit))
+        return self.get(owner, job_id)
+
+    def rename(self, owner: str, job_id: str, name: str | None) -> Job:
+        def edit(record: Record) -> bool:
+            record.job.name = name or None
+            return record.owner == owner
+
+        self.ledger.update(job_id, edit)
         return self.get(owner, job_id)
 
     def delete(self, owner: str, job_id: str) -> None:

@@ -19,12 +19,19 @@ class Job(BaseModel):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
     id: str
+    name: str | None = None
     status: Status = "queued"
     progress: float = Field(default=0.0, description="The fraction that is done, from 0 to 1.")
     stage: str | None = Field(default=None, description="What a running job is doing.")
     error: Failure | None = None
     attempts: int = Field(default=0, description="How often a worker has started the job.")
     nodes: int = Field(description="The number of nodes.")
+    experiments: list[str] = Field(default=[], description="The kinds that its data hold.")
+    conditions: int | None = Field(default=None, description="Its processes, series and filters.")
+    samples: int | None = Field(default=None, description="In all; null if none were counted.")
+    sample_range: tuple[int, int] | None = Field(
+        default=None, description="The fewest and the most samples of a condition."
+    )
     options: dict[str, Any] = Field(description="Every option but the two lists of edges.")
     verdict: Literal["reliable", "doubtful"] | None = None
     created_at: datetime

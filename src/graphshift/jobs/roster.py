@@ -2,17 +2,10 @@
 
 from pydantic import BaseModel
 
-from graphshift.data.dataset import Dataset
 from graphshift.errors import TooLargeError
 from graphshift.jobs.store import Change, Store
 
 MAX_WORKERS = 10_000  # A bound on one read of the roster.
-
-
-def memory_needed(problem: Dataset) -> int:
-    """The bytes that a solver takes at its peak: its libraries, and so many N x N matrices."""
-    matrices = 100 + 20 * max(1, len(problem.processes))
-    return 250 * 10**6 + 8 * len(problem.nodes) ** 2 * matrices
 
 
 class Presence(BaseModel):

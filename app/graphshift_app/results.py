@@ -1,0 +1,66 @@
+"""The routes that read the result of a job."""
+
+from enum import StrEnum
+from typing import Any
+
+from fastapi import Request, Response
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from starlette.concurrency import run_in_threadpool
+
+from graphshift.io import MEDIA_TYPES, export
+from graphshift.io.results import load_result
+from graphshift.prediction import Change
+from graphshift.result import Result
+from graphshift_app.context import Owner, Service
+from graphshift_app.jobs import JobId, job_router, read_body
+from graphshift_app.openapi import json_body
+from graphshift_app.problems import documented
+
+router = job_router()
+
+Format = StrEnum("Format", list(MEDIA_TYPES))  # type: ignore[misc]
+
+
+class Moves(BaseModel):
+    """The mapping may also be sent bare."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    moves: dict[str, float] = Field(
+        min_length=1, description="By how much each of these nodes is moved.", examples=[{"a": -1}]
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _wrap(cls, body: Any) -> Any:
+        bare = isinstance(body, dict) and not isinstance(body.get("moves"), dict)
+        return {"moves": body} if bare else body
+
+
+@router.get(
+    "/{id}/result",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+    | documented(404, 409),
+)
+def get_result(
+    job_id: JobId, service: Service, owner: Owner, format: Format = Format["json"]
+) -> Response:
+    """The filter H, the network S, its edges, the residuals and the verdict."""
+    stored = service.jobs.result(owner, job_id)
+    content = stored if format == "npz" else export(load_result(stored, Result), format.value)
+    suffix = "candidates.csv" if format == "candidates" else format
+    download = {"Content-Disposition": f'attachment; filename="{job_id}.{suffix}"'}
+    headers = None if format == "json" else download
+    return Response(content, headers=headers, media_type=MEDIA_TYPES[format.value])
+
+
+@router.post("/{id}/predict", responses=documented(404, 409, 413), openapi_extra=json_body(Moves))
+async def predict(
+    job_id: JobId, request: Request, service: Service, owner: Owner
+) -> dict[str, Change]:
+    """The change in every node, with a 95% interval, if some nodes are moved by so much."""
+    asked = await read_body(request, Moves)
+    return await run_in_threadpool(
+        lambda: load_result(service.jobs.result(owner, job_id), Result).predict(asked.moves)
+    )

@@ -1,0 +1,54 @@
+"""A job's name, what it says of its data, and what its result predicts."""
+
+import csv
+
+import pytest
+
+from graphshift import Client
+from tests.service.rig import EXAMPLE, assert_problem, known_filter
+
+
+def test_a_job_is_renamed_at_any_time_and_counted_once(rig):
+    job = rig.order("hold")
+    job.solver()
+    assert rig.http.patch(job.url, json={"name": " 脑 <b> "}).json()["name"] == "脑 <b>"
+    job.assert_succeeds_once(attempts=1)
+    ended, counted = job.state(), rig.metric('jobs_ended_total{status="succeeded"}')
+    assert ended["name"] == "脑 <b>"
+    assert rig.http.patch(job.url, json={"name": None}).json() == ended | {"name": None}
+    assert rig.metric('jobs_ended_total{status="succeeded"}') == counted
+    assert rig.http.get(f"{job.url}/result").is_success
+    for body in ({"name": "x" * 201}, {"name": "a", "status": "queued"}, {}, []):
+        assert_problem(rig.http.patch(job.url, json=body), 422, "invalid_input")
+    assert_problem(rig.http.patch("/v1/jobs/0", json={"name": "a"}), 404, "not_found")
+
+
+def test_a_job_tells_its_experiments_and_samples(server):
+    counted = [p | {"samples": 100 * k} for k, p in enumerate(EXAMPLE["processes"], 1)]
+    for request, expected in [
+        ({"processes": counted}, [["known"], 3, 600, [100, 300]]),
+        (known_filter(3), [["filter"], 1, None, None]),
+    ]:
+        job = Client(server).request("POST", "/v1/jobs", json=request).json()
+        assert [
+            job[k] for k in ("experiments", "conditions", "samples", "sample_range")
+        ] == expected
+
+
+def test_a_result_predicts_as_in_python_and_lists_its_candidates(rig):
+    job = rig.order("hold")
+    url = f"{job.url}/predict"
+    assert_problem(rig.http.post(url, json={"b": 1}), 409, "no_result")
+    job.assert_succeeds_once(attempts=1)
+    expected = Client(rig.url).result(job.id).predict({"b": -2})
+    for body in ({"moves": {"b": -2}}, {"b": -2}):
+        changes = rig.http.post(url, json=body).json()
+        assert changes == {node: pytest.approx(vars(c)) for node, c in expected.items()}
+    assert changes["b"]["change"] == pytest.approx(-2)
+    for body in ({"z": 1}, {"b": "far"}, {"b": None}, {"b": True}, {}, {"moves": {}}, [1]):
+        assert_problem(rig.http.post(url, json=body), 422, "invalid_input")
+
+    reply = rig.http.get(f"{job.url}/result", params={"format": "candidates"})
+    assert reply.headers["content-disposition"].endswith('.csv"')
+    confidence = [float(row["confidence"]) for row in csv.DictReader(reply.text.splitlines())]
+    assert (len(confidence), confidence) == (12, sorted(confidence, reverse=True))
