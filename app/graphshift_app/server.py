@@ -1,6 +1,5 @@
 """Run the API on uvicorn, with its reaper and its own worker."""
 
-import ctypes
 import logging
 import resource
 import signal
@@ -20,7 +19,6 @@ from graphshift_app.access import is_loopback
 from graphshift_app.context import Parts
 from graphshift_app.factory import create_app
 from graphshift_app.own_worker import OwnWorker
-from graphshift_app.protocol import LargeReads
 from graphshift_app.watch import Watch
 
 log = logging.getLogger(__name__)
@@ -28,8 +26,6 @@ log = logging.getLogger(__name__)
 DRAIN_SECONDS = 3  # For the requests under way when the service is told to stop.
 OPEN_FILES = 10_240  # Each part of an upload takes one; macOS allows no more.
 IDLE_SECONDS = 75  # Longer than clients and proxies keep a connection, so they close it first.
-KEPT_BYTES = 2**24  # More than any buffer of an upload.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From malloc.h.
 SWITCH_INTERVAL = 0.0005  # Seconds; a poll waits for the GIL a dozen times while a file is read.
 
 
@@ -53,7 +49,7 @@ class Server(uvicorn.Server):
             log_config=None,
             access_log=False,
             lifespan="off",
-            http=LargeReads,
+            http="h11",  # It bounds the size of headers; httptools, if installed, would not.
             ws="none",
             server_header=False,
             timeout_keep_alive=IDLE_SECONDS,
@@ -65,7 +61,6 @@ class Server(uvicorn.Server):
         threadpool_limits(1)  # The cores are the solvers'.
         sys.setswitchinterval(SWITCH_INTERVAL)
         _allow_open_files()
-        _keep_buffers()
         if threading.current_thread() is threading.main_thread():
             # uvicorn raises its signal again once it is done, and the worker is yet to be stopped.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -98,18 +93,6 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
     return listener
-
-
-def _keep_buffers() -> None:
-    """Make glibc reuse an upload's buffers: see mallopt(3).
-
-    By default it hands large ones back to the system and faults them in again, and hoards the
-    others for each thread apart.
-    """
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(M_MMAP_THRESHOLD, KEPT_BYTES)
-        mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES)
-        mallopt(M_ARENA_MAX, 1)
 
 
 def _allow_open_files() -> None:

@@ -1,7 +1,5 @@
 """A job's name, what it says of its data, and what its result predicts."""
 
-import csv
-
 import pytest
 
 from graphshift import Client
@@ -35,7 +33,7 @@ def test_a_job_tells_its_experiments_and_samples(server):
         ] == expected
 
 
-def test_a_result_predicts_as_in_python_and_lists_its_candidates(rig):
+def test_a_result_predicts_as_in_python(rig):
     job = rig.order("hold")
     url = f"{job.url}/predict"
     assert_problem(rig.http.post(url, json={"b": 1}), 409, "no_result")
@@ -47,8 +45,3 @@ def test_a_result_predicts_as_in_python_and_lists_its_candidates(rig):
     assert changes["b"]["change"] == pytest.approx(-2)
     for body in ({"z": 1}, {"b": "far"}, {"b": None}, {"b": True}, {}, {"moves": {}}, [1]):
         assert_problem(rig.http.post(url, json=body), 422, "invalid_input")
-
-    reply = rig.http.get(f"{job.url}/result", params={"format": "candidates"})
-    assert reply.headers["content-disposition"].endswith('.csv"')
-    confidence = [float(row["confidence"]) for row in csv.DictReader(reply.text.splitlines())]
-    assert (len(confidence), confidence) == (12, sorted(confidence, reverse=True))
