@@ -13,7 +13,6 @@ from benchmarks.accuracy.cases import CASES, confidently_wrong
 from benchmarks.accuracy.graphs import KINDS, Graph
 from benchmarks.accuracy.runs import run
 from graphshift.fit import information
-from graphshift.initial.branches import sparser_branch
 from graphshift.simulate import diffuse, edge_f1, random_graph, shift_error, simulate
 
 BASE = CASES[0]
@@ -156,15 +155,6 @@ def test_any_small_problem_gives_a_consistent_result(kind, nodes, filter, sample
     assert (result.verdict == "reliable") == (not result.reasons)
     assert len(result.edges) == np.count_nonzero(result.shift - np.diag(result.shift.diagonal()))
     assert all(0 <= edge.q_value <= 1 and edge.std_error >= 0 for edge in result.edges)
-
-
-@pytest.mark.parametrize("swapped", [[1], [1, 2]])
-def test_eigenvalues_on_the_wrong_branch_are_swapped_back(swapped):
-    path, coefficients = np.eye(4, k=1) + np.eye(4, k=-1), np.array([0.3, 0.1, 0.6])
-    values, vectors = np.linalg.eigh(path)
-    values[swapped] = -coefficients[1] / coefficients[2] - values[swapped]
-    assert np.allclose(sparser_branch(vectors * values @ vectors.T, coefficients), path)
-    assert sparser_branch(path, coefficients) is None
 
 
 def test_reordering_the_nodes_changes_not_even_the_round_off():

@@ -4,14 +4,15 @@ A fit ignores directions without variance, so it may pass on such data with the 
 singular H leaves the same marks, though: the fit stands if its own H accounts for them.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from graphshift.aliases import Array
+from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.ordering import labelled
 from graphshift.errors import NotIdentifiableError
 from graphshift.estimate import Estimate
 
@@ -41,7 +42,7 @@ class Flaw:
 
 def unless_flawed(problem: Dataset, estimator: Callable[[], Estimate]) -> Estimate:
     """The estimate; or, if the outputs have a flaw that it does not explain, an error naming it."""
-    flaws = list(_find(problem))
+    flaws = list(_find(labelled(problem)))
     if not flaws:
         return estimator()
     if problem.processes and all(flaw.direction is not None for flaw in flaws):
@@ -54,12 +55,19 @@ def unless_flawed(problem: Dataset, estimator: Callable[[], Estimate]) -> Estima
 
 
 def _find(problem: Dataset) -> Iterator[Flaw]:
-    if problem.series:
-        yield from _flaws("the series", problem.series, problem.nodes)
-    for k, process in enumerate(problem.processes, 1):
-        flaws = list(_flaws(f"process {k}", process, problem.nodes))
-        if flaws and _excites_all(process.input_covariance):
+    """Where the inputs are unknown, one condition may clamp or silence a node: pool those."""
+    pooled = []
+    for condition in problem.conditions:
+        if condition.covariance is None:
+            continue
+        if not condition.is_series and condition.input_covariance is None:
+            pooled.append(condition)
+            continue
+        flaws = list(_flaws([condition], problem.nodes))
+        if flaws and (condition.is_series or _excites_all(condition.input_covariance)):
             yield from flaws
+    if pooled:
+        yield from _flaws(pooled, problem.nodes)
 
 
 def _excites_all(input_covariance: Array | None) -> bool:
@@ -75,44 +83,55 @@ def _correlation(covariance: Array) -> Array:
     return np.asarray(covariance / spread / spread[:, None])
 
 
-def _typical(covariance: Array) -> float:
-    """The median eigenvalue. Beside the total, one loud mode would make all else look silent."""
-    return float(np.median(np.linalg.eigvalsh(covariance)))
+def _spread(conditions: Sequence[Condition]) -> tuple[Array, Mask]:
+    """The covariance within and between conditions, of the nodes that are measured and free."""
+    covariance = sum(c.output_covariance for c in conditions) / np.float64(len(conditions))
+    if len(means := [c.mean for c in conditions if c.mean is not None]) > 1:
+        covariance = covariance + np.cov(np.array(means) - means[0], rowvar=False)
+    free = np.isfinite(covariance.diagonal())
+    free[list(set.intersection(*(set(c.targets or ()) for c in conditions)))] = False
+    return np.nan_to_num(covariance[np.ix_(free, free)]), free
 
 
-def _flaws(place: str, measured: Condition, nodes: tuple[str, ...]) -> Iterator[Flaw]:
-    covariance, count = measured.output_covariance, len(nodes)
-    if measured.samples and measured.samples <= count:
-        return  # Too few samples are a cause of their own, which the estimators name.
-    variances = covariance.diagonal()
+def _flaws(conditions: Sequence[Condition], nodes: tuple[str, ...]) -> Iterator[Flaw]:
+    covariance, free = _spread(conditions)
+    if sum((c.samples or np.inf) - 1 for c in conditions) < len(nodes) or free.sum() < 2:
+        return  # Too few samples are a cause of their own, which the experiments name or bear.
+    place = conditions[0].label if len(conditions) == 1 else "every condition"
+    variances, at, basis = covariance.diagonal(), np.flatnonzero(free), np.eye(len(nodes))[free]
     for i in np.flatnonzero(variances <= 0):
         yield Flaw(
-            f"In {place}, the node '{nodes[i]}' is constant, as a dead or clamped channel is. "
+            f"In {place}, the node '{nodes[at[i]]}' is constant, as a dead or clamped channel is. "
             "Remove it from every table, or leave out the measurements in which it is constant.",
-            np.eye(1, count, int(i))[0],
+            basis[i],
         )
     correlation = _correlation(covariance)
     copies = np.tril(abs(correlation) > 1 - COPIED, -1)
-    if copies.any():
-        copies &= 1 - abs(correlation) < max(COPIED * _typical(correlation), ROUND_OFF)
+    typical = _typical(correlation) if copies.any() else 1.0
+    copies &= 1 - abs(correlation) < max(COPIED * typical, ROUND_OFF)
     for j in np.flatnonzero(copies.any(axis=1)):
-        i, direction = copies[j].argmax(), np.zeros(count)
-        direction[[i, j]] = 1, -variances[i] / covariance[i, j]
+        i = copies[j].argmax()
+        first, second = nodes[at[i]], nodes[at[j]]
         message = (
-            f"In {place}, the node '{nodes[j]}' is a duplicate of '{nodes[i]}', so the data cannot "
+            f"In {place}, the node '{second}' is a duplicate of '{first}', so the data cannot "
             "tell their edges apart. Correct that column, or remove it from every table."
         )
-        if _typical(correlation) < DROWNED:
+        if typical < DROWNED:
             message = (
-                f"In {place}, one mode is so much louder than the rest that '{nodes[j]}' cannot be "
-                f"told from '{nodes[i]}'. The network is at the brink of instability, or most "
+                f"In {place}, one mode is so much louder than the rest that '{second}' cannot be "
+                f"told from '{first}'. The network is at the brink of instability, or most "
                 "columns are copies of one. Measure it with a weaker coupling, or correct them."
             )
-        yield Flaw(message, direction)
-    total = covariance.sum() / ZERO_SUM / count
+        yield Flaw(message, basis[i] - variances[i] / covariance[i, j] * basis[j])
+    total = covariance.sum() / ZERO_SUM / len(at)
     if total < variances.mean() and total < _typical(covariance):
         yield Flaw(
             f"In {place}, the nodes add up to the same value in every sample, as average-"
             "referenced data and shares of a total do. That mixes every node into every other. "
             "Use the data from before the mean over the nodes was removed."
         )
+
+
+def _typical(covariance: Array) -> float:
+    """The median eigenvalue. Beside the total, one loud mode would make all else look silent."""
+    return float(np.median(np.linalg.eigvalsh(covariance)))

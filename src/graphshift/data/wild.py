@@ -8,13 +8,13 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.data.dataset import Dataset
 from graphshift.data.moments import Moments
+from graphshift.data.ordering import labelled
 from graphshift.estimate import Reason
 
 LOUDER = 10.0  # Times the usual variance. Gaussian samples never come near it.
 DROWNING = 3.0  # Noise that such stretches raise this many times may hide or weaken an edge.
 USUAL = 0.25  # A low quantile of the blocks, since wild values may lie in most of them.
 MIN_BLOCKS, MIN_ROWS = 4, 20  # With fewer, the usual variance is itself unsure.
-RIDGE = 1e-10  # On a correlation matrix: lets inputs that lack some direction be inverted.
 FAINT_NOISE, LOUD_NOISE = 1e-4, 0.5  # Of a node's variance: as good as none, and enough to harm.
 
 
@@ -23,17 +23,15 @@ def wild_values(problem: Dataset, in_doubt: bool) -> tuple[Reason, ...]:
 
     The fit test sees what it does to covariances, but a regression takes it for noise.
     """
-    tables = {f"process {k}": process.blocks for k, process in enumerate(problem.processes, 1)}
-    if problem.series:
-        tables["the series"] = problem.series.blocks
-    found = []
-    for place, blocks in tables.items():
+    found, n = [], len(problem.nodes)
+    for condition in labelled(problem).conditions:
+        place, blocks = condition.label, condition.blocks
         if blocks is None or len(blocks.counts) < MIN_BLOCKS or blocks.counts.min() < MIN_ROWS:
             continue
-        is_regression = blocks.means.shape[1] > len(problem.nodes)
+        is_regression = blocks.means.shape[1] > n
         if not (in_doubt or is_regression):
             continue
-        squares = _noise(blocks) if is_regression else blocks.scatters.diagonal(axis1=1, axis2=2)
+        squares = _unexplained(blocks, n)
         variances = squares / blocks.counts[:, None]
         usual = np.quantile(variances, USUAL, axis=0)
         ratios = variances / np.where(usual > 0, usual, np.inf)
@@ -52,15 +50,15 @@ def wild_values(problem: Dataset, in_doubt: bool) -> tuple[Reason, ...]:
         f"samples {rows}, which can hide or weaken its edges. If artefacts or placeholders are the "
         "cause, leave those cells empty, there and elsewhere."
     )
-    return (Reason("wild_values", message),)
+    return (Reason("wild_values", message, (label,)),)
 
 
-def _noise(blocks: Moments) -> Array:
-    """For rows [y, x]: what x leaves unexplained in each block, as a share of all that y varies."""
+def _unexplained(blocks: Moments, n: int) -> Array:
+    """For rows [y, x], with or without x: what x leaves of y in each block, as a share of all."""
     total = blocks.scatters.sum(axis=0)
-    n, spread = len(total) // 2, np.sqrt(total.diagonal().clip(min=np.finfo(float).tiny))
+    spread = np.sqrt(total.diagonal().clip(min=np.finfo(float).tiny))
     correlation = total / spread / spread[:, None]
-    slope = np.linalg.solve(correlation[n:, n:] + RIDGE * np.eye(n), correlation[n:, :n]).T
+    slope = correlation[:n, n:] @ np.linalg.pinv(correlation[n:, n:], hermitian=True)
     residual = np.hstack([np.eye(n), -slope]) / spread
-    squares = np.array([np.einsum("ij,ij->i", residual @ own, residual) for own in blocks.scatters])
-    return np.asarray(squares + FAINT_NOISE / len(squares))
+    squares = np.einsum("bij,ij->bi", residual @ blocks.scatters, residual)
+    return np.asarray(squares + FAINT_NOISE / len(squares) * bool(slope.size))
