@@ -6,6 +6,8 @@ With b_c ~ N(0, sigma^2 / ridge_c) on a support A, and an unknown sigma, the mar
 
 where M = X_A'X_A + diag(ridge) (George and McCulloch, 1997). One inverse of M gives its change
 under every addition, deletion and exchange of a column. The search takes the best until none gains.
+An edge of almost no weight is no edge, so the prior of each weight has the further factor b^2
+(Johnson and Rossell, 2012).
 """
 
 from collections.abc import Callable, Iterator
@@ -100,7 +102,7 @@ def evaluate_row(
     def gain(score: Array, size: Array, left: Array | float, at: Indices | slice) -> Array:
         """Of adding columns with these scores and partial sizes, to a fit that leaves `left`."""
         fall = np.log(left / np.maximum(left - score**2 / size, least))
-        gains = (count * fall - np.log(size / ridge[at])) / 2
+        gains = (count * fall - 3 * np.log(size / ridge[at])) / 2 + np.log1p(count * fall)
         if positive.any():
             gains += positive[at] * (np.log(2) + log_ndtr(score / np.sqrt(size * left / count)))
         return np.asarray(gains)
@@ -120,7 +122,7 @@ def evaluate_row(
     noise = left / max(count - len(support), 1)
     weight, variance = score / size, noise / size
     weight[support], variance[support] = fitted, noise * spread
-    fit = log_bayes + np.log(noise / variance / ridge) / 2
+    fit = count * np.log1p(weight**2 / variance / max(count - len(support), 1)) / 2
     return Row(node, support, weight, variance, log_bayes, fit, exchanges, float(noise), inverse)
 
 

@@ -20,6 +20,7 @@ from graphshift.model.settings import Settings
 ROUNDS = 5  # Of fitting and learning the prior, which settles in about three.
 FLAT = 1e-10  # The ridge of a forced column, relative to its size: no prior to speak of.
 LEAST_SLAB = 4.0  # In sampling variances. A prior much narrower would not tell edges from none.
+MOMENT = 3.0  # The second moment of the prior b^2 N(b; 0, 1).
 LAG_PRIOR = 4.0  # Edges, spread evenly over the lags before any is seen.
 NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
 CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
@@ -70,7 +71,7 @@ def row_posterior(
         log_prior = fixed + is_edge * (
             logit(rates)[:, sources] + np.log(at_lag / at_lag.sum())[lag]
         )
-        ridge = np.where(free, unit / slab, FLAT * sizes)
+        ridge = np.where(free, MOMENT * unit / slab, FLAT * sizes)
         rows = search_rows(equations, support, log_prior, ridge, positive, tick)
         found = _graded(equations, {row.node: _grade(row, equations, log_prior) for row in rows})
         support = found.support
@@ -139,8 +140,9 @@ def _overdispersion(row: Row, equations: Equations) -> Array:
     columns[:, is_present] = dual
     columns /= np.linalg.norm(columns, axis=0) + np.finfo(float).tiny
     kept = (1 - np.einsum("pa,pa->p", dual, inside)).clip(min=FLAT)
-    squares = (columns**2).T @ (residual / kept) ** 2
-    inflation[tested] = np.maximum(squares / np.mean(residual**2).clip(min=FLAT**4), 1)
+    squares = (residual / kept) ** 2 + np.finfo(float).tiny
+    chance = 2 / np.sqrt(len(squares))  # The standard deviation of the ratio, for Gaussian noise.
+    inflation[tested] = np.maximum((columns**2).T @ squares / squares.mean() - chance, 1)
     return inflation
 
 

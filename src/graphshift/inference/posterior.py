@@ -13,6 +13,7 @@ from scipy.special import log_expit, logsumexp
 from graphshift.aliases import Array, Indices, Mask
 
 CERTAIN = 1e6  # Log-odds are bounded, since JSON has no infinity. Ruled-out pairs get minus this.
+TINY = np.finfo(float).tiny
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +42,18 @@ def log_odds(present: Mask, toggles: Array, exchanges: Exchanges | None = None) 
     `toggles` are the log-odds of each link given that all the others are as in `present`, with
     the prior included. A present link a has the odds 1 / (exp(-toggle_a) + sum_b exp(gain_ab)).
     An absent link b has the odds exp(toggle_b) plus its shares of what the present ones give up.
+    An exchange counts only by what it gains over the two toggles, which already hold the rest.
     """
     odds = np.nan_to_num(toggles, nan=-CERTAIN).clip(-CERTAIN, CERTAIN).ravel()
     if exchanges is not None and len(exchanges.gain):
-        dropped, added, gain = exchanges.dropped, exchanges.added, exchanges.gain
+        real = np.isfinite(exchanges.gain)
+        dropped, added, gain = exchanges.dropped[real], exchanges.added[real], exchanges.gain[real]
+        apart = np.minimum(odds[added] - odds[dropped] - gain, -TINY)
+        gain = gain + np.log(-np.expm1(apart))
         against = np.where(present.ravel(), -odds, np.inf)
         np.logaddexp.at(against, dropped, gain)
         share = gain - np.logaddexp(0, against[dropped])
-        rest = np.log(-np.expm1(share.clip(max=-np.finfo(float).tiny)))
+        rest = np.log(-np.expm1(share.clip(max=-TINY)))
         np.logaddexp.at(odds, added, share - rest)
         odds = np.where(present.ravel(), -against, odds)
     return np.asarray(odds.reshape(present.shape).clip(-CERTAIN, CERTAIN))
