@@ -18,13 +18,16 @@ def infer(
     processes: Iterable[Process | Mapping[str, Any]] = (),
     *,
     nodes: Any = None,
+    table: Any = None,
     filter: Any = None,
+    filter_error: Any = None,
     series: Any = None,
+    inputs: Any = None,
     bundle: Any = None,
     progress: Progress = no_progress,
     **options: Any,
 ) -> Result:
-    """Infer the network from `processes`, a known `filter`, a time `series` or a `bundle` file.
+    """Infer the network from a `table`, `processes`, a time `series`, a `filter` or a `bundle`.
 
     A table is an array, a pandas frame or a path; `options` are the fields of `Options`.
 
@@ -33,7 +36,17 @@ def infer(
     ('a', 'b', 'c')
     """
     checked = read_options(options)
-    problem = read_problem(processes, nodes=nodes, filter=filter, series=series, bundle=bundle)
+    problem = read_problem(
+        processes,
+        nodes=nodes,
+        table=table,
+        filter=filter,
+        filter_error=filter_error,
+        series=series,
+        inputs=inputs,
+        bundle=bundle,
+        options=checked,
+    )
     return solve(problem, checked, progress)
 
 

@@ -23,4 +23,8 @@ class Process:
     output_mean: Any = None
     """The known mean of the outputs; with `observations`, their mean unless given."""
     inputs: Any = None
-    """P x N inputs, paired row by row with `observations`."""
+    """P x N inputs, paired row by row with `observations`; or labelled inputs of some nodes."""
+    targets: Any = None
+    """The labels of the nodes that were perturbed. An empty list marks a control."""
+    label: Any = None
+    """Its name in messages, residuals and the page."""

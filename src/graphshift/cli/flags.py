@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -36,11 +37,24 @@ def option_flags(model: "type[BaseModel]") -> Iterator[click.Option]:
     for name, schema in model.model_json_schema()["properties"].items():
         help, default = schema["description"], schema.get("default")
         if schema.get("type") == "array":
-            yield flag(name, nargs=2, multiple=True, metavar="SOURCE TARGET", help=help)
+            yield _list_flag(name, schema["items"], help)
             continue
         values = [value for kind in schema.get("anyOf", [schema]) for value in _values(kind)]
         help += "" if default is None else f"  [default: {default}]"
         yield flag(name, metavar="|".join(values), help=help)
+
+
+def _list_flag(name: str, item: dict[str, Any], help: str) -> click.Option:
+    if "prefixItems" in item:
+        return flag(name, nargs=2, multiple=True, metavar="SOURCE TARGET", help=help)
+    nested = item.get("type") == "array"
+
+    def split(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tuple[Any, ...]:
+        lists = [[part.strip() for part in text.split(",")] for text in texts]
+        return tuple(lists if nested else chain(*lists))
+
+    help += " Once for each list." * nested
+    return flag(name, multiple=True, metavar="A,B,...", callback=split, help=help)
 
 
 def _values(schema: dict[str, Any]) -> list[str]:

@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,9 +18,14 @@ if TYPE_CHECKING:
     from graphshift.data.dataset import Dataset
     from graphshift.options import Options
 
+_LISTED_FILES = {
+    "table": "All samples, with columns that say what each row is. May be repeated.",
+    "series": "A T x N time series. Once for each run.",
+}
+_METAVARS = {"samples": "COUNT", "input_samples": "COUNT", "targets": "A,B", "label": "TEXT"}
 _SINGLE_FILES = {
     "filter": "A known H.",
-    "series": "A T x N time series.",
+    "filter_error": "The standard errors of its entries; or one number for all.",
     "bundle": "A whole problem in one npz, MAT, xlsx or zip file.",
     "nodes": "The labels of the nodes, one to a line; or the labels themselves, as a,b,c.",
     "options": "Options as a JSON object; flags override them.",
@@ -35,8 +41,8 @@ def _flags() -> list[click.Parameter]:
         flag(
             name,
             multiple=True,
-            metavar="COUNT" if name.endswith("samples") else "FILE",
-            type=click.Path(),
+            metavar=_METAVARS.get(name, "FILE"),
+            type=str if name in ("targets", "label") else click.Path(),
             help=f"{field.description} Once for each process.",
         )
         for name, field in ProcessRequest.model_fields.items()
@@ -58,8 +64,19 @@ def _flags() -> list[click.Parameter]:
         ),
         flag("server", metavar="URL", help="Solve on this service, not in this process."),
         flag("api_key", metavar="KEY", help="The key of the service; best set as a variable."),
+        flag("name", metavar="TEXT", help="The name of the job on that service."),
+        click.Option(
+            ["--send-rows/--no-send-rows"],
+            envvar="GRAPHSHIFT_SEND_ROWS",
+            default=None,
+            help="Whether the samples go to that service, or only their moments.",
+        ),
         flag("quiet", "-q", is_flag=True, help="Print no summary."),
         *per_process,
+        *(
+            flag(name, multiple=True, metavar="FILE", type=click.Path(), help=help)
+            for name, help in _LISTED_FILES.items()
+        ),
         *(flag(name, metavar="FILE", help=help) for name, help in _SINGLE_FILES.items()),
         *option_flags(Options),
     ]
@@ -72,14 +89,16 @@ def infer(
     format: str,
     server: str | None,
     api_key: str | None,
+    name: str | None,
+    send_rows: bool | None,
     quiet: bool,
     **flags: Any,
 ) -> None:
     """Infer the network behind some files.
 
-    FILES are a folder, a bundle, a JSON request, or tables whose names tell what they hold, such as
-    observations_1.csv and input_covariance_1.csv, or y1.csv and cx1.csv. Give other files with
-    their flags. The summary goes to standard error.
+    FILES are one table of all samples, a folder, a bundle, a JSON request, or tables whose names
+    tell what they hold, such as observations_1.csv and input_covariance_1.csv, or y1.csv and
+    cx1.csv. Give other files with their flags. The summary goes to standard error.
 
     \b
     Exit codes: 0 reliable, 3 doubtful (the result is written),
@@ -95,7 +114,8 @@ def infer(
             from graphshift.client import Client
 
             with Client(server, api_key) as client:
-                result = client.solve(problem, options, progress)
+                named = replace(problem, name=name or problem.name)
+                result = client.solve(named, options, progress)
         else:
             with _loading():
                 from graphshift.solve import solve
@@ -119,41 +139,44 @@ def _reader(
     from graphshift.cli.files import is_request, sort_files
     from graphshift.io import read_options, read_problem
     from graphshift.io.reader import PROCESS_FIELDS
-    from graphshift.io.request import group_processes
+    from graphshift.io.request import group_fields
 
-    if is_request(files) and not given.keys() & {*PROCESS_FIELDS, *_SINGLE_FILES}:
+    repeated = (*PROCESS_FIELDS, *_LISTED_FILES)
+    if is_request(files) and not given.keys() & {*repeated, *_SINGLE_FILES}:
         _check_out(out, [str(files[0])])
         return lambda: _read_request(files[0], given)
     processes, single = sort_files(files)
+    flagged = {name: [v or None for v in given.pop(name)] for name in repeated if name in given}
+    if "table" in single and flagged.keys() & {*PROCESS_FIELDS}:
+        processes = [{"observations": single.pop("table")}]
+    columns = {name: [p.get(name) for p in processes] for name in set().union(*processes)}
+    for name in (columns.keys() - {"label"}) & flagged.keys() | single.keys() & given.keys() - {
+        "nodes",
+        "options",
+    }:
+        raise InvalidInputError(f"Give {name} either among FILES or with its flag, not both.")
+    for name in single.keys() & _LISTED_FILES.keys():
+        found = single.pop(name)
+        flagged[name] = [*([found] if isinstance(found, str) else found), *flagged.get(name, ())]
+    columns |= flagged
     single |= {name: given.pop(name) for name in _SINGLE_FILES if name in given}
-    columns = {
-        name: [v or None for v in given.pop(name)] for name in PROCESS_FIELDS if name in given
-    }
-    if processes and columns:
-        named = {name: [p.get(name) for p in processes] for name in set().union(*processes)}
-        for name in named.keys() & columns.keys():
-            raise InvalidInputError(f"Give {name} either among FILES or with its flag, not both.")
-        columns, processes = named | columns, []
-    processes = processes or group_processes(_spread(columns))
-    if not processes and not single:
+    if not columns and not single:
         raise click.UsageError("Give the files to read. `graphshift simulate` writes an example.")
-    _check_out(
-        out, [*single.values(), *(value for p in processes for value in p.values() if value)]
-    )
+    _check_out(out, [*single.values(), *(v for values in columns.values() for v in values if v)])
     if "," in (nodes := single.get("nodes", "")) and not os.path.exists(nodes):  # noqa: PTH110
         single["nodes"] = nodes.split(",")
     options = read_options(_saved_options(single.pop("options", None)) | given)
-    return lambda: (read_problem(processes, **single), options)
+    arguments = group_fields(_spread(columns)) | single
+    return lambda: (read_problem(**arguments, options=options), options)
 
 
 def _read_request(path: Path, given: dict[str, Any]) -> tuple["Dataset", "Options"]:
-    from graphshift.io import read_json, read_options
+    from graphshift.io import read_json
     from graphshift.io.messages import about
     from graphshift.limits import MAX_JSON_BYTES
 
     with about(str(path)), path.open("rb") as file:
-        problem, saved = read_json(file.read(MAX_JSON_BYTES + 1))
-    return problem, read_options(saved.model_dump(exclude_unset=True) | given)
+        return read_json(file.read(MAX_JSON_BYTES + 1), given)
 
 
 @contextmanager
@@ -169,7 +192,7 @@ def _loading() -> Iterator[None]:
 
 def _spread(columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     """A count that is given once holds for every process."""
-    processes = max(map(len, columns.values()), default=0)
+    processes = max((len(v) for name, v in columns.items() if name not in _LISTED_FILES), default=0)
     return {
         name: values * processes if name.endswith("samples") and len(values) == 1 else values
         for name, values in columns.items()

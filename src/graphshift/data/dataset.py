@@ -37,12 +37,13 @@ class Condition:
     """Its rows are steps in time. Its moments are then of pairs: each row is the next's input."""
 
     samples: int | None = None
+    """The rows; where gaps or baselines cost precision, the whole rows that they are worth."""
     mean: Array | None = None
     """N: the mean of the rows. NaN for a node that was not measured."""
     variance: Array | None = None
     """N: their unbiased variance. NaN for a node with fewer than two values."""
     counts: Indices | None = None
-    """N: the values that each node has, where gaps leave fewer than `samples`."""
+    """N: the values that each node has, if there are gaps."""
     covariance: Array | None = None
     """N x N. None for a single row, and where the conditions are too many to have one each."""
     blocks: Moments | None = None
@@ -85,11 +86,20 @@ class Dataset:
     nodes: tuple[str, ...]
     conditions: tuple[Condition, ...]
     within: Moments | None = None
-    """Of all rows about their own condition's mean, where conditions keep no covariance."""
+    """Of all rows about their own condition's mean, where conditions keep no covariance.
+
+    Its `samples` are one more than the degrees of freedom, so `covariance()` is unbiased.
+    """
     reading: str = ""
     """One line on how a table was read, such as "5 conditions from `drug`"."""
     repairs: tuple[str, ...] = ()
     """Every change that was made to the input, in plain words."""
+    name: str | None = None
+    """Of the job, if the request gave one."""
+    expects_rows: bool = False
+    """It was given in a form that the client sends with its rows unless told otherwise."""
+    rows_withheld: bool = False
+    """The client kept the rows back, and sent only their moments."""
 
     @property
     def processes(self) -> tuple[Condition, ...]:

@@ -19,11 +19,13 @@ from graphshift.io.matrices import check_covariance, read_matrix
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import Nodes, check_size, positions
 from graphshift.io.row_order import in_order_of, oldest_first
-from graphshift.io.source import file_name
+from graphshift.io.source import file_name, is_file
 from graphshift.io.table import Labels, Table
+from graphshift.options import Options
 from graphshift.process import Process
 
 PROCESS_FIELDS = tuple(field.name for field in fields(Process))
+DATA_FIELDS = ("table", "filter", "filter_error", "series", "inputs")
 _COVARIANCES = ("output_covariance", "input_covariance")
 _MEANS = ("input_mean", "output_mean")
 
@@ -32,15 +34,24 @@ def read_problem(
     processes: Iterable[Process | Mapping[str, Any]] = (),
     *,
     nodes: Any = None,
+    table: Any = None,
     filter: Any = None,
+    filter_error: Any = None,
     series: Any = None,
+    inputs: Any = None,
     bundle: Any = None,
+    options: Options | None = None,
 ) -> Dataset:
     """Read, check and align exactly one of `processes`, `filter`, `series` and `bundle`.
 
     A table is an array, a pandas frame, a path or an `Upload`.
     """
     listed = _as_processes(processes)
+    if table is not None:
+        listed += [Process(observations=own) for own in several(table) or [table]]
+    if filter_error is not None or inputs is not None or len(several(series)) > 1:
+        raise InvalidInputError("filter_error, inputs and several series are not read yet.")
+    series = (several(series) or [series])[0]
     kinds = {"processes": listed or None, "filter": filter, "series": series, "bundle": bundle}
     given = [name for name, value in kinds.items() if value is not None]
     if len(given) != 1:
@@ -71,6 +82,20 @@ def read_input_covariances(
     check_size(len(sources), nodes=0)
     with ExitStack() as files:
         return _Reader(files, nodes).read_inputs(sources)
+
+
+def several(source: Any) -> list[Any]:
+    """The tables in a list of tables; none if `source` is anything else, such as one table."""
+    if not isinstance(source, list | tuple) or not source:
+        return []
+    first = source[0]
+    if isinstance(first, Mapping):
+        first = list(first.values())
+    is_nested = isinstance(first, list | tuple) and any(
+        isinstance(cell, list | tuple | Mapping | np.ndarray) for cell in first[:1]
+    )
+    is_table = is_nested or len(getattr(first, "shape", ())) == 2 or bool(file_name(first))
+    return list(source) if is_table or is_file(first) else []
 
 
 def _as_processes(processes: Any) -> list[Process]:

@@ -7,14 +7,21 @@ from dataclasses import replace
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    StringConstraints,
+    ValidationError,
+)
 
 from graphshift import limits
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.documents import parse_json, read_document
-from graphshift.io.messages import SHOWN_ITEMS, about, clip, listing, quote
-from graphshift.io.reader import PROCESS_FIELDS, read_problem
+from graphshift.io.messages import SHOWN_ITEMS, about, clip, decoding, listing, quote
+from graphshift.io.reader import DATA_FIELDS, PROCESS_FIELDS, read_problem, several
 from graphshift.io.source import Upload
 from graphshift.io.table import as_label
 from graphshift.options import Options
@@ -23,10 +30,19 @@ from graphshift.options import Options
 Vector = Annotated[list[float], SkipValidation]
 Matrix = Annotated[list[list[float]], SkipValidation]
 Samples = Annotated[list[list[float | None]], SkipValidation]
+Frame = Annotated[
+    list[list[float | str | None]] | list[dict[str, float | str | None]] | dict[str, list[Any]],
+    SkipValidation,
+]
+JobName = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=limits.MAX_LABEL_LENGTH)
+]
 
 Model = TypeVar("Model", bound=BaseModel)
 
-_SINGLE_PARTS = ("nodes", "filter", "series", "bundle", "options")
+_LISTED_PARTS = ("table", "series")
+_SINGLE_PARTS = ("nodes", "filter", "filter_error", "bundle", "options", "name")
+_TEXT_BYTES = 2**20  # Of a part that holds a name, or the targets of a process.
 
 
 def _example() -> dict[str, Any]:
@@ -48,7 +64,7 @@ def _example() -> dict[str, Any]:
 class ProcessRequest(BaseModel):
     """One experiment. In a table, rows are samples and columns are nodes; null is a gap."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     observations: Samples | None = Field(default=None, description="P x N outputs.")
     output_covariance: Matrix | None = Field(default=None, description="Their covariance instead.")
@@ -64,10 +80,14 @@ class ProcessRequest(BaseModel):
     inputs: Samples | None = Field(
         default=None, description="P x N inputs, paired row by row with the observations."
     )
+    targets: list[str] | None = Field(
+        default=None, description="The labels of the perturbed nodes; none in a control."
+    )
+    label: str | None = Field(default=None, description="Its name in messages and residuals.")
 
 
 class JobRequest(BaseModel):
-    """Exactly one of `processes`, `filter` and `series`."""
+    """A `table`, `processes` or a `filter`; and a `series`, beside them or alone."""
 
     model_config = ConfigDict(
         extra="forbid", coerce_numbers_to_str=True, json_schema_extra={"examples": [_example()]}
@@ -77,8 +97,20 @@ class JobRequest(BaseModel):
         default=None, max_length=limits.MAX_NODES, description="The labels, in the tables' order."
     )
     processes: list[ProcessRequest] | None = Field(default=None, max_length=limits.MAX_PROCESSES)
-    filter: Matrix | None = Field(default=None, description="A known H.")
-    series: Samples | None = Field(default=None, description="A T x N time series.")
+    table: Frame | None = Field(
+        default=None,
+        description="All samples, with columns that say what each row is: rows under a header, "
+        "an object for each row, or an object of columns. Or a list of such tables.",
+    )
+    filter: Samples | None = Field(default=None, description="A known H; null is a gap.")
+    filter_error: Annotated[list[list[float | None]] | float, SkipValidation] | None = Field(
+        default=None, description="The standard errors of its entries, or one for all."
+    )
+    series: Frame | None = Field(
+        default=None, description="A T x N time series, or a list of them, one for each run."
+    )
+    inputs: Frame | None = Field(default=None, description="T x K stimuli beside the series.")
+    name: JobName | None = Field(default=None, description="The name of the job.")
     options: Annotated[Options, SkipValidation] | None = None
 
 
@@ -93,31 +125,68 @@ def parse_request(body: bytes, model: type[Model]) -> Model:
         raise explained(error, "") from None
 
 
-def read_json(body: bytes) -> tuple[Dataset, Options]:
-    """The job in a JSON request."""
+def read_json(body: bytes, overrides: Mapping[str, Any] | None = None) -> tuple[Dataset, Options]:
+    """The job in a JSON request. `overrides` outrank its options."""
     request = parse_request(body, JobRequest)
     options = read_options({} if request.options is None else request.options)
+    if overrides:
+        options = read_options(options.model_dump(exclude_unset=True) | dict(overrides))
     processes = [dict(process) for process in request.processes or ()]
-    tables = {"filter": request.filter, "series": request.series}
+    tables = {name: getattr(request, name) for name in DATA_FIELDS}
     for prefix, fields in [
         ("", tables),
         *((f"process {k}, ", p) for k, p in enumerate(processes, 1)),
     ]:
-        for name, value in fields.items():
-            # Above all it must not be text, which the readers would take for a path.
-            if not isinstance(value, list | None) and not name.endswith("samples"):
-                raise InvalidInputError(f"{prefix}{name}: {quote(value)} is not an array.")
-    return read_problem(processes, nodes=request.nodes, **tables), options
+        for name in fields.keys() - {"samples", "input_samples", "targets", "label"}:
+            if fields[name] is not None:
+                with about(prefix + name):
+                    fields[name] = _tables(fields[name], name)
+    problem = read_problem(processes, nodes=request.nodes, options=options, **tables)
+    return replace(problem, name=request.name), options
+
+
+def _tables(value: Any, field: str) -> Any:
+    """The table or tables in a JSON value: never text, which the readers would take for a path."""
+    if field == "filter_error" and isinstance(value, int | float):
+        return value
+    if not isinstance(value, list | dict):
+        raise InvalidInputError(f"{quote(value)} is not an array.")
+    if field in (*_LISTED_PARTS, "inputs") and (tables := several(value)):
+        return [_tables(table, "") for table in tables]
+    return value
 
 
 def read_parts(parts: Sequence[tuple[str, Upload]]) -> tuple[Dataset, Options]:
     """The job in a multipart request: the k-th part of a name belongs to the k-th process."""
-    named, single = sort_parts(parts, PROCESS_FIELDS, _SINGLE_PARTS)
-    text = single.pop("options")
+    arguments, name = arguments_of(parts)
+    return replace(read_problem(**arguments), name=name), arguments["options"]
+
+
+def arguments_of(parts: Sequence[tuple[str, Upload]]) -> tuple[dict[str, Any], str | None]:
+    """The arguments of `read_problem` in a multipart request, and the name of its job."""
+    named, single = sort_parts(parts, (*PROCESS_FIELDS, *_LISTED_PARTS), _SINGLE_PARTS)
+    document = single.pop("options")
     with about("options"):
-        values = read_document(text) if text else {}
-    options = read_options(values)
-    return read_problem(group_processes(named), **single), options
+        values = read_document(document) if document else {}
+    name = read_model({"name": _text("name", single.pop("name"))}, JobRequest, "").name
+    columns: dict[str, list[Any]] = dict(named)
+    for field in columns.keys() & {"targets", "label"}:
+        columns[field] = [_text(field, upload) for upload in named[field]]
+    return single | group_fields(columns) | {"options": read_options(values)}, name
+
+
+def _text(field: str, upload: Upload | None) -> str | None:
+    with about(field), decoding("UTF-8 text"):
+        return upload and upload.rewound().read(_TEXT_BYTES).decode("utf-8-sig").strip()
+
+
+def group_fields(columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+    """From the values of each repeated part or flag to the arguments of `read_problem`."""
+    beside_series = "series" in columns and "observations" not in columns
+    listed = [name for name in (*_LISTED_PARTS, *["inputs"] * beside_series) if name in columns]
+    arguments = {name: [*filter(None, columns[name])] or None for name in listed}
+    others = {name: values for name, values in columns.items() if name not in listed}
+    return arguments | {"processes": group_processes(others)}
 
 
 def sort_parts(
@@ -158,7 +227,7 @@ def read_options(values: object) -> Options:
     return read_model(values, Options)
 
 
-def read_model(values: object, model: type[Model]) -> Model:
+def read_model(values: object, model: type[Model], prefix: str = "options, ") -> Model:
     """Checked options of any kind. Nodes may be named by numbers, as they are in the tables."""
     if not isinstance(values, Mapping):
         raise InvalidInputError('options: give an object, as in {"name": "value"}.')
@@ -170,10 +239,24 @@ def read_model(values: object, model: type[Model]) -> Model:
     for name in ("forbidden_edges", "required_edges"):
         if name in checked:
             checked[name] = _edges(name, checked[name])
+    for name in checked.keys() & {"covariates", "missing_values"}:
+        checked[name] = _listed(checked[name])
+    for name in checked.keys() & {"control", "by", *(n for n in checked if n.endswith("_column"))}:
+        if isinstance(checked[name], int | float):
+            checked[name] = as_label(checked[name])
+    if "tiers" in checked:
+        checked["tiers"] = [[*map(as_label, _listed(tier))] for tier in _listed(checked["tiers"])]
     try:
         return model.model_validate(checked)
     except ValidationError as error:
-        raise explained(error, "options, ") from None
+        raise explained(error, prefix) from None
+
+
+def _listed(value: Any) -> list[Any]:
+    """One value may stand for a list of one."""
+    if np.iterable(value) and not isinstance(value, str):
+        return list(value)
+    return [] if value is None else [value]
 
 
 def _edges(option: str, edges: Any) -> list[tuple[str, str]]:
