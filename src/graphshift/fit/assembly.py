@@ -16,7 +16,7 @@ STRIP = 256  # Rows that are transposed at a time.
 
 
 def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices]) -> list[Array]:
-    """The block of each piece of the links. The coefficients and variances lead the first."""
+    """The block of each piece of the links. The other parameters lead the first."""
     lead = model.first_link
     sizes = [len(links) + lead * (k == 0) for k, links in enumerate(pieces)]
     matrices: list[Array] = [np.zeros((size, size)) for size in sizes]
@@ -25,7 +25,7 @@ def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices
         corners = [matrices[0][lead:, lead:], *matrices[1:]]
         tied = entries[0][2] is not None
         sums = [np.zeros((len(rows),) * 2) for rows, *_ in entries] if tied else corners
-        for by_row, by_column, crossed in _factors(curvatures, model.tangent):
+        for by_row, by_column, crossed in link_factors(curvatures, model.tangent):
             for (rows, columns, _), out in zip(entries, sums, strict=True):
                 _add_product(by_row, by_column, rows, columns, crossed, out)
         for (*_, tie), total, corner in zip(entries, sums, corners, strict=True):
@@ -36,7 +36,9 @@ def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices
     return matrices
 
 
-def _factors(curvatures: list[Curvature], tangent: Tangent) -> Iterator[tuple[Array, Array, bool]]:
+def link_factors(
+    curvatures: list[Curvature], tangent: Tangent
+) -> Iterator[tuple[Array, Array, bool]]:
     """The information of the entries (i, j) and (k, l) of S sums, over curvatures and over t, u,
 
     (L_t' G L_u)[i,k] (R_t Q R_u')[j,l] + (R_t V L_u)[j,k] (R_u V L_t)[l,i].
@@ -72,21 +74,32 @@ def _add_product(
 def _fill_lead(
     model: Model, curvatures: list[Curvature], links: Indices, entries: Entries, matrix: Array
 ) -> None:
-    """The rows and columns of the coefficients and the variances."""
-    count, lead = len(model.family.coefficients), model.first_link
-    of_variances, (rows, columns, tie) = matrix[count:lead], entries
-    crosses = np.zeros((len(rows), lead - count))
-    for c in (c for c in curvatures if c.v is not None):
-        of_variances[:, count:lead][c.slot, c.slot] += c.variance_information()
-        left, right = c.variance_factors()
-        for a, b in model.tangent.terms if len(links) else ():
-            crosses[:, c.slot] += (a.T @ left)[rows] * (b @ right)[columns]
-    of_variances[:, lead:] = (crosses if tie is None else tie.T @ crosses).T
+    """The rows and columns of the coefficients, the variances and the gains."""
+    _, variances, gains, _ = model.blocks
+    lead, (rows, columns, tie) = model.first_link, entries
+    terms, h = model.tangent.terms if len(links) else [], model.filter
+    crosses = np.zeros((len(rows), lead))
+    for c in curvatures:
+        if c.v is not None:
+            matrix[variances, variances][c.slot, c.slot] += c.variance_information()
+            left, right = c.variance_factors()
+            for a, b in terms:
+                crosses[:, variances][:, c.slot] += (a.T @ left)[rows] * (b @ right)[columns]
+            if len(model.gains):
+                matrix[variances, gains][c.slot] += (left * (h @ right)).T
+        if len(model.gains):  # A gain acts as an entry (i, i) of S would with L = I and R = H.
+            qh, hv = c.q @ h.T, 0 * h if c.v is None else h @ c.v
+            matrix[gains, gains] += c.g * (h @ qh) + hv * hv.T
+            for a, b in terms:
+                crosses[:, gains] += (a.T @ c.g)[rows] * (b @ qh)[columns]
+                if c.v is not None:
+                    crosses[:, gains] += (hv @ a).T[rows] * (b @ c.v)[columns]
+    matrix[:lead, lead:] = (crosses if tie is None else tie.T @ crosses).T
     chosen = np.r_[:lead, lead + links]
     for index, column in enumerate(model.tangent.columns):
-        matrix[index] = model.pull(*apply(curvatures, column, 0 * model.variances))[chosen]
-    matrix[count:, :count] = matrix[:count, count:].T
-    matrix[lead:, count:lead] = of_variances[:, lead:].T
+        matrix[index] = model.vjp(*apply(curvatures, column, 0 * model.variances))[chosen]
+    matrix[:lead, :lead] = np.triu(matrix[:lead, :lead]) + np.triu(matrix[:lead, :lead], 1).T
+    matrix[lead:, :lead] = matrix[:lead, lead:].T
 
 
 def add_transpose(matrix: Array) -> None:

@@ -12,8 +12,9 @@ from graphshift.fit.information import link_blocks
 from graphshift.fit.levenberg_marquardt import refit
 from graphshift.fit.noise import whiteness
 from graphshift.fit.selection import edge_cut, revise
-from graphshift.fit.standard_errors import Precision, precision
-from graphshift.model.moment_conditions import MAX_ALLOWANCE, MomentConditions
+from graphshift.fit.standard_errors import StandardErrors, standard_errors
+from graphshift.model.moment_conditions import MomentConditions
+from graphshift.model.noise_level import MAX_OVERDISPERSION, NoiseSource
 from graphshift.model.objective import COARSE, FINE, Objective, Point
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
@@ -33,7 +34,7 @@ class Fit:
     """A model at its minimum, under the weights that it was fitted with."""
 
     point: Point
-    misfit: Objective
+    objective: Objective
     test: FitTest
     cut: float
     """The squared z-score that each link had to reach."""
@@ -44,44 +45,50 @@ class Fit:
 
     @property
     def dispersion(self) -> float:
-        return self.misfit.dispersion(self.model, self.point.deviance)
+        return self.objective.dispersion(self.model, self.point.deviance)
 
     @cached_property
-    def precision(self) -> Precision:
-        return precision(self.model, self.misfit, self.dispersion)
+    def errors(self) -> StandardErrors:
+        return standard_errors(self.model, self.objective, self.dispersion)
+
+    @property
+    def precision(self) -> StandardErrors:  # OLD
+        return self.errors
+
+    @property
+    def misfit(self) -> Objective:  # OLD
+        return self.objective
 
     def lead_over(self, other: "Fit") -> float:
         """By how many links' worth of deviance this fit is the better: a difference of BICs."""
         if self.test.passed != other.test.passed:
             return np.inf if self.test.passed else -np.inf
-        theirs = self.misfit.evaluate(other.model).deviance
-        dispersion = min(self.dispersion, self.misfit.dispersion(other.model, theirs))
+        theirs = self.objective.evaluate(other.model).deviance
+        dispersion = min(self.dispersion, self.objective.dispersion(other.model, theirs))
         sizes = [len(fit.model.weights) + fit.model.family.order for fit in (self, other)]
         return (theirs - self.point.deviance) / dispersion / self.cut + sizes[1] - sizes[0]
 
 
-def fit_test(point: Point, misfit: Objective, moments: MomentConditions) -> FitTest:
+def fit_test(point: Point, objective: Objective, moments: MomentConditions) -> FitTest:
     """Is the deviance within chance, or at least within what a free H leaves too?
 
     Where nothing tells the size of the noise, the residuals must vanish or look like noise.
     """
-    ratio, dof = misfit.ratio(point.model, point.deviance), misfit.spare_dof(point.model)
+    ratio, dof = objective.ratio(point.model, point.deviance), objective.spare_dof(point.model)
 
     def against(noise: float) -> FitTest:
         p_value = float(chdtrc(dof, dof * ratio / (SLACK * noise))) if ratio < np.inf else 0.0
         return FitTest(ratio, p_value, p_value > LEVEL)
 
-    nominal = against(1.0)
-    if nominal.passed or ratio == np.inf:
+    nominal, level = against(1.0), moments.noise
+    if nominal.passed or ratio == np.inf or (level.counted and ratio > MAX_OVERDISPERSION):
         return nominal
-    if moments.least_dispersion >= 1 and ratio > MAX_ALLOWANCE:
-        return nominal
-    if (allowance := moments.allowance()) is None:
-        p_value = 1.0 if ratio < moments.negligible else whiteness(point.model, misfit)
+    if level.source is NoiseSource.RESIDUALS:
+        p_value = 1.0 if ratio < level.rounding else whiteness(point.model, objective)
         return FitTest(1.0 if p_value > LEVEL else ratio, p_value, p_value > LEVEL)
-    if moments.least_dispersion >= 1 and allowance < CALIBRATION_SLACK:
+    if level.counted and level.overdispersion() < CALIBRATION_SLACK:
         return nominal
-    return against(CALIBRATION_SLACK * allowance)
+    return against(CALIBRATION_SLACK * level.overdispersion())
 
 
 def refine(
@@ -91,40 +98,40 @@ def refine(
     # Measured weights shrink H by about N / P, and the misfit that it leads to expect.
     shrinkage = max((len(own.outputs) / own.samples for own in moments.covariances), default=0)
 
-    def finished(point: Point, misfit: Objective) -> Fit:
-        cut = edge_cut(misfit, point.model, settings.false_edge_risk)
-        return Fit(point, misfit, fit_test(point, misfit, moments), cut)
+    def finished(point: Point, objective: Objective) -> Fit:
+        cut = edge_cut(objective, point.model, settings.false_edge_risk)
+        return Fit(point, objective, fit_test(point, objective, moments), cut)
 
-    def near(point: Point, misfit: Objective) -> bool:
-        ratio = misfit.ratio(point.model, point.deviance)
-        return ratio < NEAR or fit_test(point, misfit, moments).passed
+    def near(point: Point, objective: Objective) -> bool:
+        ratio = objective.ratio(point.model, point.deviance)
+        return ratio < NEAR or fit_test(point, objective, moments).passed
 
-    def settle(point: Point, misfit: Objective, until_near: bool = False) -> Point:
+    def settle(point: Point, objective: Objective, until_near: bool = False) -> Point:
         probe = until_near or len(moments.units) <= SMALL
         for _ in range(MAX_ROUNDS):
-            if point.deviance == np.inf or (until_near and near(point, misfit)):
+            if point.deviance == np.inf or (until_near and near(point, objective)):
                 break
-            before, point = point, revise(point, misfit, settings, tick, probe)
-            chance = 1 + 3 * np.sqrt(2 / misfit.spare_dof(point.model)) + shrinkage
-            if not probe and misfit.ratio(point.model, point.deviance) > chance:
+            before, point = point, revise(point, objective, settings, tick, probe)
+            chance = 1 + 3 * np.sqrt(2 / objective.spare_dof(point.model)) + shrinkage
+            if not probe and objective.ratio(point.model, point.deviance) > chance:
                 probe = True
                 continue
             same = np.array_equal(point.model.support, before.model.support)
             if same and point.model.family.order == before.model.family.order:
                 break
-            if point.deviance > PROMISING * before.deviance and not near(point, misfit):
+            if point.deviance > PROMISING * before.deviance and not near(point, objective):
                 break
         return point
 
     def reweighted(floor: float, model: Model) -> Fit:
         """Weights from few measured samples shrink H, so fit again while H moves."""
         for _ in range(REWEIGHTINGS):
-            misfit = moments.misfit(floor, model)
-            point = settle(misfit.evaluate(model), misfit)
+            objective = moments.objective(floor, model)
+            point = settle(objective.evaluate(model), objective)
             before, model = model.filter, point.model
             if np.linalg.norm(model.filter - before) < STEADY * np.linalg.norm(before):
                 break
-        return finished(point, misfit)
+        return finished(point, objective)
 
     coarse = moments.coarse
     point = coarse.evaluate(start)

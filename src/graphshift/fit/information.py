@@ -76,7 +76,7 @@ class Information:
 
     def multiply(self, vector: Array) -> Array:
         """The whole matrix times a vector, without the matrix."""
-        return self.model.pull(*apply(self.curvatures, *self.model.push(vector)))
+        return self.model.vjp(*apply(self.curvatures, *self.model.jvp(vector)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,5 +155,7 @@ def information(model: Model, curvatures: list[Curvature]) -> Information:
             held[1 + sharpness[1:].argmax()] = True
             # The gain of H trades off against the variances of unknown inputs.
             held[0] = curvatures[0].basis is not None
+            if len(model.gains):  # What the gains have in common belongs to the coefficients.
+                held[model.blocks.gains.start + matrix.diagonal()[model.blocks.gains].argmax()] = 1
         blocks.append(Block(positions, matrix, held))
     return Information(model, curvatures, blocks)

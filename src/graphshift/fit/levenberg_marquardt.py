@@ -16,7 +16,7 @@ FIRST_DAMPING, MAX_DAMPING = 1e-4, 1e3
 
 
 def refit(
-    point: Point, misfit: Objective, tick: Callable[[], None], known: Information | None = None
+    point: Point, objective: Objective, tick: Callable[[], None], known: Information | None = None
 ) -> Point:
     """The nearest minimum of the deviance. `known` is the information at a nearby point."""
     damping, fresh, solver = 0.0, False, None
@@ -24,14 +24,14 @@ def refit(
         tick()
         model, score = point.model, point.score
         if known is None:
-            known, fresh = information(model, misfit.curvatures(model)), True
+            known, fresh = information(model, objective.curvatures(model)), True
         solver = solver or known.solver(damping)
-        settled = SETTLED * len(score) * misfit.dispersion(model, point.deviance)
+        settled = SETTLED * len(score) * objective.dispersion(model, point.deviance)
         step = solver(score, NEGLIGIBLE * settled)
         promised = float(step @ score)
         if not promised > settled:
             break
-        trial = misfit.evaluate(model.at(model.parameters + step))
+        trial = objective.evaluate(model.at(model.parameters + step))
         fall = point.deviance - trial.deviance
         if fall > 0:
             if damping and fall < CRAWL * point.deviance:

@@ -13,7 +13,7 @@ from graphshift.filter import fit_filter
 from graphshift.model.objective import COARSE, Objective, covariance_terms
 from graphshift.model.parameters import Model
 from graphshift.model.terms import Covariance
-from graphshift.simulate.signals import sample_covariance
+from graphshift.model.wishart import sample_covariance
 
 REPLICA_SAMPLES = 10**6  # Enough that a replica's errors are linear in its noise.
 DRAWS = 12  # Of pure noise, to set a residual against.
@@ -52,20 +52,20 @@ def disagreement(
     return max(misfit(data, filter) / misfit(replica, refitted), float(np.finfo(float).eps))
 
 
-def whiteness(model: Model, misfit: Objective) -> float:
+def whiteness(model: Model, objective: Objective) -> float:
     """The p-value of the claim that the residuals are noise, of whatever size.
 
     What a wrong network leaves gathers in a few directions, or in a few entries.
     """
 
     def concentration(residuals: list[Array]) -> Array:
-        pairs = list(zip(misfit.terms, residuals, strict=True))
+        pairs = list(zip(objective.terms, residuals, strict=True))
         directions = np.concatenate([np.linalg.svdvals(term.whiten(own)) for term, own in pairs])
         entries = np.concatenate([own.ravel() / np.linalg.norm(own) for own in residuals])
         return np.log([np.sum(v**4) / np.sum(v**2) ** 2 for v in (directions, entries)])
 
     rng = np.random.default_rng(0)
-    seen = concentration([term.residual(model.filter, model.variances) for term in misfit.terms])
-    drawn = [concentration([term.noise(rng) for term in misfit.terms]) for _ in range(DRAWS)]
+    seen = concentration([term.residual(model.filter, model.variances) for term in objective.terms])
+    drawn = [concentration([term.noise(rng) for term in objective.terms]) for _ in range(DRAWS)]
     excess = (seen - np.log(SLACK) - np.mean(drawn, axis=0)) / np.std(drawn, axis=0, ddof=1)
     return float(stdtr(DRAWS - 1, -excess.max()))

@@ -13,7 +13,7 @@ PROBES = 8  # Enough to rank: they tell each score's spread to within a factor o
 TINY = np.finfo(float).tiny
 
 
-def offer(point: Point, misfit: Objective, seed: int, probe: bool) -> Mask:
+def candidate_links(point: Point, objective: Objective, seed: int, probe: bool) -> Mask:
     """The absent links whose scores stand highest above their noise. To `probe` finds more."""
     model, space = point.model, point.model.space
     score = _in_links(model, point.in_filter)
@@ -28,7 +28,7 @@ def offer(point: Point, misfit: Objective, seed: int, probe: bool) -> Mask:
     count = max(MIN_OFFER, int(OFFER_SHARE * len(model.weights)))
     offered = _highest(size, absent & (space.may_be_negative | (score > 0)), count)
     if probe and len(model.weights) <= WHOLE_LINKS:  # Past that, each probe is a long solve.
-        z_score = _unexplained(point, misfit, seed)
+        z_score = _unexplained(point, objective, seed)
         offered |= _highest(
             np.abs(z_score), absent & (space.may_be_negative | (z_score > 0)), count
         )
@@ -36,7 +36,7 @@ def offer(point: Point, misfit: Objective, seed: int, probe: bool) -> Mask:
 
 
 def _in_links(model: Model, in_filter: Array) -> Array:
-    return model.space.pull(model.tangent.pull(in_filter)[0])
+    return model.space.vjp(model.tangent.vjp(in_filter)[0])
 
 
 def _highest(size: Array, among: Mask, count: int) -> Mask:
@@ -45,19 +45,19 @@ def _highest(size: Array, among: Mask, count: int) -> Mask:
     return np.asarray(among & (size >= np.partition(size[among], -count)[-count]))
 
 
-def _unexplained(point: Point, misfit: Objective, seed: int) -> Array:
+def _unexplained(point: Point, objective: Objective, seed: int) -> Array:
     """Each link's score after the present parameters have explained what they can, as a z-score.
 
     A link that others can nearly stand in for has a small score but a smaller spread still. The
     spread comes from passing simulated noise through the same projection.
     """
     model, rng = point.model, np.random.default_rng(seed)
-    curvatures = misfit.curvatures(model)
+    curvatures = objective.curvatures(model)
     solve = information(model, curvatures).solver()
 
     def project(in_filter: Array, in_variances: Array) -> Array:
-        step = solve(model.pull(in_filter, in_variances))
-        return _in_links(model, in_filter - apply(curvatures, *model.push(step))[0])
+        step = solve(model.vjp(in_filter, in_variances))
+        return _in_links(model, in_filter - apply(curvatures, *model.jvp(step))[0])
 
-    squares = sum(project(*misfit.noise(model, rng)) ** 2 for _ in range(PROBES))
+    squares = sum(project(*objective.noise(model, rng)) ** 2 for _ in range(PROBES))
     return np.asarray(project(point.in_filter, point.in_variances) / (np.sqrt(squares) + TINY))

@@ -9,7 +9,7 @@ from scipy.special import chdtri, fdtri
 from graphshift.aliases import Array, Mask
 from graphshift.fit.information import Block, Information, information, invert
 from graphshift.fit.levenberg_marquardt import refit
-from graphshift.fit.score_test import offer
+from graphshift.fit.score_test import candidate_links
 from graphshift.limits import MAX_ORDER
 from graphshift.model.families import Polynomial
 from graphshift.model.objective import Objective, Point
@@ -19,49 +19,53 @@ from graphshift.model.settings import Settings
 ONE_BY_ONE = 8  # Links are dropped in batches of one in this many of the weak ones.
 
 
-def edge_cut(misfit: Objective, model: Model, risk: float) -> float:
+def edge_cut(objective: Objective, model: Model, risk: float) -> float:
     """The squared z-score that a link must reach, for this risk that any false link does."""
     each = risk / max(model.space.allowed.sum(), 1)
-    if misfit.least_dispersion >= 1:
+    if objective.level.counted:
         return float(chdtri(1, each))
-    return float(fdtri(1, misfit.spare_dof(model), 1 - each))
+    return float(fdtri(1, objective.spare_dof(model), 1 - each))
 
 
 def revise(
-    point: Point, misfit: Objective, settings: Settings, tick: Callable[[], None], probe: bool
+    point: Point, objective: Objective, settings: Settings, tick: Callable[[], None], probe: bool
 ) -> Point:
     """One round of growing, pruning and refitting: of the links, and of a polynomial's order."""
-    start, known = _select(point, misfit, settings, probe)
-    return refit(start, misfit, tick, known)
+    start, known = _select(point, objective, settings, probe)
+    return refit(start, objective, tick, known)
 
 
 def _select(
-    point: Point, misfit: Objective, settings: Settings, probe: bool
+    point: Point, objective: Objective, settings: Settings, probe: bool
 ) -> tuple[Point, Information]:
     old = point.model
     any_order = isinstance(old.family, Polynomial) and settings.order is None
-    wide = replace(point, model=old.on(old.support | offer(point, misfit, settings.seed, probe)))
+    wide = replace(
+        point, model=old.on(old.support | candidate_links(point, objective, settings.seed, probe))
+    )
     if any_order and old.family.order < MAX_ORDER:
         higher = Polynomial(np.append(old.family.coefficients, 0.0))
         wide = replace(wide, model=replace(wide.model, family=higher))
-    known = information(wide.model, misfit.curvatures(old))
+    known = information(wide.model, objective.curvatures(old))
     score, solver = wide.score, known.solver()
     step = solver(score)
     left = max(point.deviance - float(step @ score), 0.0)
-    dispersion = misfit.dispersion(wide.model, left)
-    if misfit.least_dispersion < 1:  # The offered links were picked for soaking up noise.
-        dispersion = min(misfit.dispersion(old, point.deviance), 2 * dispersion)
-    bar = edge_cut(misfit, old, settings.false_edge_risk) * dispersion
+    dispersion = objective.dispersion(wide.model, left)
+    if not objective.level.counted:  # The offered links were picked for soaking up noise.
+        dispersion = min(objective.dispersion(old, point.deviance), 2 * dispersion)
+    bar = edge_cut(objective, old, settings.false_edge_risk) * dispersion
     estimate, kept = wide.model.parameters + step, np.ones(len(step), dtype=bool)
     for block in known.blocks:
         own = block.positions
         estimate[own], kept[own] = _eliminate(
             block, invert(solver.factors.pop(0)), wide.model, estimate[own], bar, any_order
         )
-    kept_coefficients, _, kept_links = wide.model.split(kept)
+    kept_coefficients, _, _, kept_links = (kept[block] for block in wide.model.blocks)
     family = replace(old.family, coefficients=wide.model.family.coefficients[kept_coefficients])
     plain = replace(old.on(wide.model.spread(kept_links) != 0), family=family)
-    start = min(map(misfit.evaluate, [plain.at(estimate[kept]), plain]), key=lambda p: p.deviance)
+    start = min(
+        map(objective.evaluate, [plain.at(estimate[kept]), plain]), key=lambda p: p.deviance
+    )
     return start, known.restricted(start.model, kept)
 
 

@@ -30,15 +30,22 @@ class Tangent:
     terms: list[tuple[Operator, Operator]]
     columns: list[Array]
 
-    def push(self, shift: Array, coefficients: Array) -> Array:
+    def jvp(self, shift: Array, coefficients: Array) -> Array:
         """The change in H for these changes in S and in the coefficients."""
         change = np.tensordot(coefficients, self.columns, axes=1)
         return np.asarray(change + sum(left @ shift @ right for left, right in self.terms))
 
-    def pull(self, gradient: Array) -> tuple[Array, Array]:
-        """A gradient in H as gradients in S and in the coefficients: the adjoint of `push`."""
+    def vjp(self, gradient: Array) -> tuple[Array, Array]:
+        """A gradient in H as gradients in S and in the coefficients: the adjoint of `jvp`."""
         shift = sum(left.T @ gradient @ right.T for left, right in self.terms)
         return np.asarray(shift), np.array([np.vdot(c, gradient) for c in self.columns])
+
+    push, pull = jvp, vjp  # OLD
+
+    def scaled(self, rows: Array) -> "Tangent":
+        """The derivative of diag(rows) H."""
+        terms = [(rows[:, None] * left, right) for left, right in self.terms]
+        return Tangent(terms, [rows[:, None] * column for column in self.columns])
 
 
 @dataclass(frozen=True, eq=False)

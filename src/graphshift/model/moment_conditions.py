@@ -1,18 +1,17 @@
 """What a problem says about H, whatever the experiment, in the form that the joint fit takes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.filter import FilterFit
+from graphshift.model.noise_level import MAX_OVERDISPERSION, NoiseLevel, NoiseSource
 from graphshift.model.objective import COARSE, Objective, covariance_terms
 from graphshift.model.parameters import Model
 from graphshift.model.terms import Covariance, Regression, RegressionTerm
-
-MAX_ALLOWANCE = 10.0  # Processes that disagree more than this are not merely noisy.
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,29 +27,45 @@ class MomentConditions:
     """Rough weights, where the experiment gives them before it gives H."""
     variances: Array
     """Where the model's variances start."""
-    least_dispersion: float = 1.0
-    """1 when the sample counts tell the noise level; less when the fit must."""
-    allowance: Callable[[], float | None] = lambda: 1.0
-    """The misfit that a free H leaves, as a multiple of the nominal; None if it leaves none."""
-    negligible: float = 0.0
-    """A misfit up to this may be mere rounding, in data that came with no sample count."""
+    noise: NoiseLevel = field(default_factory=NoiseLevel)
+    least_dispersion: float = 1.0  # OLD
+    allowance: Callable[[], float | None] | None = None  # OLD
+    negligible: float = 0.0  # OLD
     suspects: str = ""
     """What to look into when no network fits."""
     sign_fixed: bool = False
+    unit_gain: bool = False
+    """H was given as it stands, so where self-loops leave its gain open, that is 1."""
     first_fit: FilterFit | None = None
 
-    def misfit(self, floor: float, model: Model | None = None) -> Objective:
-        terms = covariance_terms(self.covariances, floor, model)
-        return Objective([*terms, *map(RegressionTerm, self.regressions)], self.least_dispersion)
+    def __post_init__(self) -> None:  # OLD
+        if (allowance := self.allowance) is not None:
+            source = NoiseSource.COUNTS
+            if self.least_dispersion < 1:
+                source = NoiseSource.DISAGREEMENT if allowance() else NoiseSource.RESIDUALS
+            noise = NoiseLevel(
+                source, self.least_dispersion, self.negligible, lambda: allowance() or 1.0
+            )
+            object.__setattr__(self, "noise", noise)
+        elif not self.noise.counted:
+            object.__setattr__(self, "least_dispersion", min(self.noise.least, 0.99))
+            object.__setattr__(self, "negligible", self.noise.rounding)
+
+    def objective(self, shrinkage: float, model: Model | None = None) -> Objective:
+        """The deviance, weighted by what `model` predicts, or else by what was measured."""
+        terms = covariance_terms(self.covariances, shrinkage, model)
+        return Objective([*terms, *map(RegressionTerm, self.regressions)], self.noise)
+
+    misfit = objective  # OLD
 
     @property
     def contradictory(self) -> bool:
         """Whether no filter at all, sparse or not, fits every process."""
-        return self.least_dispersion >= 1 and (self.allowance() or 1.0) > MAX_ALLOWANCE
+        return self.noise.overdispersion() > MAX_OVERDISPERSION
 
     @cached_property
     def coarse(self) -> Objective:
-        return self.misfit(COARSE)
+        return self.objective(COARSE)
 
     @cached_property
     def error_shape(self) -> tuple[Array, Array]:
@@ -63,7 +78,7 @@ class MomentConditions:
     @property
     def least_noise(self) -> float:
         """The least factor on the error that `error_shape` gives; 0 where that is only a shape."""
-        return 0.0 if self.covariances else float(np.sqrt(self.least_dispersion))
+        return 0.0 if self.covariances else float(np.sqrt(self.noise.least))
 
     def in_user_units(self, matrix: Array) -> Array:
         return self.units[:, None] * matrix / self.units

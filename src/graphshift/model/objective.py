@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.model.noise_level import NoiseLevel
 from graphshift.model.parameters import Model
 from graphshift.model.terms import (
     Covariance,
@@ -14,8 +15,8 @@ from graphshift.model.terms import (
     Term,
 )
 
-COARSE = 0.3  # The floor for a rough model: it gives a wide basin.
-FINE = 0.003  # The floor for a good model: far more precise, yet above a rounding to 4 digits.
+COARSE = 0.3  # The shrinkage for a rough model: it gives a wide basin.
+FINE = 0.003  # The shrinkage for a good model: far more precise, yet above a rounding to 4 digits.
 LOUDER = 2.0  # No sampling error makes a covariance this many times too small.
 FAR_BELOW = 1e10  # A direction this much quieter than the median node was not measured.
 ROUNDING = 1e-14  # The relative error of a covariance that was formed in double precision.
@@ -32,14 +33,15 @@ class Point:
 
     @property
     def score(self) -> Array:
-        return self.model.pull(self.in_filter, self.in_variances)
+        return self.model.vjp(self.in_filter, self.in_variances)
 
 
 class Objective:
     """The deviance of models, with weights that stay fixed so that models can be compared."""
 
-    def __init__(self, terms: Sequence[Term], least_dispersion: float) -> None:
-        self.terms, self.least_dispersion = terms, least_dispersion
+    def __init__(self, terms: Sequence[Term], level: NoiseLevel) -> None:
+        self.terms, self.level = terms, level
+        self.least_dispersion = level.least  # OLD
         self.expected = sum(term.expected for term in terms)
         self.dof = sum(term.dof for term in terms)
 
@@ -80,16 +82,16 @@ class Objective:
 
     def dispersion(self, model: Model, deviance: float) -> float:
         """The factor on every nominal variance: what the model cannot explain counts as noise."""
-        return max(self.ratio(model, deviance), self.least_dispersion)
+        return max(self.ratio(model, deviance), self.level.least)
 
 
 def covariance_terms(
-    covariances: Sequence[Covariance], floor: float, model: Model | None = None
+    covariances: Sequence[Covariance], shrinkage: float, model: Model | None = None
 ) -> list[CovarianceTerm]:
     """Terms weighted by the covariances that `model` predicts, or else by the measured ones.
 
-    The floor is a share of the pooled covariance, which covers the directions that one process
-    barely excites, plus the same share of its median eigenvalue, which covers those that H damps.
+    Each is shrunk towards the pooled covariance, which covers the directions that one process
+    barely excites, plus its median eigenvalue times I, which covers those that H damps.
     """
     if not covariances:
         return []
@@ -100,7 +102,7 @@ def covariance_terms(
     typical = np.median(
         values[values > min(ROUNDING * values[-1], np.median(pooled.diagonal()) / FAR_BELOW)]
     )
-    shape = floor * (pooled + typical * np.eye(len(pooled)))
+    shape = shrinkage * (pooled + typical * np.eye(len(pooled)))
     rounding = ROUNDING * len(pooled) * np.diag(pooled.diagonal() + np.median(pooled.diagonal()))
     return [
         CovarianceTerm(data, reference, power * (shape + np.sqrt(data.samples) * rounding))

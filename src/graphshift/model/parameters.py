@@ -1,20 +1,32 @@
-"""A candidate answer: a sparse network, a filter on it, and the variances beside them."""
+"""A candidate answer: a sparse network, a filter on it, and what else shapes the measurements."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.model.families import Family, Tangent
 from graphshift.model.space import Space
 
 
+class Blocks(NamedTuple):
+    """Where each block lies in a model's vector of parameters."""
+
+    coefficients: slice
+    variances: slice
+    gains: slice
+    weights: slice
+
+
+def _off() -> Array:
+    return np.zeros(0)
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Its parameters run: the coefficients, the variances, then the weights of the links."""
+    """H = diag(exp(gains)) f(S). A block that is switched off is empty."""
 
     space: Space
     family: Family
@@ -23,15 +35,30 @@ class Model:
     rows: Indices
     columns: Indices
     weights: Array
+    gains: Array = field(default_factory=_off)
+    """N: the logarithm of each sensor's gain."""
+    drifts: Array = field(default_factory=_off)
+    """M x N: the logarithm of its further gain in each process. They act on the data."""
+    loadings: Array = field(default_factory=_off)
+    """N x R: the directions in which hidden causes move the outputs. They act on the weights."""
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        ends = np.cumsum([0, *map(len, self._values)]).tolist()
+        return Blocks(*map(slice, ends[:-1], ends[1:]))
+
+    @property
+    def _values(self) -> tuple[Array, ...]:
+        return self.family.coefficients, self.variances, self.gains, self.weights
+
+    @property
+    def parameters(self) -> Array:
+        return np.concatenate(self._values)
 
     @property
     def first_link(self) -> int:
         """The position of the first weight among the parameters."""
-        return len(self.family.coefficients) + len(self.variances)
-
-    @property
-    def parameters(self) -> Array:
-        return np.concatenate([self.family.coefficients, self.variances, self.weights])
+        return int(self.blocks.weights.start)
 
     @cached_property
     def support(self) -> Mask:
@@ -43,11 +70,16 @@ class Model:
 
     @cached_property
     def filter(self) -> Array:
-        return self.family.filter(self.shift)
+        filter = self.family.filter(self.shift)
+        return np.exp(self.gains)[:, None] * filter if len(self.gains) else filter
 
     @cached_property
     def tangent(self) -> Tangent:
-        return self.family.tangent(self.shift, self.filter)
+        """The derivative of H in S and in the coefficients."""
+        if not len(self.gains):
+            return self.family.tangent(self.shift, self.filter)
+        gains = np.exp(self.gains)
+        return self.family.tangent(self.shift, self.filter / gains[:, None]).scaled(gains)
 
     def spread(self, values: Array | Mask) -> Array:
         """One value for each link, laid out N x N."""
@@ -55,24 +87,25 @@ class Model:
         matrix[self.rows, self.columns] = values
         return matrix
 
-    def split(self, parameters: NDArray[Any]) -> list[NDArray[Any]]:
-        return np.split(parameters, [len(self.family.coefficients), self.first_link])
-
-    def push(self, step: Array) -> tuple[Array, Array]:
+    def jvp(self, step: Array) -> tuple[Array, Array]:
         """A step in the parameters as changes in H and in the variances, to first order."""
-        coefficients, variances, weights = self.split(step)
-        return self.tangent.push(self.space.matrix(self.spread(weights)), coefficients), variances
+        coefficients, variances, gains, weights = (step[block] for block in self.blocks)
+        change = self.tangent.jvp(self.space.matrix(self.spread(weights)), coefficients)
+        return change + gains[:, None] * self.filter if len(gains) else change, variances
 
-    def pull(self, in_filter: Array, in_variances: Array) -> Array:
+    def vjp(self, in_filter: Array, in_variances: Array) -> Array:
         """Gradients in H and in the variances as one gradient in the parameters."""
-        in_shift, in_coefficients = self.tangent.pull(in_filter)
-        in_weights = self.space.pull(in_shift)[self.rows, self.columns]
-        return np.concatenate([in_coefficients, in_variances, in_weights])
+        in_shift, in_coefficients = self.tangent.vjp(in_filter)
+        in_gains = np.einsum("ij,ij->i", in_filter, self.filter)[: len(self.gains)]
+        in_weights = self.space.vjp(in_shift)[self.rows, self.columns]
+        return np.concatenate([in_coefficients, in_variances, in_gains, in_weights])
+
+    push, pull = jvp, vjp  # OLD
 
     def at(self, parameters: Array) -> "Model":
-        coefficients, variances, weights = self.split(parameters)
+        coefficients, variances, gains, weights = (parameters[block] for block in self.blocks)
         family = replace(self.family, coefficients=coefficients)
-        return replace(self, family=family, variances=variances, weights=weights)
+        return replace(self, family=family, variances=variances, gains=gains, weights=weights)
 
     def on(self, support: Mask) -> "Model":
         """The same model with these links, in row order; a new link has the weight 0."""

@@ -36,10 +36,12 @@ class Space:
         full = weights + np.tril(weights, -1).T if self.symmetric else weights
         return full - np.diag(full.sum(axis=1)) if self.balanced else full
 
-    def pull(self, gradient: Array) -> Array:
+    def vjp(self, gradient: Array) -> Array:
         """A gradient in the matrix as one in the weights: the adjoint of `matrix`."""
         full = gradient - gradient.diagonal()[:, None] if self.balanced else gradient
         return full + np.tril(full.T, -1) if self.symmetric else full
+
+    pull = vjp  # OLD
 
     def entries(self, rows: Indices, columns: Indices) -> Entries:
         """The entries that these links touch, and `matrix` as a map from links to entries."""

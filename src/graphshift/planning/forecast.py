@@ -15,7 +15,6 @@ from graphshift.errors import NotIdentifiableError, TooLargeError
 from graphshift.estimate import Reason
 from graphshift.filter import check_design
 from graphshift.filter.inputs import EXACT_SAMPLES
-from graphshift.filter.words import with_labels
 from graphshift.planning.gap import spectral_gap
 from graphshift.planning.records import Plan, PlanOptions, Proposal
 from graphshift.planning.rehearsal import NETWORKS, rehearse
@@ -82,7 +81,7 @@ def _forecast(proposal: Proposal, guess: PlanOptions, progress: Progress) -> Pla
     try:
         design = check_design(proposal.covariances, seed=guess.seed)
     except NotIdentifiableError as error:
-        message = with_labels(error.detail, proposal.nodes)
+        message = error.labelled(proposal.nodes).detail
         return answer(Reason(error.code, message), identifiable=False)
     least = _least_samples(proposal, guess.seed, progress)
 

@@ -6,10 +6,10 @@ from itertools import repeat
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.model.objective import FINE
 
 MAX_PATCH = 48  # Nodes.
 PATCH_WORK = 5e5  # Processes x edges^2 of a patch: about a tenth of a second.
+FAINTEST = 0.003  # Of a node's variance: the fit leans on no quieter direction.
 CROWDED = 0.3  # A patch keeps the mean degree, unless that would make it denser than this.
 
 
@@ -55,5 +55,5 @@ def visibility(covariances: Sequence[Array], noise: float) -> Array:
 def _inverses(covariances: Sequence[Array], noise: float) -> list[Array]:
     """With the sensor noise, and the floor under which the joint fit looks no further."""
     variances = np.mean([c.diagonal() for c in covariances], axis=0)
-    floor = np.diag(FINE * variances + noise**2 * variances.mean())
+    floor = np.diag(FAINTEST * variances + noise**2 * variances.mean())
     return [np.linalg.inv(c + floor) for c in covariances]

@@ -8,12 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import chdtri, log_ndtr
 
 from graphshift.aliases import Array, Indices
-from graphshift.fit.standard_errors import precision
+from graphshift.fit.power import expected_z_scores
 from graphshift.model.families import Family, Heat, Iir, Polynomial
-from graphshift.model.objective import FINE, Objective, covariance_terms
-from graphshift.model.parameters import model_of
-from graphshift.model.space import Space
-from graphshift.model.terms import Covariance
 from graphshift.planning.patches import patch_size, patches, visibility
 from graphshift.planning.records import PlanOptions
 from graphshift.simulate.signals import COEFFICIENT_RANGE
@@ -64,23 +60,11 @@ def measure(
     covariances: Sequence[Array], shift: Array, family: Family, noise: float
 ) -> tuple[Array, float]:
     """The z-score of each edge from one sample of each process, and the audible share."""
-    size, filter = len(shift), family.filter(shift)
+    filter = family.filter(shift)
     pooled = np.mean(covariances, axis=0)
     signal = np.linalg.eigvalsh(filter @ pooled @ filter.T).clip(min=np.finfo(float).tiny)
     variance = noise**2 * signal.mean()
-
-    units = np.sqrt(pooled.diagonal())  # The joint fit works in these.
-    everywhere = np.ones(shift.shape, dtype=bool)
-    space = Space(everywhere, ~everywhere, symmetric=False, balanced=False, may_be_negative=True)
-    model = model_of(space, family, shift * units / units[:, None], variance / units**2)
-    data = []
-    for covariance in covariances:
-        inputs = covariance / np.outer(units, units)
-        outputs = model.filter @ inputs @ model.filter.T + np.diag(model.variances)
-        data.append(Covariance(outputs, inputs, samples=1.0, slot=slice(0, size)))
-    if not all(np.isfinite(own.outputs).all() for own in data):
-        raise np.linalg.LinAlgError("The filter overflows.")
-    z_scores = precision(model, Objective(covariance_terms(data, FINE), 1.0), 1.0).z_score
+    z_scores = expected_z_scores(covariances, shift, family, variance)
     return z_scores, float(np.mean(signal / (signal + variance)))
 
 
