@@ -5,28 +5,33 @@ the sources and the lags share them, and how large a weight is beside the noise.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import betaln, expit, log_expit, logit, stdtr
+from scipy.special import expit, log_expit, logit, stdtr
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.estimate import Estimate, FilterModel
-from graphshift.fit.rows import Row, search_rows, with_prior
+from graphshift.fit.rows import Row, RowPrior, search_rows
 from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.equations import Equations
+from graphshift.model.prior import (
+    EVEN,
+    first_rate,
+    learn_mixture,
+    mixed,
+    scale_factors,
+    source_rates,
+)
 from graphshift.model.settings import Settings
 
-ROUNDS = 5  # Of fitting and learning the prior, which settles in about three.
-FLAT = 1e-10  # The ridge of a forced column, relative to its size: no prior to speak of.
-LEAST_SLAB = 4.0  # In sampling variances. A prior much narrower would not tell edges from none.
-MOMENT = 3.0  # The second moment of the prior b^2 N(b; 0, 1).
-LAG_PRIOR = 4.0  # Edges, spread evenly over the lags before any is seen.
-NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
-CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
+ROUNDS = 4  # Of searching and learning the prior, which settles in about three.
+EM_STEPS = 6  # In each round, with the evidence held.
+SUSPECT = 6.0  # A squared z-score below this vouches for nothing, however robust.
+FLAT = 1e-10  # What is left of a sample's own weight when a column rests on it alone.
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class RowPosterior:
     """What the equations say of each column. Every array is N x D, but `noise`."""
 
@@ -57,30 +62,49 @@ def row_posterior(
     count, sources = len(equations.samples), equations.sources
     is_edge = (sources >= 0) & (sources != np.arange(count)[:, None])
     fixed = _fixed_prior(equations, settings, is_edge)
-    free, positive = (
-        np.isfinite(fixed),
-        (sources >= 0) & np.full((count, 1), settings.signed is False),
-    )
-    support = (fixed == np.inf) | (free & (False if start is None else start))
-    sizes = np.maximum(equations.sizes, FLAT * equations.sizes.max() + np.finfo(float).tiny)
-    unit = sizes / equations.samples[:, None].clip(min=1)
-    rates, slab = np.full((count, count), 1 / max(count, 4)), 1.0
-    lag, chances = np.unique(equations.lags, return_inverse=True)[1], np.zeros(fixed.shape)
-    for _ in range(rounds):
-        at_lag = np.bincount(lag, chances.sum(axis=0)) + LAG_PRIOR / (lag.max() + 1)
-        log_prior = fixed + is_edge * (
-            logit(rates)[:, sources] + np.log(at_lag / at_lag.sum())[lag]
-        )
-        ridge = np.where(free, MOMENT * unit / slab, FLAT * sizes)
-        rows = search_rows(equations, support, log_prior, ridge, positive, tick)
-        found = _graded(equations, {row.node: _grade(row, equations, log_prior) for row in rows})
+    learnt = np.isfinite(fixed) & is_edge
+    support = (fixed == np.inf) | (np.isfinite(fixed) & (False if start is None else start))
+    lag = np.unique(equations.lags, return_inverse=True)[1]
+    first = fixed + is_edge * (logit(first_rate(count)) - np.log(lag.max() + 1))
+    prior = RowPrior(first, EVEN, (sources >= 0) & (settings.signed is False))
+    for later in reversed(range(rounds)):
+        rows = {
+            r.node: _grade(r, equations, prior)
+            for r in search_rows(equations, support, prior, tick)
+        }
+        *fields, squares, share = map(np.array, zip(*map(rows.pop, range(count)), strict=True))
+        found = RowPosterior(*fields)
         support = found.support
-        rates = _source_rates(*(_by_pair(m, sources) for m in (found.log_odds, fixed)))
-        chances = expit(found.log_odds) * (free & is_edge)
-        relative = (found.weight**2 + found.std_error**2) * unit / found.noise[:, None]
-        slab = (np.sum(chances * relative) + 1) / (chances.sum() + 1)
-        slab = float(max(slab, LEAST_SLAB / np.median(equations.samples)))
+        if later:
+            factors = scale_factors(squares[learnt], share[learnt])
+            prior = _learn(prior, found.log_odds, factors, fixed, learnt, sources, lag)
     return found
+
+
+def _learn(
+    prior: RowPrior,
+    odds: Array,
+    factors: Array,
+    fixed: Array,
+    learnt: Mask,
+    sources: Indices,
+    lag: Indices,
+) -> RowPrior:
+    """The prior after some steps of EM. `factors` run over the `learnt` columns."""
+    count, (rows, columns) = len(odds), np.nonzero(learnt)
+    pair, mixture, own = rows * count + sources[columns], prior.mixture, prior.log_odds[learnt]
+    free = np.bincount(pair, minlength=count**2).reshape(count, count) > 0
+    rest = odds[learnt] - own - mixed(factors, mixture)  # What stand-ins take or give.
+    for _ in range(EM_STEPS):
+        chances = expit(own + mixed(factors, mixture) + rest)
+        mixture = learn_mixture(factors, mixture, chances)
+        by_pair = np.bincount(pair, chances, count**2).reshape(count, count).clip(max=1)
+        by_lag = np.bincount(lag[columns], chances, lag.max() + 1) + 1 / (lag.max() + 1)
+        own = logit(source_rates(by_pair, free).flat[pair]) + fixed[learnt]
+        own += np.log(by_lag / by_lag.sum())[lag[columns]]
+    log_odds = prior.log_odds.copy()
+    log_odds[learnt] = own
+    return replace(prior, log_odds=log_odds, mixture=mixture)
 
 
 def _fixed_prior(equations: Equations, settings: Settings, is_edge: Mask) -> Array:
@@ -98,27 +122,22 @@ def _fixed_prior(equations: Equations, settings: Settings, is_edge: Mask) -> Arr
     return prior if equations.forced is None else np.where(equations.forced, np.inf, prior)
 
 
-def _grade(row: Row, equations: Equations, log_prior: Array) -> tuple[object, ...]:
-    """One row of each field of `RowPosterior`."""
-    present, sources = np.isin(np.arange(len(row.weight)), row.support), equations.sources
-    toggles, gains = with_prior(row, log_prior[row.node])
-    variance = row.variance
+def _grade(row: Row, equations: Equations, prior: RowPrior) -> tuple[object, ...]:
+    """One row of each field of `RowPosterior`, then of the squares and the shares."""
+    present, sources = np.zeros(len(row.weight), dtype=bool), equations.sources
+    present[row.support] = True
+    inflation = _overdispersion(row, equations) if equations.heteroscedastic else 1.0
+    squares, error = row.squares / inflation, np.sqrt(row.variance * inflation)
+    toggles = row.toggles
     if equations.heteroscedastic:
-        inflation = _overdispersion(row, equations)
-        toggles, variance = toggles - (1 - 1 / inflation) * row.fit, variance * inflation
-    gains[sources[row.support, None] == sources] = -np.inf  # Another lag is the same edge.
-    dropped, added = np.nonzero(gains > NEGLIGIBLE)
-    odds = log_odds(present, toggles, Exchanges(row.support[dropped], added, gains[dropped, added]))
+        nominal, robust = (scale_factors(own, row.share) for own in (row.squares, squares))
+        toggles = toggles + mixed(robust, prior.mixture) - mixed(nominal, prior.mixture)
+    dropped, added, gain = vars(row.exchanges).values()
+    other = sources[dropped] != sources[added]  # Another lag is the same edge.
+    odds = log_odds(present, toggles, Exchanges(dropped[other], added[other], gain[other]))
     spare = max(equations.samples[row.node] + equations.noise_samples - len(row.support), 1)
-    error = np.sqrt(variance)
     p_value = 2 * stdtr(spare, -np.abs(row.weight) / error)
-    return present, row.weight, error, odds, p_value, row.noise
-
-
-def _graded(equations: Equations, rows: dict[int, tuple[object, ...]]) -> RowPosterior:
-    columns = zip(*(rows[node] for node in range(len(equations.samples))), strict=True)
-    fields = RowPosterior.__dataclass_fields__
-    return RowPosterior(**{k: np.array(v) for k, v in zip(fields, columns, strict=True)})
+    return present, row.weight, error, odds, p_value, row.noise, squares, row.share
 
 
 def _overdispersion(row: Row, equations: Equations) -> Array:
@@ -128,7 +147,7 @@ def _overdispersion(row: Row, equations: Equations) -> Array:
     that one coincidence cannot vouch for itself.
     """
     inflation = np.ones(len(row.weight))
-    tested = np.union1d(row.support, np.flatnonzero(row.log_bayes > 0))
+    tested = np.union1d(row.support, np.flatnonzero(row.squares > SUSPECT))
     root = 1.0 if equations.weights is None else np.sqrt(equations.weights[:, [row.node]])
     inside, columns = (equations.regressors[:, own] * root for own in (row.support, tested))
     dual = inside @ row.inverse
@@ -155,21 +174,6 @@ def _by_pair(log_odds: Array, sources: Indices) -> Array:
     np.add.at(absent, sources[own], log_expit(-bounded))
     with np.errstate(divide="ignore"):
         return np.asarray(np.maximum(np.log(-np.expm1(absent)) - absent, largest).T)
-
-
-def _source_rates(scores: Array, fixed: Array) -> Array:
-    """N x N: the prior chance of each edge, given how many other edges its source has.
-
-    The rates of the sources follow a beta law, whose concentration is the likeliest.
-    """
-    free = (np.abs(fixed) < CERTAIN) & ~np.eye(len(scores), dtype=bool)
-    chances = expit(scores) * free
-    edges, pairs = chances.sum(axis=0), free.sum(axis=0)
-    mean = (edges.sum() + 1) / (pairs.sum() + max(len(scores), 4))
-    a = CONCENTRATIONS[:, None]
-    b = a * (1 - mean) / mean
-    best = (betaln(a + edges, b + pairs - edges) - betaln(a, b)).sum(axis=1).argmax()
-    return np.asarray((a[best] + edges - chances) / (a[best] + b[best] + pairs - free))
 
 
 def edges_of(found: RowPosterior, equations: Equations, settings: Settings) -> Estimate:

@@ -1,0 +1,55 @@
+"""The prior over edges and their sizes, and how it is learnt from the data (empirical Bayes)."""
+
+import numpy as np
+from scipy.special import betaln
+
+from graphshift.aliases import Array, Mask
+
+SCALES = 3.0 * 5.0 ** np.arange(5)  # In sampling variances: from barely visible to unmistakable.
+EVEN = np.full(len(SCALES), 1 / len(SCALES))
+CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
+FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
+
+
+def scale_factors(squares: Array, share: Array) -> Array:
+    """K x ...: for each of `SCALES`, the log Bayes factor of an edge whose z-score has this square.
+
+    An edge of almost no weight is no edge, so its prior is b^2 N(b; 0, scale) (Johnson and Rossell,
+    2012). `share` is the part of its information that the other edges leave it.
+    """
+    g = np.multiply.outer(SCALES, share)
+    shrunk = squares * (g / (1 + g))
+    return np.asarray(shrunk / 2 + np.log((1 + shrunk) / ((1 + g) * np.sqrt(1 + g))))
+
+
+def mixed(factors: Array, mixture: Array) -> Array:
+    """The log Bayes factor under a mixture of the scales, whose K shares sum to 1."""
+    top = factors.max(axis=0)
+    return np.asarray(top + np.log(np.tensordot(mixture, np.exp(factors - top), axes=1)))
+
+
+def learn_mixture(factors: Array, mixture: Array, chances: Array) -> Array:
+    """One step of EM for the shares of the scales (Stephens, 2017), from K x M factors."""
+    shares = mixture[:, None] * np.exp(factors - mixed(factors, mixture))
+    counts = shares @ chances + EVEN
+    return np.asarray(counts / counts.sum())
+
+
+def first_rate(nodes: int) -> float:
+    """The chance of an edge before any data."""
+    return 1 / max(nodes, FEWEST_NODES)
+
+
+def source_rates(chances: Array, free: Mask) -> Array:
+    """N x N: the prior chance of each edge, given how many other edges its source has.
+
+    The rates of the sources follow a beta law, whose concentration is the likeliest. Only the
+    `free` pairs count.
+    """
+    chances = chances * free
+    edges, pairs = chances.sum(axis=0), free.sum(axis=0)
+    mean = (edges.sum() + 1) / (pairs.sum() + 1 / first_rate(len(chances)))
+    a = CONCENTRATIONS[:, None]
+    b = a * (1 - mean) / mean
+    best = (betaln(a + edges, b + pairs - edges) - betaln(a, b)).sum(axis=1).argmax()
+    return np.asarray((a[best] + edges - chances) / (a[best] + b[best] + pairs - free))
