@@ -7,7 +7,6 @@ async with receive(request) as body:
 import asyncio
 import hashlib
 import logging
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -22,8 +21,7 @@ from starlette.requests import Request
 from graphshift import limits
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError, UnavailableError
-from graphshift.io import Upload, arrival, read_json, read_parts
-from graphshift.io.arrival import Arrival
+from graphshift.io import Upload, read_json, read_parts
 from graphshift.io.messages import quote
 from graphshift.io.names import has_table_suffix
 from graphshift.options import Options
@@ -114,8 +112,6 @@ class _Form:
     def __init__(self, files: ExitStack, fingerprinted: bool) -> None:
         self.body = Body()
         self._digests: list[hashlib._Hash] | None = [] if fingerprinted else None
-        self._arrival: Arrival | None = None
-        self._counts: Counter[str] = Counter()
         self._files = files
         self._name, self._value = bytearray(), bytearray()  # Of the header being read.
         self._disposition = b""
@@ -167,36 +163,22 @@ class _Form:
             raise InvalidInputError(f"Part {len(self.body.parts) + 1} of the form has no name.")
         name = names[b"name"].decode(errors="replace")
         filename = names.get(b"filename", b"").decode(errors="replace")
-        upload = Upload(filename or name, self._temporary_file())
-        self.body.parts.append((name, upload))
-        self._arrival = None
-        self._counts[name] += 1
-        if name in arrival.FIELDS and self._counts[name] <= limits.MAX_PROCESSES:
-            self._arrival = Arrival(name, upload, self._temporary_file())
-            self._files.callback(self._arrival.close)
-        if self._digests is not None:
-            self._digests.append(hashlib.sha256())
-
-    def _temporary_file(self) -> BinaryIO:
         file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
         self._files.callback(_discard, file)
-        return cast(BinaryIO, file)
+        self.body.parts.append((name, Upload(filename or name, cast(BinaryIO, file))))
+        if self._digests is not None:
+            self._digests.append(hashlib.sha256())
 
     def _write(self, data: bytes, start: int, end: int) -> None:
         if self._digests:
             self._digests[-1].update(memoryview(data)[start:end])
-        if self._arrival:
-            self._arrival.write(data, start, end)
-        else:
-            self.body.parts[-1][1].file.write(memoryview(data)[start:end])
+        self.body.parts[-1][1].file.write(memoryview(data)[start:end])
 
     def _end_part(self) -> None:
         name, upload = self.body.parts[-1]
-        if self._arrival:
-            self.body.parts[-1] = name, self._arrival.finish()
         text = upload.rewound().read(MAX_PATH).decode(errors="replace")
         upload.file.seek(0)
-        if upload.name == name and "\n" not in text and has_table_suffix(text):
+        if upload.name == name != "name" and "\n" not in text and has_table_suffix(text):
             raise InvalidInputError(
                 f"The part {quote(name)} holds {quote(text)}, the name of a file and not its "
                 "content. With curl, put an @ before the name."

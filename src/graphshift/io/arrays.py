@@ -12,7 +12,7 @@ from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import clip, decoding, quote
 from graphshift.io.source import Upload
-from graphshift.io.table import CHUNK_CELLS, Table, check_held, head_rows
+from graphshift.io.table import CHUNK_CELLS, Chunk, Side, Table, check_held, head_rows
 from graphshift.limits import MAX_UPLOAD_BYTES
 
 NUMERIC_KINDS = "biuf"
@@ -29,24 +29,35 @@ def array_table(value: Any) -> Table:
             "table for each process, or put the array in a bundle."
         )
     matrix = array.reshape(-1, 1) if array.ndim < 2 else array
-    return sliced_table(len(matrix), matrix.shape[1], lambda start, stop: matrix[start:stop])
+    return sliced_table(len(matrix), matrix.shape[1], lambda start, stop: (matrix[start:stop], {}))
 
 
-def sliced_table(rows: int, width: int, read: Callable[[int, int], NDArray[Any]]) -> Table:
-    """The table whose rows from `start` to `stop` are `read(start, stop)`."""
+def sliced_table(
+    rows: int,
+    width: int,
+    read: Callable[[int, int], tuple[NDArray[Any], Side]],
+    first: int | None = None,
+    cells: int = CHUNK_CELLS,
+) -> Table:
+    """The table whose rows from `start` to `stop` are `read(start, stop)`.
+
+    Its head has `first` rows, and each later chunk about `cells` numbers.
+    """
     if not rows or not width:
-        raise InvalidInputError("the table is empty.")
-    first, step = min(rows, head_rows(width)), max(1, CHUNK_CELLS // width)
+        raise InvalidInputError("the table holds no numbers.")
+    first, step = min(rows, first or head_rows(width)), max(1, cells // width)
     check_held(first * width)
 
-    def numbers(start: int, stop: int) -> Array:
+    def chunk(start: int, stop: int) -> Chunk:
+        values, side = read(start, min(stop, rows))
         with np.errstate(all="ignore"):
-            return np.asarray(read(start, min(stop, rows)), dtype=float)
+            return np.asarray(values, dtype=float), side
 
-    def rest() -> Iterator[Array]:
-        return (numbers(start, start + step) for start in range(first, rows, step))
+    def rest() -> Iterator[Chunk]:
+        return (chunk(start, start + step) for start in range(first, rows, step))
 
-    return Table(numbers(0, first), rest if first < rows else None)
+    head, side = chunk(0, first)
+    return Table(head, rest if first < rows else None, side=side)
 
 
 def as_numbers(value: Any) -> NDArray[Any]:
@@ -116,12 +127,10 @@ def read_npy(upload: Upload) -> NDArray[Any]:
         return np.asarray(npy.read_array(upload.rewound(), allow_pickle=False))
 
 
-def npy_table(upload: Upload) -> Table:
-    """The table in an npy file, read a few rows at a time."""
+def npy_rows(upload: Upload) -> Callable[[int, int], NDArray[Any]]:
+    """A function that reads the rows from `start` to `stop` of a vector or a matrix."""
     shape, by_columns, dtype = _npy_header(upload)
-    if len(shape) != 2 or dtype.kind not in NUMERIC_KINDS:
-        return array_table(read_npy(upload))
-    (rows, width), origin = shape, upload.file.tell()
+    rows, width, origin = shape[0], math.prod(shape[1:]), upload.file.tell()
 
     def run(first: int, count: int) -> NDArray[Any]:
         upload.file.seek(origin + first * dtype.itemsize)
@@ -131,6 +140,15 @@ def npy_table(upload: Upload) -> Table:
         if by_columns and stop - start < rows:
             return np.array([run(c * rows + start, stop - start) for c in range(width)]).T
         flat = run(start * width, (stop - start) * width)
-        return flat.reshape(-1, width, order="F" if by_columns else "C")
+        return flat.reshape(-1, *shape[1:], order="F" if by_columns else "C")
 
-    return sliced_table(rows, width, read)
+    return read
+
+
+def npy_table(upload: Upload) -> Table:
+    """The table in an npy file, read a few rows at a time."""
+    shape, _, dtype = _npy_header(upload)
+    if len(shape) != 2 or dtype.kind not in NUMERIC_KINDS:
+        return array_table(read_npy(upload))
+    read = npy_rows(upload)
+    return sliced_table(shape[0], shape[1], lambda start, stop: (read(start, stop), {}))

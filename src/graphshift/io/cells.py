@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from graphshift.errors import InvalidInputError
-from graphshift.io.messages import listing, quote
+from graphshift.io.messages import quote
 
 # How R, pandas, MATLAB, SAS, databases and spreadsheets write a missing value.
 GAPS = (
@@ -15,9 +15,10 @@ GAPS = (
 _GAPS = frozenset(GAPS)
 UNNAMED = ("", "Unnamed: 0")  # The header of row names, also after pandas read them as a column.
 DECISIVE_VOTES = 20  # So many cells with one decimal mark are not slips.
+MAX_LEVELS = 6  # A column of doses may hold so many numbers beside a word such as 'vehicle'.
 
 _CODE = re.compile(r"\d+(\.\d\d?)?")
-_QUANTITY = re.compile(r"\W*\d[\d.,]*+\D*")
+_QUANTITY = re.compile(r"\W*\d[\d.,]*+\D+|\W+\d[\d.,]*")
 
 
 def _number_pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -70,27 +71,24 @@ def mirrors(row: Sequence[str], side: Sequence[str]) -> bool:
     return distinct and is_corner and {*side} <= {*row[1:]} and are_labels
 
 
-def names_rows(header: Sequence[str], column: Sequence[str]) -> bool:
-    """Whether the last column holds the labels of a matrix or of a vector."""
-    fits = len([*filter(None, header)]) <= 2 or {*column} <= {*header}
-    return len(header) > 1 and fits and len({*column}) == len(column) and are_names(column)
-
-
-def are_names(column: Sequence[str]) -> bool:
-    """Mostly text; or codes, such as '06-07' among '12' and '13'."""
-    names = sum(map(is_name, column))
-    codes = len({*column}) == len(column) and all(c.isdigit() or is_name(c) for c in column)
-    return 2 * names > len(column) or (codes and names > 1)
-
-
-def are_remarks(column: Iterable[str]) -> bool:
-    """Whether a column holds words or dates, and nothing meant as a number, like '12 mV'."""
-    words = (not is_number(c) and not _QUANTITY.fullmatch(c) for c in column if not is_gap(c))
-    return next(words, False) and all(words)
-
-
-def remarks_note(labels: list[str]) -> list[str]:
-    return [f"left out the text in {listing(labels)}, which is not a node"] * bool(labels)
+def holds_text(column: Sequence[str], header: Sequence[str], is_first: bool) -> bool:
+    """Whether a column says what its rows are, rather than holding measurements and slips."""
+    if is_first and header and (header[0] in UNNAMED or mirrors(header, column)):
+        return True
+    filled = [cell for cell in column if not is_gap(cell)]
+    names = [cell for cell in filled if is_name(cell)]
+    if not names:
+        return False
+    words, numbers = {*names}, {*filled} - {*names}
+    if not is_first and 2 * sum(bool(_QUANTITY.fullmatch(w)) for w in words) > len(filled) > 1:
+        return False  # '12 mV' is a measurement, but a dose such as '10uM' repeats.
+    if len(names) == 1:
+        return not numbers
+    are_codes = len({*filled}) == len(filled) and all(map(str.isdigit, numbers))
+    are_levels = len(numbers) <= MAX_LEVELS and 2 * len(names) * len(numbers) >= len(filled)
+    return (
+        len(words) >= len(numbers) or (is_first and are_codes) or are_levels or numbers <= {*header}
+    )
 
 
 def number(cell: str, decimal: str = ".") -> float | None:

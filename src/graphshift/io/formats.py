@@ -1,6 +1,6 @@
 """The one door from anything that holds a table, a list of labels or a count."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
@@ -9,11 +9,13 @@ import numpy as np
 
 from graphshift.errors import InvalidInputError
 from graphshift.io.arrays import array_table, npy_table, read_npy
+from graphshift.io.cells import is_number
 from graphshift.io.containers import CONTAINERS, Container
 from graphshift.io.documents import is_json, read_document
-from graphshift.io.frames import frame_table, parquet_table
+from graphshift.io.frames import frame_table, parquet_table, polars_table
+from graphshift.io.labels import with_named_rows
 from graphshift.io.lines import read_rows
-from graphshift.io.messages import listing, quote
+from graphshift.io.messages import decoding, listing, quote
 from graphshift.io.names import field_of
 from graphshift.io.nodes import check_node_count
 from graphshift.io.source import Member, is_file, open_file
@@ -25,37 +27,63 @@ MAX_COUNT = 10**15  # Exact in a float, and more samples than anyone has.
 _LABEL_HEADERS = ("node", "nodes", "label", "labels", "name", "names", "id")
 
 
-def open_table(source: Any, files: ExitStack, field: str, depth: int = 0) -> Table:
-    """The table in an array, a frame or a file. `field` picks one from a file with several."""
+def open_table(source: Any, files: ExitStack, field: str, missing: Iterable[object] = ()) -> Table:
+    """The table in an array, a frame or a file.
+
+    `field` picks one from a file with several, and the words among `missing` are read as gaps.
+    """
+    words = {word for word in map(as_label, missing) if not is_number(word)}
+    return with_named_rows(_read(source, files, field, words, depth=0))
+
+
+def _read(source: Any, files: ExitStack, field: str, missing: Collection[str], depth: int) -> Table:
     if isinstance(source, Member):
         source = source.value
+    if hasattr(type(source), "lazy"):  # Polars.
+        return polars_table(source.lazy(), missing)
     if not is_file(source):
-        if hasattr(source, "to_pandas"):  # Polars, Arrow and xarray.
-            source = source.to_pandas()
-        return frame_table(source) if hasattr(source, "iloc") else array_table(source)
+        if hasattr(source, "to_pandas"):  # Arrow and xarray.
+            source = source.to_numpy() if hasattr(source, "to_frame") else source.to_pandas()
+        return frame_table(source, missing) if hasattr(source, "iloc") else _nested(source, missing)
     upload = open_file(source, files)
     match upload.format():
         case "npy":
             return npy_table(upload)
         case "parquet":
-            return parquet_table(upload)
+            return parquet_table(upload, files, missing)
         case "text" if is_json(upload):
-            return array_table(read_document(upload))
+            return _nested(read_document(upload), missing)
         case "text":
-            return read_text(upload)
+            return read_text(upload, missing)
         case kind if kind in CONTAINERS and depth < MAX_NESTING:
-            return _member_table(Container(upload, files), field, depth)
+            return _member_table(Container(upload, files), field, missing, depth)
     raise InvalidInputError("this is an archive inside an archive. Unpack it first.")
 
 
-def _member_table(container: Container, field: str, depth: int) -> Table:
+def _nested(value: Any, missing: Collection[str]) -> Table:
+    """An array; or as JSON holds a frame: columns by name, records, or rows that hold text."""
+    top = value[0] if isinstance(value, list) and value else None
+    cells = top if isinstance(top, list) else []
+    if not isinstance(top, dict) and not isinstance(value, dict) and str not in map(type, cells):
+        return array_table(value)
+    import pandas as pd
+
+    has_header = bool(cells) and all(isinstance(cell, str) for cell in cells)
+    with decoding("JSON"):
+        if cells and {*map(len, value)} != {len(cells)}:
+            raise InvalidInputError("the rows differ in length. Give every row the same columns.")
+        frame = pd.DataFrame(value[1:], columns=top) if has_header else pd.DataFrame(value)
+        return frame_table(frame, missing)
+
+
+def _member_table(container: Container, field: str, missing: Collection[str], depth: int) -> Table:
     """The member that is named for the field, or else the only one that is a table."""
 
     def named(wanted: str) -> list[str]:
         return [name for name in container.members if (field_of(name) or [""])[0] == wanted]
 
     def read(name: str) -> Table:
-        return open_table(container.open(name), container.files, field, depth + 1)
+        return _read(container.open(name), container.files, field, missing, depth + 1)
 
     names = named(field) or [name for name in container.members if name not in named("nodes")]
     if len(names) == 1:
@@ -74,7 +102,7 @@ def _member_table(container: Container, field: str, depth: int) -> Table:
     ((name, table),) = tables.items()
     if len(names) > 1:
         table.notes.append(f"read {quote(name)}, the only table in the file")
-    if table.columns is table.rows is None and len(named("nodes")) == 1:
+    if not (table.columns or table.side) and len(named("nodes")) == 1:
         labels = read_labels(container.open(named("nodes")[0]), container.files)
         if len(labels) == table.width:
             return replace(table, columns=labels, first_row=None, first_column=None)

@@ -1,16 +1,15 @@
-"""How a text table is laid out: its separator, its decimal mark, its header and its row names."""
+"""How a text table is laid out: its separator, its decimal mark, its header and its columns."""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
 from graphshift.io.messages import decoding, listing, quote
-from graphshift.io.nodes import is_counting
-from graphshift.io.table import Labels, as_label
+from graphshift.io.table import JUDGED_ROWS, Labels, as_label
 
 Row = list[str]
 
@@ -28,14 +27,13 @@ class Layout:
     """The number of lines above the first row of numbers."""
     cells: int
     """In each line."""
-    kept: tuple[int, ...]
-    """The cells that hold the table, row names first: not the empty columns beside it."""
-    remarks: tuple[int, ...]
-    """The cells that hold text beside the numbers, such as the name of a condition."""
+    numbers: tuple[int, ...]
+    texts: tuple[int, ...]
+    """The cells that hold numbers, and those that hold text. Any other must be empty."""
     header: Labels | None
-    """One for each kept cell."""
-    named_rows: bool
-    """Whether the first kept cell of a line is its name."""
+    """One for each cell, if it holds text. A header of numbers is for `labels` to find."""
+    missing: Collection[str]
+    """The user's own words for a gap."""
     notes: tuple[str, ...]
     """What was skipped."""
 
@@ -44,8 +42,10 @@ def is_comment(line: str) -> bool:
     return _COMMENT.match(line) is not None
 
 
-def split(line: str, separator: str) -> Row:
-    """The cells of one line."""
+def split(line: str, separator: str, missing: Collection[str] = ()) -> Row:
+    """The cells of one line, those in `missing` emptied."""
+    if missing:
+        return ["" if cell in missing else cell for cell in split(line, separator)]
     if separator == " ":
         line = line.replace("\t", " ").strip()
     if '"' not in line:
@@ -55,51 +55,45 @@ def split(line: str, separator: str) -> Row:
     return [cell.strip() for cell in row]
 
 
-def find_layout(lines: Sequence[str]) -> Layout:
-    """Judge the layout from the first lines of a file."""
+def find_layout(lines: Sequence[str], later: Iterable[Row], missing: Collection[str]) -> Layout:
+    """Judge the layout from the first lines of a file, and batches of lines from further down."""
     separator = _separator([line for line in lines if line.strip() and not is_comment(line)])
-    rows = [split(line, separator) for line in lines]
+    rows = [split(line, separator, missing) for line in lines]
     filled = [k for k, row in enumerate(rows) if any(row) and not is_comment(lines[k])]
     numeric = [k for k in filled if _holds_numbers(rows[k])]
     if not numeric:
         example = f" Its last line read is {quote(lines[filled[-1]])}." if filled else ""
         raise InvalidInputError(f"the file holds no row of numbers.{example}")
     count = Counter(len(rows[k]) for k in reversed(numeric)).most_common(1)[0][0]
-    body = [k for k in numeric if len(rows[k]) == count]
-    # A title such as 'Subject, 12' may hold numbers, and so may a header.
-    mirrored = False
-    while len(body) > 1 and not mirrored:
-        mirrored = cells.mirrors(rows[body[0]], [rows[k][0] for k in body[1:]])
-        if not mirrored and not _above_table(rows, body[0], body[1]):
-            break
-        body.pop(0)
-    used = [c for c in range(count) if any(rows[k][c] for k in body)]
-    names = [rows[k][used[0]] for k in body]
-    named_rows = len(used) > 1 and (mirrored or cells.are_names(names))
+    found = [k for k in numeric if len(rows[k]) == count]
+    while len(found) > 1 and _above_table(rows, found):
+        found.pop(0)
+    body = [rows[k] for k in found]
+    used = [c for c in range(count) if any(row[c] for row in body)]
+    above, header = _header(lines[: found[0]], separator, count, used)
+    kept = sorted({*used, *(c for c, cell in enumerate(header) if cell)})
 
-    above, header = _header(lines[: body[0]], separator, count, used)
-    start = _start(rows, above, body[0], count, named_rows)
-    remarks = tuple(c for c in used[1:] if header and cells.are_remarks(rows[k][c] for k in body))
-    kept = tuple(sorted({*used, *(c for c, cell in enumerate(header or ()) if cell)} - {*remarks}))
-    last = used[-1]
-    if header and not named_rows and cells.names_rows(header, [rows[k][last] for k in body]):
-        kept, named_rows = (last, *(c for c in kept if c != last)), True
-        remarks = tuple(c for c in remarks if c != last)
-    labels = header and tuple(as_label(header[c]) for c in kept)
-    if labels and len(kept) > 1:
-        named_rows |= labels[0] in cells.UNNAMED or cells.mirrors(labels, names)
-    values = (rows[k][c] for k in body for c in kept[named_rows:JUDGED_CELLS])
-    decimal = cells.decimal_mark(values, usual="," if separator == ";" else ".")
-    skipped = [lines[k] for k in filled if k < start and k != above]
-    notes = (
-        *[f"skipped {listing(skipped)} above the table"] * bool(skipped),
-        *cells.remarks_note([header[c] for c in remarks if header]),
+    for batch in later:  # A column may start empty, as that of the targets does beside controls.
+        more = (split(line, separator, missing) for line in batch if not is_comment(line))
+        body += [row for row in more if len(row) == count and _holds_numbers(row)]
+        if not any(all(cells.is_gap(row[c]) for row in body) for c in kept):
+            break
+    labels = [header[c] for c in kept if header]
+    texts = tuple(
+        c
+        for c in kept
+        if len(kept) > 1 and cells.holds_text([row[c] for row in body], labels, c == kept[0])
     )
-    if len(kept) <= named_rows:
+    numbers = tuple(sorted({*kept} - {*texts}))
+    if not numbers:
         raise InvalidInputError("the file holds no column of numbers.")
-    return Layout(
-        separator, decimal, start, count, kept, remarks, labels or None, named_rows, notes
-    )
+    values = (row[c] for row in body[:JUDGED_ROWS] for c in numbers[:JUDGED_CELLS])
+    decimal = cells.decimal_mark(values, usual="," if separator == ";" else ".")
+    start = _start(rows, above, found[0], count, numbers)
+    skipped = [lines[k] for k in filled if k < start and k != above]
+    notes = (f"skipped {listing(skipped)} above the table",) * bool(skipped)
+    names = tuple(map(as_label, header)) or None
+    return Layout(separator, decimal, start, count, numbers, texts, names, missing, notes)
 
 
 def _separator(lines: Sequence[str]) -> str:
@@ -121,14 +115,12 @@ def _separator(lines: Sequence[str]) -> str:
 
 
 def _holds_numbers(row: Row) -> bool:
-    """Whether the cells, a name in front aside, are numbers rather than text."""
-    filled = [cell for cell in row[:JUDGED_CELLS] if cell]
-    numbers = sum(map(cells.is_number, filled))
-    return 2 * numbers > len(filled) or numbers >= max(1, sum(map(cells.is_text, filled[1:])))
+    return any(map(cells.is_number, row[:JUDGED_CELLS]))
 
 
-def _above_table(rows: Sequence[Row], this: int, following: int) -> bool:
-    """Whether a row that holds numbers is a title or a header, judged by the next such row."""
+def _above_table(rows: Sequence[Row], found: Sequence[int]) -> bool:
+    """Whether the first row that holds numbers is a title, as in 'Subject, 12', or a header."""
+    this, following = found[:2]
     row, below = rows[this], rows[following]
     filled = sum(map(bool, row))
     if any(sum(map(cells.is_text, other)) > max(filled, 1) for other in rows[this + 1 : following]):
@@ -139,29 +131,22 @@ def _above_table(rows: Sequence[Row], this: int, following: int) -> bool:
     has_header = any(
         len(other) == len(row) and all(map(cells.is_text, other)) for other in rows[:this]
     )
-    if len(row) > 1 and not row[0] and all(row[1:]) and _is_corner(row, below, has_header):
+    if cells.mirrors(row, [rows[k][0] for k in found[1:]]):
         return True
     labels = sum(
-        cells.is_name(cell) and not cells.is_name(b) for cell, b in zip(row, below, strict=True)
+        cells.is_name(cell) and cells.is_number(b) and not cells.is_name(b)
+        for cell, b in zip(row, below, strict=True)
     )
-    measured = sum(cells.is_number(cell) and bool(_FRACTION.search(cell)) for cell in row)
+    numbers = [cell for cell in row if cells.is_number(cell)]
+    rises = len(numbers) > 2 and numbers == sorted({*numbers}, key=lambda n: (len(n), n))
+    measured = 0 if rises else sum(bool(_FRACTION.search(cell)) for cell in numbers)
     is_data = labels == 1 and cells.is_name(row[0]) and len({*row}) < len(row)
     return labels > measured and not is_data and not (has_header and 2 * labels < filled)
 
 
-def _is_corner(row: Row, below: Row, has_header: bool) -> bool:
-    """Whether an empty first cell is the corner between a header and row names, not a gap."""
-    if cells.is_name(below[0]):
-        return True
-    whole = all(cell.isdigit() for cell in (*row[1:], below[0]))
-    if not whole or len(set(row)) < len(row) or has_header:
-        return False
-    return below[0] in ("0", "1") or is_counting(row[1:]) or not all(map(str.isdigit, below))
-
-
 def _header(
     lines: Sequence[str], separator: str, count: int, used: Sequence[int]
-) -> tuple[int, Row | None]:
+) -> tuple[int, Row]:
     """The line that labels the columns, as `count` cells; of several, the last with no repeat."""
     found: list[tuple[bool, bool, int, Row]] = []
     for k, line in enumerate(lines):
@@ -190,13 +175,13 @@ def _header(
             raise InvalidInputError(
                 f"the header {quote(line)} has {len(row)} cells, but the rows below have {count}."
             )
-    return -1, None
+    return -1, []
 
 
-def _start(rows: Sequence[Row], header: int, first: int, count: int, named_rows: bool) -> int:
+def _start(rows: Sequence[Row], header: int, first: int, count: int, numbers: Sequence[int]) -> int:
     """Rows of gaps at the top are rows too: the rows of a paired table must keep their places."""
     while first - 1 > header and len(row := rows[first - 1]) == count:
-        if any(map(cells.is_text, row[named_rows:])) or (header < 0 and not any(row[1:])):
+        if any(cells.is_text(row[c]) for c in numbers) or (header < 0 and not any(row[1:])):
             break
         first -= 1
     return first

@@ -4,21 +4,16 @@ import gzip
 import io
 import os
 import tempfile
-from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, BinaryIO, Literal, cast
 
 from graphshift import limits
-from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import clip, decoding
-from graphshift.io.table import Summed
 
 Format = Literal["text", "gzip", "zip", "npy", "mat", "hdf5", "parquet", "xls"]
-Piece = tuple[bytes, Array | None]
-"""Whole lines of a text table, and their rows if they are plain numbers."""
 
 COPY_BYTES = 2**20  # Large enough that a copy runs at the speed of the disk.
 _SIGNATURES: dict[bytes, Format] = {
@@ -44,9 +39,6 @@ class Upload:
     """The bytes that it took inside another file, if it came from one."""
     siblings: int = 1
     """The number of files that came together, and so share one allowance."""
-    later: Callable[[], Iterator[Piece]] | None = None
-    """Of a text table that was parsed as it arrived: the pieces that follow those in `file`."""
-    summed: Summed | None = None
 
     def allowance(self) -> int:
         """The most bytes that it may unpack to."""

@@ -1,19 +1,23 @@
-"""A table of numbers from any format, whose rows are read as they are needed."""
+"""A table from any format, whose rows are read as they are needed."""
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphshift import limits
-from graphshift.aliases import Array
-from graphshift.data.moments import Moments
+from graphshift.aliases import Array, Indices
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import listing, quote
 
 Labels = tuple[str, ...]
+Texts = NDArray[np.object_]
+Side = dict[str, Texts]
+"""The columns that hold no numbers, by their headers. An empty cell is ''."""
+Chunk = tuple[Array, Side]
 
 FORMULA_STARTS = ("=", "+", "-", "@")  # A spreadsheet runs a cell that starts so.
 JUDGED_ROWS = 100  # Enough to tell what a column holds, even with a slip in it.
@@ -21,23 +25,12 @@ CHUNK_CELLS = 2**18  # 2 MB of numbers: stays in the cache, yet hides the cost o
 
 
 @dataclass(frozen=True, eq=False)
-class Summed:
-    """The moments of a table, taken before it was certain which of its rows and columns count."""
-
-    key: bytes
-    """A digest of the head that was assumed."""
-    moments: Moments
-    covariance: Array
-    notes: list[str]
-
-
-@dataclass(frozen=True, eq=False)
 class Table:
-    """Rows of numbers, in which NaN is a gap."""
+    """Rows of numbers, in which NaN is a gap, and the text beside them."""
 
     head: Array
     """The first rows: all of them, or enough to show that the table is taller than wide."""
-    rest: Callable[[], Iterator[Array]] | None = None
+    rest: Callable[[], Iterator[Chunk]] | None = None
     """Reads the rows after `head`; None when there are none."""
     columns: Labels | None = None
     rows: Labels | None = None
@@ -48,60 +41,57 @@ class Table:
     """As typed, where the format leaves open that these numbers name the rows."""
     notes: list[str] = field(default_factory=list)
     """Every repair that was made in reading it."""
-    remarks: tuple[Labels, ...] = ()
-    """The first cells of each column of text that was left out."""
-    clocks: tuple[Labels, ...] = ()
-    """Likewise, of each column of numbers that is named as a time."""
-    summed: Summed | None = None
+    side: Side = field(default_factory=dict)
+    """Beside the rows of `head`."""
+    is_upright: bool = False
+    """Whether the format itself says that the rows are samples."""
 
     @property
     def width(self) -> int:
         return int(self.head.shape[1])
 
-    def chunks(self) -> Iterator[Array]:
-        yield self.head
+    def records(self) -> Iterator[Chunk]:
+        yield self.head, self.side
         if self.rest:
             yield from self.rest()
 
-    def with_header(self) -> "Table":
-        """The same table, its first row taken as the header."""
-        return replace(
-            self,
-            head=self.head[1:],
-            columns=self.first_row,
-            rows=self.rows and self.rows[1:],
-            first_row=None,
-            first_column=self.first_column and self.first_column[1:],
-        )
+    def chunks(self) -> Iterator[Array]:
+        return (values for values, _ in self.records())
 
-    def with_row_names(self) -> "Table":
-        """The same table, its first column taken as the names of the rows."""
-        return replace(self.without(0), rows=self.first_column, first_column=None)
+    def mapped(self, change: Callable[[Array, Side], Chunk]) -> "Table":
+        """The table with every chunk changed."""
+        rest, (head, side) = self.rest, change(self.head, self.side)
+        changed = None if rest is None else lambda: (change(*chunk) for chunk in rest())
+        return replace(self, head=head, side=side, rest=changed)
 
-    def without(self, column: int) -> "Table":
-        rest, kept = self.rest, np.delete(np.arange(self.width), column) if column else np.s_[1:]
-        columns, first_row = (
-            own and own[:column] + own[column + 1 :] for own in (self.columns, self.first_row)
-        )
+    def keeping(self, columns: Sequence[int] | Indices) -> "Table":
+        """The table with these columns of numbers only."""
         return replace(
-            self,
-            head=self.head[:, kept],
-            rest=None if rest is None else lambda: (chunk[:, kept] for chunk in rest()),
-            columns=columns,
-            first_row=first_row,
+            self.mapped(lambda values, side: (values[:, columns], side)),
+            columns=self.columns and tuple(self.columns[k] for k in columns),
+            first_row=self.first_row and tuple(self.first_row[k] for k in columns),
+            first_column=None,
         )
 
     def turned(self) -> "Table":
         """The transpose of a table that is whole in `head`."""
         return Table(
             self.head.T,
-            None,
-            self.rows,
-            self.columns,
-            self.first_column,
-            self.first_row,
-            self.notes,
+            columns=self.rows,
+            rows=self.columns,
+            first_row=None if self.rows else self.first_column,
+            first_column=None if self.columns else self.first_row,
+            notes=self.notes,
+            side={"": np.array(self.columns, object)} if self.columns else {},
         )
+
+
+def as_side(names: Iterable[str], columns: Iterable[Texts]) -> Side:
+    """Columns by name. A name that is taken gets a number, so that no column is lost."""
+    side: Side = {}
+    for name, texts in zip(names, columns, strict=True):
+        side[f"{name} ({len(side) + 1})".strip() if name in side else name] = texts
+    return side
 
 
 def head_rows(width: int) -> int:
