@@ -18,6 +18,10 @@ N, M, P = len(LABELS), 3, 400
 TRUTH = simulate(random_graph("ring", N), "iir", M, P, seed=1)
 Y = [process.observations for process in TRUTH.processes]
 CX = [process.input_covariance for process in TRUTH.processes]
+MOMENTS = (
+    *("covariance", "input_covariance", "cross_covariance", "samples", "input_samples"),
+    *("input_mean", "output_mean"),
+)
 
 
 def samples_frame(values, labels=LABELS):
@@ -101,12 +105,15 @@ def assert_same(problem, expected, rtol=1e-12):
     """The estimators see nothing but these moments, so the network is then the same too."""
     assert len(problem.processes) == len(expected.processes)
     for found, wanted in zip(problem.processes, expected.processes, strict=True):
-        for name, value in (vars(wanted) | (vars(wanted.blocks) if wanted.blocks else {})).items():
-            other = getattr(found, name) if hasattr(found, name) else getattr(found.blocks, name)
-            if name in ("mean", "variance") and other is None:
-                continue
-            if value is None:
-                assert other is None, name
-            elif name not in ("blocks", "label", "is_series", "input_labels", "rows"):
-                tolerance = rtol * np.abs(value).max()
-                np.testing.assert_allclose(other, value, rtol=0, atol=tolerance, err_msg=name)
+        for name in MOMENTS:
+            _assert_close(getattr(found, name), getattr(wanted, name), rtol, name)
+        for name, value in vars(wanted.blocks).items() if wanted.blocks else ():
+            _assert_close(getattr(found.blocks, name), value, rtol, name)
+
+
+def _assert_close(found, wanted, rtol, name):
+    if wanted is None:
+        assert found is None, name
+    else:
+        tolerance = rtol * np.abs(wanted).max()
+        np.testing.assert_allclose(found, wanted, rtol=0, atol=tolerance, err_msg=name)

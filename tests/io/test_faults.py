@@ -81,9 +81,9 @@ def relabelled(*labels):
             for gap in ("", "NaN")
         ),
         ("observations", "a,b,c\n", "no row of numbers"),
-        ("observations", '{"a": [1, 2], "b": [3, 5]}', "a table of numbers is needed"),
+        ("observations", '{"a": [1, 2], "b": [3]}', "not a readable JSON.*same length"),
         ("observations", "", "no row of numbers"),
-        ("observations", "µ,b\n1,2\n".encode("cp1252"), "not UTF-8.*CSV UTF-8"),
+        ("observations", b"\x81\x8d,b\n1,2\n", "not text in UTF-8.*CSV UTF-8"),
         ("observations", written(np.save, Y[1])[:-8], "cut short"),
         ("observations", b"\x1f\x8b\x08 broken", "not a readable gzip"),
         ("observations", lab.mat5({"Y": Y[1]})[:-30], "not a readable MAT"),
@@ -153,7 +153,10 @@ def test_the_order_is_that_of_the_first_outputs():
         ({"processes": [{"output_covariance": [[1, 0], [0]]}]}, "row 2 has 1 numbers"),
         ({"processes": [{"output_covariance": [[1, 0], [0, np.nan]]}]}, "1, output_cov.*2 is NaN"),
         ({"processes": [{"output_covariance": [[1, 0], [0, 1]], "samples": 1}]}, "1, samples: 1"),
-        ({"series": [[1, "x"]] * 100_000}, "series: row 1, column 2: 'x' is not a number"),
+        (
+            {"series": [[1, 2]] * 100_000 + [[1, "x"]]},
+            "series: row 100001, column 2: 'x' is not a number",
+        ),
         ({"filter": [[1, 0], [0, 1]], "nodes": ["a", "a"]}, "nodes: the label 'a' is repeated"),
         ({"options": {"metod": "joint"}}, "no option 'metod'. Did you mean method"),
         ({"options": {"order": 9}}, "options, order: should be less than or equal to 4"),

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import clip, decoding, quote
 from graphshift.io.source import Upload

@@ -193,7 +193,7 @@ def _is_turned(upright: Table, turned: Table, nodes: Nodes) -> bool:
     """Whether the rows are the nodes."""
     known, columns, rows = ({*(o or ())} for o in (nodes.labels, upright.columns, turned.columns))
     if known and (known <= columns or known <= rows):
-        return not known <= columns
+        return known == rows != columns or not known <= columns
     named_columns, named_rows = (
         bool(t.columns and not is_counting(t.columns) and not known) for t in (upright, turned)
     )

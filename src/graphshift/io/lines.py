@@ -13,7 +13,7 @@ from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.layout import split
 from graphshift.io.source import Upload
 
-PIECE_LENGTH = 6 * 2**20  # A few such pieces are all the memory that a file takes.
+PIECE_LENGTH = 4 * 2**20  # A few such pieces are all the memory that a file takes.
 JUDGED_BYTES = 2**16
 ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]  # What spreadsheets write.
 QUOTED_LINES = 3  # A label wraps over a few lines at most; a longer one is a stray quote.
@@ -34,8 +34,8 @@ def pieces(upload: Upload, encoding: str) -> Iterator[str]:
                     f"a line is past the limit of {limits.MAX_LINE_LENGTH:,} characters. Save the "
                     "table with one row for each sample."
                 )
-            place = upload.file.tell()
-            yield (piece + end).removeprefix("\ufeff")
+            place, piece = upload.file.tell(), (piece + end).removeprefix("\ufeff")
+            yield piece
             upload.file.seek(place)  # Another reader may have moved it.
     except UnicodeError as error:
         raise InvalidInputError(_NOT_TEXT) from error

@@ -1,13 +1,12 @@
 """Square matrices and vectors over the nodes: reading their labels, and checking covariances."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
-from graphshift.io.cells import could_be_labels
+from graphshift.io.labels import label_matrix
 from graphshift.io.messages import listing, quote
 from graphshift.io.nodes import Nodes, check_node_count, is_counting, positions
 from graphshift.io.table import Labels, Table, check_labels
@@ -23,8 +22,7 @@ def read_matrix(table: Table, nodes: Nodes, *, vector: bool) -> tuple[Array, Lab
             f"this has {table.width} columns and over {len(table.head):,} rows, but must be "
             "square. If its rows are samples, give it as observations or inputs."
         )
-    table = _without_empty_rows(table)
-    table = _find_labels(table, nodes, vector)
+    table = label_matrix(table, nodes, vector)
     if vector and len(table.head) == 1:
         table = table.turned()
     values, rows, columns = table.head, table.rows, table.columns
@@ -65,45 +63,6 @@ def _mangled(rows: Labels, columns: Labels) -> bool:
 
 def _name(labels: Labels | None, index: int) -> str:
     return quote(labels[index]) if labels else str(index + 1)
-
-
-def _without_empty_rows(table: Table) -> Table:
-    """In a spreadsheet, rows with neither a name nor a number are spacing."""
-    names = table.rows or table.first_column
-    if names is None:
-        return table
-    keep = np.array(list(map(bool, names)), dtype=bool) | ~np.isnan(table.head).all(axis=1)
-    names = tuple(name for name, kept in zip(names, keep, strict=True) if kept)
-    rows, first_column = table.rows and names, table.first_column and names
-    return replace(table, head=table.head[keep], rows=rows, first_column=first_column)
-
-
-def _find_labels(table: Table, nodes: Nodes, vector: bool) -> Table:
-    """Labels that are numbers look like data, but the shape gives them away."""
-    rows, width = table.head.shape
-
-    def are_labels(cells: Labels | None, others: Labels | None) -> bool:
-        if not cells:
-            return False
-        whole = all(cell.isdigit() for cell in cells) and len(set(cells)) == len(cells)
-        mirrored = sorted(cells) == sorted(others or ()) and could_be_labels(cells)
-        return whole or nodes.are(cells) or mirrored
-
-    if vector and min(rows, width) == 2 < max(rows, width):
-        tall = table if width == 2 else table.turned()
-        if tall.first_column and (nodes.are(tall.first_column) or is_counting(tall.first_column)):
-            return tall.with_row_names()
-    if vector and width == 1 and table.first_row in (("0",), ("1",)) and rows - 1 == nodes.count:
-        return table.with_header()
-    if rows == width + 1 and are_labels(table.first_row, table.rows and table.rows[1:]):
-        return table.with_header()
-    if width == rows + 1 and are_labels(table.first_column, table.columns and table.columns[1:]):
-        return table.with_row_names()
-    if rows == width and table.first_row and table.first_column:
-        top, side = table.first_row[1:], table.first_column[1:]
-        if (not table.first_row[0] or nodes.are(top)) and are_labels(top, side):
-            return table.with_header().with_row_names()
-    return table
 
 
 def check_covariance(matrix: Array, labels: Labels | None, notes: list[str]) -> Array:

@@ -20,8 +20,8 @@ _DATE = re.compile(r"\d+[-/.:]\d+[-/.:]\d|\d\d:\d\d|\b(1[89]|2[01])\d\d(?!\d)")
 def oldest_first(series: Table) -> Table:
     """The series in the order of time: read backwards, every edge would point the wrong way."""
     rows = (series.rows or ())[:JUDGED_ROWS]
-    dated = [own for own in (rows, *series.remarks) if own and all(map(_is_date, own))]
-    for times in (*series.clocks, *dated):
+    side = {name: tuple(texts[:JUDGED_ROWS]) for name, texts in series.side.items()}
+    for times in (t for name, t in side.items() if name == "clock" or all(map(_is_date, t))):
         if (trend := _trend(times)) > 0:
             return series
         if trend < 0:

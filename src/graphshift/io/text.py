@@ -30,8 +30,9 @@ def read_text(upload: Upload, missing: Collection[str] = ()) -> Table:
     names = [header[c] if header else "" for c in layout.texts]
 
     def parsed(skipped: int, typed: Sequence[int]) -> Iterator[Parsed]:
-        texts, line = read(), layout.start
-        for k, piece in enumerate(chain([next(texts).split("\n", line)[-1]], texts)):
+        line = layout.start
+        for k, piece in enumerate(read()):
+            piece = piece if k else piece.split("\n", line)[-1]
             if k >= skipped:
                 yield parse(piece, line, layout, typed, notes)
             line += piece.count("\n")
