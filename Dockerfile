@@ -11,6 +11,6 @@ USER 10001
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
-    CMD ["python", "-c", "import os, urllib.request as web; web.urlopen('http://127.0.0.1:%s/healthz' % os.environ['GRAPHSHIFT_PORT'])"]
+    CMD ["python", "-c", "import os, http.client as h; p = os.environ['GRAPHSHIFT_PORT']; c = h.HTTPConnection('127.0.0.1', int(p) if p.isdigit() else 8000); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
 ENTRYPOINT ["graphshift"]
 CMD ["serve"]

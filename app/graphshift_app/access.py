@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import ipaddress
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -11,16 +10,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from graphshift.errors import ForbiddenError, GraphshiftError, UnauthorizedError
 from graphshift.jobs.settings import Settings
+from graphshift.system import is_loopback
 from graphshift_app.problems import problem_response
 
 KEYED_PATHS = ("/v1", "/metrics")
 LOCAL_OWNER = "local"  # Owns every job of a service that has no keys.
+_PROXY_MARKS = ("forwarded", "x-forwarded-", "x-real-ip", "via")
 
 
-def is_loopback(host: str | None) -> bool:
-    with suppress(ValueError):
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    return False
+def is_forwarded(headers: Headers) -> bool:
+    return any(name.startswith(_PROXY_MARKS) for name in headers)
 
 
 class Gate:
@@ -56,6 +55,11 @@ class Gate:
     def _check_local(self, headers: Headers) -> None:
         """A web page in the user's browser can reach loopback, but cannot forge these headers."""
         host, origin = headers.get("host", ""), headers.get("origin")
+        if is_forwarded(headers):
+            raise ForbiddenError(
+                "This request came through a proxy, so the service needs keys. "
+                "Set GRAPHSHIFT_API_KEYS."
+            )
         if not is_loopback(_hostname(host)):
             raise ForbiddenError(
                 "Without API keys, the service answers only as localhost. "

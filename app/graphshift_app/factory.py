@@ -20,6 +20,7 @@ def create_app(service: Parts) -> FastAPI:
         title="graphshift",
         summary=package["Summary"],
         version=package["Version"],
+        servers=[{"url": "."}],  # Beside openapi.json, under whatever prefix a proxy adds.
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN.
         redoc_url=None,
         redirect_slashes=False,  # curl would show the redirect as an empty reply.

@@ -10,13 +10,29 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 from starlette.responses import PlainTextResponse
 
-from graphshift.errors import UnavailableError
+from graphshift import errors
 from graphshift.jobs.ledger import DURATION_BOUNDS
 from graphshift.jobs.lifecycle import Jobs
 from graphshift_app.context import Service
 from graphshift_app.problems import documented
 
 router = APIRouter(tags=["operation"], responses=documented(403))
+
+# These are shown from zero: Prometheus sees no increase in the first sample of a series.
+_ENDINGS = ("succeeded", "failed", "cancelled")
+_FAILURES = tuple(
+    kind.code
+    for kind in (
+        errors.GraphshiftError,
+        errors.InfeasibleError,
+        errors.InvalidInputError,
+        errors.NotIdentifiableError,
+        errors.SolverError,
+        errors.TimeLimitError,
+        errors.TooLargeError,
+        errors.WorkerLostError,
+    )
+)
 
 
 @router.get("/healthz")
@@ -29,7 +45,7 @@ async def alive() -> dict[str, str]:
 def ready(service: Service) -> dict[str, str]:
     """The store answers, and a worker is alive."""
     if not service.jobs.roster.live():
-        raise UnavailableError("No worker is alive. Jobs are accepted, and wait for one.")
+        raise errors.UnavailableError("No worker is alive. Jobs are accepted, and wait for one.")
     return {"status": "ready"}
 
 
@@ -59,14 +75,14 @@ class _StoreCollector(Collector):
             ("attempts_lost", "Attempts whose worker died.", "lost"),
         ]:
             yield CounterMetricFamily(f"graphshift_{name}", meaning, tallies.get(tally, 0))
-        for name, meaning, label, prefix in [
-            ("jobs_ended", "Jobs that ended.", "status", "ended:"),
-            ("job_failures", "Jobs that failed.", "code", "failed:"),
+        for name, meaning, label, prefix, usual in [
+            ("jobs_ended", "Jobs that ended.", "status", "ended:", _ENDINGS),
+            ("job_failures", "Jobs that failed.", "code", "failed:", _FAILURES),
         ]:
             counter = CounterMetricFamily(f"graphshift_{name}", meaning, labels=[label])
-            for tally, count in sorted(tallies.items()):
-                if tally.startswith(prefix):
-                    counter.add_metric([tally.removeprefix(prefix)], count)
+            seen = {tally.removeprefix(prefix) for tally in tallies if tally.startswith(prefix)}
+            for key in sorted(seen.union(usual)):
+                counter.add_metric([key], tallies.get(prefix + key, 0))
             yield counter
         counts = accumulate(tallies.get(f"within:{bound}", 0) for bound in DURATION_BOUNDS)
         yield HistogramMetricFamily(

@@ -15,6 +15,7 @@ from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io.messages import quote
 from graphshift.io.request import Model, parse_request
 from graphshift.jobs.records import Job
+from graphshift_app.access import is_forwarded
 from graphshift_app.context import Owner, Service
 from graphshift_app.openapi import JOB_REQUEST, json_body
 from graphshift_app.problems import documented
@@ -85,7 +86,9 @@ async def submit_job(
             return job
 
         job = await body.run(store)
-    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    # A proxy may have cut a prefix off the path. nginx by default shows only as HTTP/1.0.
+    proxied = is_forwarded(request.headers) or request.scope["http_version"] == "1.0"
+    response.headers["Location"] = f"{'..' if proxied else ''}{router.prefix}/{job.id}"
     return job
 
 

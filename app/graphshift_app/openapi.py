@@ -1,15 +1,17 @@
 """The parts of the OpenAPI document that FastAPI cannot see, since no route parses its own body."""
 
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 from fastapi import FastAPI
-from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic import BaseModel, ConfigDict, TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
 from graphshift.io.request import JobRequest
 from graphshift.planning.request import PlanRequest
 from graphshift.process import Process
+from graphshift.result import Result
 from graphshift_app.access import KEYED_PATHS
 from graphshift_app.problems import ProblemDocument
 
@@ -43,6 +45,23 @@ JOB_REQUEST = {
 """The `openapi_extra` of a route that reads a problem with `uploads.receive`."""
 
 
+RESULT = {"schema": {"$ref": f"{_SCHEMAS}Result"}}
+
+
+class _ResultSchema(GenerateJsonSchema):
+    def is_instance_schema(self, schema: Any) -> JsonSchemaValue:
+        """An array is a matrix. JSON has null for a number that is unknown or infinite."""
+        return {"type": "array", "items": {"type": "array", "items": {"type": ["number", "null"]}}}
+
+
+def _result_schemas() -> Any:
+    config = ConfigDict(arbitrary_types_allowed=True, use_attribute_docstrings=True)
+    adapter = TypeAdapter(list[Result], config=config)  # A bare dataclass takes no config.
+    return adapter.json_schema(
+        ref_template=f"{_SCHEMAS}{{model}}", schema_generator=_ResultSchema, mode="serialization"
+    )["$defs"]
+
+
 def json_body(model: type[BaseModel]) -> dict[str, Any]:
     """The `openapi_extra` of a route that reads this flat model with `read_body`."""
     content = {"application/json": {"schema": model.model_json_schema()}}
@@ -52,6 +71,7 @@ def json_body(model: type[BaseModel]) -> dict[str, Any]:
 def complete_document(app: FastAPI, *, keyed: bool) -> None:
     generate = app.openapi
 
+    @cache
     def openapi() -> dict[str, Any]:
         document = generate()
         _, schemas = models_json_schema(
@@ -62,7 +82,7 @@ def complete_document(app: FastAPI, *, keyed: bool) -> None:
             ],
             ref_template=f"{_SCHEMAS}{{model}}",
         )
-        document["components"]["schemas"] |= schemas["$defs"]
+        document["components"]["schemas"] |= schemas["$defs"] | _result_schemas()
         if keyed:
             document["components"]["securitySchemes"] = {
                 "key": {"type": "http", "scheme": "bearer"}

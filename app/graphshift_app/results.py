@@ -13,12 +13,15 @@ from graphshift.prediction import Change
 from graphshift.result import Result
 from graphshift_app.context import Owner, Service
 from graphshift_app.jobs import JobId, job_router, read_body
-from graphshift_app.openapi import json_body
+from graphshift_app.openapi import RESULT, json_body
 from graphshift_app.problems import documented
 
 router = job_router()
 
 Format = StrEnum("Format", list(MEDIA_TYPES))  # type: ignore[misc]
+_CONTENT: dict[str, Any] = {kind: {} for kind in MEDIA_TYPES.values()} | {
+    "application/json": RESULT
+}
 
 
 class Moves(BaseModel):
@@ -40,8 +43,7 @@ class Moves(BaseModel):
 @router.get(
     "/{id}/result",
     response_class=Response,
-    responses={200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
-    | documented(404, 409),
+    responses={200: {"content": _CONTENT}} | documented(404, 409),
 )
 def get_result(
     job_id: JobId, service: Service, owner: Owner, format: Format = Format["json"]

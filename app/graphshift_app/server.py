@@ -1,7 +1,6 @@
 """Run the API on uvicorn, with its reaper and its own worker."""
 
 import logging
-import resource
 import signal
 import socket
 import sys
@@ -10,12 +9,12 @@ import threading
 import uvicorn
 from threadpoolctl import threadpool_limits
 
+from graphshift import system
 from graphshift.errors import ConfigurationError
 from graphshift.jobs.doorbell import Doorbell
 from graphshift.jobs.lifecycle import Jobs
 from graphshift.jobs.reaper import reap
 from graphshift.jobs.settings import Settings
-from graphshift_app.access import is_loopback
 from graphshift_app.context import Parts
 from graphshift_app.factory import create_app
 from graphshift_app.own_worker import OwnWorker
@@ -33,7 +32,7 @@ class Server(uvicorn.Server):
     """Listens from the moment it is made; `run` serves until a signal, or `should_exit`."""
 
     def __init__(self, settings: Settings) -> None:
-        if not settings.api_keys and not is_loopback(settings.host):
+        if not settings.api_keys and not system.is_loopback(settings.host):
             raise ConfigurationError(
                 f"Other machines could reach {settings.host}, so the service needs keys: set "
                 "GRAPHSHIFT_API_KEYS to a comma-separated list, or listen on 127.0.0.1."
@@ -60,10 +59,11 @@ class Server(uvicorn.Server):
     def run(self, sockets: list[socket.socket] | None = None) -> None:
         threadpool_limits(1)  # The cores are the solvers'.
         sys.setswitchinterval(SWITCH_INTERVAL)
-        _allow_open_files()
+        system.allow_open_files(OPEN_FILES)
         if threading.current_thread() is threading.main_thread():
-            # uvicorn raises its signal again once it is done, and the worker is yet to be stopped.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            # uvicorn knows no SIGHUP, and raises the others again before the worker is stopped.
+            for stop in system.stop_signals():
+                signal.signal(stop, self.handle_exit)
         threading.Thread(target=reap, args=[self._service.jobs], daemon=True).start()
         worker = OwnWorker(self._settings) if self._settings.workers else None
         try:
@@ -93,8 +93,3 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
     return listener
-
-
-def _allow_open_files() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))

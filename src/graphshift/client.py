@@ -16,6 +16,7 @@ from graphshift.errors import (
     GraphshiftError,
     InvalidInputError,
     NoResultError,
+    TooLargeError,
     UnauthorizedError,
     UnavailableError,
 )
@@ -29,6 +30,7 @@ from graphshift.planning.records import Plan, PlanOptions
 from graphshift.planning.request import plan_form, read_proposal
 from graphshift.process import Process
 from graphshift.result import Result
+from graphshift.system import is_loopback
 
 LONG_POLL = 30.0  # Seconds: below the minute after which proxies drop a silent connection.
 PROGRESS_POLL = 0.5  # Seconds: often enough for a progress bar.
@@ -49,8 +51,11 @@ class Client:
         if not (key.isascii() and key.isprintable()):
             raise InvalidInputError("The API key holds characters that no key can have.")
         try:
+            address = httpx.URL(url if "://" in url else f"http://{url}")
             self._http = httpx.Client(
-                base_url=url if "://" in url else f"http://{url}",
+                base_url=address,
+                # Given a transport, httpx ignores http_proxy, whose loopback is not this machine's.
+                transport=httpx.HTTPTransport() if is_loopback(address.host) else None,
                 headers={"Authorization": f"Bearer {key}"} if key else {},
                 timeout=TIMEOUT,
             )
@@ -175,6 +180,11 @@ class Client:
         try:
             return _error(self._document(reply, "code", "detail"))
         except UnavailableError as error:
+            if reply.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+                return TooLargeError(
+                    f"A proxy in front of {self._address} refused the request as too large. Have "
+                    "its body limit raised (client_max_body_size in nginx), or solve locally."
+                )
             return error
 
     def _document(self, reply: httpx.Response, *keys: str) -> dict[str, Any]:

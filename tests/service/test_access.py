@@ -49,7 +49,7 @@ def status_before_the_body(url, headers):
         return int(connection.recv(12).split()[1])
 
 
-def test_without_keys_foreign_names_and_pages_are_refused(server):
+def test_without_keys_foreign_names_pages_and_proxies_are_refused(server):
     port = httpx.URL(server).port
     for headers in (
         {"Host": "lab.example"},
@@ -58,6 +58,11 @@ def test_without_keys_foreign_names_and_pages_are_refused(server):
         {"Origin": "https://lab.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
+        {"X-Forwarded-For": "127.0.0.1"},
+        {"X-Forwarded-Proto": "https"},
+        {"X-Real-IP": "127.0.0.1"},
+        {"Forwarded": "for=127.0.0.1"},
+        {"Via": "1.1 proxy"},
     ):
         assert_problem(httpx.get(f"{server}/v1/jobs", headers=headers), 403, "forbidden")
     for name in ("localhost", "127.0.0.1", "[::1]"):
@@ -116,9 +121,12 @@ def test_one_key_cannot_touch_the_jobs_of_another(keyed):
         ("DELETE", ""),
     ]:
         assert_problem(keyed.http.request(method, mine + path, headers=SECOND), 404, "not_found")
+    for method, path, body in [("PATCH", "", {"name": "x"}), ("POST", "/predict", {"a": 1})]:
+        reply = keyed.http.request(method, mine + path, headers=SECOND, json=body)
+        assert_problem(reply, 404, "not_found")
     for key, url in [(FIRST, mine), (SECOND, theirs)]:
         (job,) = keyed.http.get("/v1/jobs", headers=key).json()["jobs"]
-        assert (f"/v1/jobs/{job['id']}", job["status"]) == (url, "queued")
+        assert (f"/v1/jobs/{job['id']}", job["status"], job["name"]) == (url, "queued", None)
         keyed.http.delete(url, headers=key).raise_for_status()
 
 

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,9 +13,20 @@ import pytest
 import yaml
 
 from benchmarks.cluster import GRAPHSHIFT, Cluster, clean_environment
-from tests.service.rig import EXAMPLE
+from graphshift.cli.service import serve
+from graphshift.jobs.settings import Settings
+from tests.service.rig import EXAMPLE, Rig
 
 ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def dead_proxy():
+    """The variables of a proxy that refuses every connection."""
+    with socket.socket() as unserved:
+        unserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unserved.getsockname()[1]}"
+        yield {"http_proxy": url, "HTTP_PROXY": url, "no_proxy": "", "NO_PROXY": ""}
 
 
 def compose_config(folder, **secrets):
@@ -34,7 +47,7 @@ def test_compose_has_no_default_secret(tmp_path, missing):
     assert missing in config.stderr or "set it to" in config.stderr
 
 
-def test_the_commands_of_compose_run_a_job(tmp_path):
+def test_the_commands_of_compose_run_a_job(tmp_path, dead_proxy):
     cluster = Cluster("redis", tmp_path)
     config = compose_config(
         tmp_path, GRAPHSHIFT_API_KEYS="lab-key", REDIS_PASSWORD=cluster.password
@@ -63,14 +76,35 @@ def test_the_commands_of_compose_run_a_job(tmp_path):
         dockerfile = (ROOT / "Dockerfile").read_text()
         assert re.search(r"^USER [1-9]", dockerfile, re.M)
         _, *health_check = json.loads(re.search(r"^ +CMD (.*)", dockerfile, re.M)[1])
-        port = clean_environment(GRAPHSHIFT_PORT=cluster.url.rpartition(":")[2])
+        port = clean_environment(GRAPHSHIFT_PORT=cluster.url.rpartition(":")[2], **dead_proxy)
         assert subprocess.run([sys.executable, *health_check], env=port).returncode == 0
     finally:
         cluster.close()
 
 
-def test_the_demo_recovers_its_network_and_leaves_nothing(tmp_path):
-    environment = clean_environment(TMPDIR=str(tmp_path), XDG_DATA_HOME=str(tmp_path))
+def test_the_port_variable_of_kubernetes_is_not_taken_for_a_port(monkeypatch):
+    for value, port in [("tcp://127.0.0.1:80", Settings.port), ("8123", 8123)]:
+        monkeypatch.setenv("GRAPHSHIFT_PORT", value)
+        assert serve.make_context("serve", []).params["port"] == port
+
+
+def test_a_new_service_counts_from_zero_and_outlives_its_terminal_under_nohup(tmp_path):
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        with Rig("sqlite", tmp_path, workers=1) as rig:
+            metrics = rig.http.get("/metrics").text
+            assert 'jobs_ended_total{status="failed"} 0' in metrics
+            assert 'job_failures_total{code="worker_lost"} 0' in metrics
+            for process in [rig.api, *rig.api.children(recursive=True)]:
+                process.send_signal(signal.SIGHUP)
+            rig.order().assert_succeeds_once(attempts=1)
+            assert len(rig.events("worker ready")) == 1
+    finally:
+        signal.signal(signal.SIGHUP, inherited)
+
+
+def test_the_demo_recovers_its_network_and_leaves_nothing(tmp_path, dead_proxy):
+    environment = clean_environment(TMPDIR=str(tmp_path), XDG_DATA_HOME=str(tmp_path), **dead_proxy)
     run = subprocess.run([GRAPHSHIFT, "demo"], env=environment, capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert "Verdict: reliable" in run.stdout

@@ -1,8 +1,10 @@
 """A job's name, what it says of its data, and what its result predicts."""
 
+import jsonschema_rs
 import pytest
 
 from graphshift import Client
+from graphshift.experiments import EXPERIMENTS
 from tests.service.rig import EXAMPLE, assert_problem, known_filter
 
 
@@ -45,3 +47,17 @@ def test_a_result_predicts_as_in_python(rig):
     assert changes["b"]["change"] == pytest.approx(-2)
     for body in ({"z": 1}, {"b": "far"}, {"b": None}, {"b": True}, {}, {"moves": {}}, [1]):
         assert_problem(rig.http.post(url, json=body), 422, "invalid_input")
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS)
+def test_the_result_of_each_experiment_matches_its_schema(server, experiment):
+    with Client(server) as client:
+        document = client.request("GET", "/openapi.json").json()
+        example = client.request("GET", "/v1/example", params={"experiment": experiment})
+        job = client.request("POST", "/v1/jobs", files={"bundle": example.content}).json()
+        client.result(job["id"])
+        result = client.request("GET", f"/v1/jobs/{job['id']}/result").json()
+    reply = document["paths"]["/v1/jobs/{id}/result"]["get"]["responses"]["200"]
+    schema = reply["content"]["application/json"]["schema"]
+    jsonschema_rs.validate(schema | {"components": document["components"]}, result)
+    assert result.keys() == document["components"]["schemas"]["Result"]["properties"].keys()

@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from benchmarks.cluster import is_gone, until
-from graphshift_worker import machine
-from graphshift_worker.attempt import THREADED_NODES
+from graphshift import system
+from graphshift_worker.attempt import SILENT_GRACE, THREADED_NODES
 from tests.service.rig import LEASE, Rig, known_filter
 
 PROMISED_STOP = 2.0  # Seconds.
@@ -35,6 +35,14 @@ def test_time_limit_stops_a_job_inside_lapack(rig):
     assert rig.wait(job.id)["error"]["code"] == "time_limit"
 
 
+def test_a_solver_that_has_made_progress_may_hand_in_its_network_after_the_limit(rig):
+    job = rig.order("hold", time_limit=1)
+    job.solver()
+    assert rig.http.get(job.url, params={"wait": 1 + 2 * SILENT_GRACE}).json()["error"] is None
+    job.release()
+    assert rig.wait(job.id)["status"] == "succeeded"
+
+
 def test_deleting_a_running_job_stops_it(rig):
     job = rig.order("hold")
     solver = job.solver()
@@ -44,8 +52,8 @@ def test_deleting_a_running_job_stops_it(rig):
 
 
 def test_a_lone_large_job_gets_the_cores_and_shares_them(rig):
-    alone = f"threads {min(2, machine.cores())}"
-    shared = f"threads {min(2, max(1, machine.cores() - 1))}"
+    alone = f"threads {min(2, system.cores())}"
+    shared = f"threads {min(2, max(1, system.cores() - 1))}"
     large = rig.order("hold", known_filter(THREADED_NODES))
     until(lambda: large.state()["stage"] == alone)
     small = rig.order("hold")
@@ -59,20 +67,20 @@ def test_a_pinned_worker_shares_out_only_its_own_cores():
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(allowed)])
     try:
-        assert machine.cores() == 1
+        assert system.cores() == 1
     finally:
         os.sched_setaffinity(0, allowed)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_a_signal_hands_jobs_back_and_leaves_no_process(rig, stop):
     job = rig.order("hold")
     job.solver()
     lost = rig.metric("attempts_lost_total")
     family = rig.api.children(recursive=True)
     with rig.http.stream("GET", f"{job.url}/events") as stream:
-        # Ctrl-C reaches the whole process group; `kill` reaches one process.
-        for process in [rig.api, *(family if stop == signal.SIGINT else [])]:
+        # Ctrl-C and a closed terminal reach the whole process group; `kill`, one process.
+        for process in [rig.api, *(family if stop != signal.SIGTERM else [])]:
             with suppress(psutil.NoSuchProcess):  # Its parent may have been quicker.
                 process.send_signal(stop)
         assert stream.read().startswith(b"data: ")

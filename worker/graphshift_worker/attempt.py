@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from graphshift import system
 from graphshift.errors import GraphshiftError, TimeLimitError, UnavailableError
 from graphshift.jobs.lifecycle import Jobs
 from graphshift.jobs.records import Record
-from graphshift_worker import machine
 from graphshift_worker.solver import Solver
 
 log = logging.getLogger(__name__)
@@ -18,6 +18,10 @@ T = TypeVar("T")
 
 TICK = 0.2  # Seconds between looks at the record, and between reports of progress.
 THREADED_NODES = 128  # With fewer nodes, one BLAS thread is faster than several.
+# Past `time_limit`, a solver has a grace in which to end its step and grade its best network.
+LEAST_GRACE, GRACE_SHARE = 10.0, 0.25  # Seconds, enough on a busy machine; a share of the limit.
+GRACE_PER_PAIR = 60 / 1000**2  # Seconds: a minute at 1,000 nodes.
+SILENT_GRACE = 1.0  # Seconds, for one that has reported no progress and so has no network.
 
 
 class Attempt:
@@ -47,6 +51,7 @@ class Attempt:
         if not self._insist(self._start):
             return None
         limit = self._held.job.options["time_limit"] or float("inf")
+        grace = SILENT_GRACE
         started = last_tick = time.monotonic()
         progress = None
         while True:
@@ -58,8 +63,10 @@ class Attempt:
                     raise self._error(message)
                 case "progress":
                     progress = message["stage"], message["fraction"]
+                    pairs = self._held.job.nodes**2
+                    grace = max(LEAST_GRACE, GRACE_SHARE * limit, GRACE_PER_PAIR * pairs)
             now = time.monotonic()
-            if now - started > limit:
+            if now - started > limit + grace:
                 self._solver.kill()
                 raise TimeLimitError(
                     f"The job ran past its time_limit of {limit:g} s. Raise the limit."
@@ -93,13 +100,13 @@ class Attempt:
         """One for a small job. Large ones split the cores that the small ones here leave."""
         if self._held.job.nodes < THREADED_NODES:
             return 1
-        here = machine.identity()
+        here = system.identity()
         running = self._jobs.ledger.walk("running")
         sizes = [
             other.job.nodes for other in running if other.lease and other.lease.machine == here
         ]
         small = sum(nodes < THREADED_NODES for nodes in sizes)
-        return max(1, (machine.cores() - small) // max(1, len(sizes) - small))
+        return max(1, (system.cores() - small) // max(1, len(sizes) - small))
 
     def _error(self, message: dict[str, Any]) -> GraphshiftError:
         if "trace" in message:

@@ -4,17 +4,15 @@ It receives the options and the problem, then any changes to its number of BLAS 
 JSON messages: "ready", "progress", "failed", and "succeeded", which the result follows.
 """
 
-import ctypes
 import json
-import os
-import signal
 import sys
 import time
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-PR_SET_PDEATHSIG = 1  # From linux/prctl.h.
+from graphshift import system
+
 NICENESS = 5  # Requests and leases go first on a machine that the service shares with its solvers.
 QUIET = 0.05  # Seconds between reports of one stage: passing on every step slows a small job.
 
@@ -74,10 +72,6 @@ def serve(pipe: Connection) -> None:
 
 
 if __name__ == "__main__":
-    for stop in (signal.SIGINT, signal.SIGTERM):  # The parent hands the job back, then kills us.
-        signal.signal(stop, signal.SIG_IGN)
-    if sys.platform == "linux":  # Die with the parent, even inside LAPACK.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    os.nice(NICENESS)
+    system.serve_parent(NICENESS)  # On a signal, the parent hands the job back, then kills us.
     with suppress(EOFError, ConnectionError):
         serve(Connection(int(sys.argv[1])))

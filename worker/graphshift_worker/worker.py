@@ -13,19 +13,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from graphshift import system
 from graphshift.errors import UnavailableError
 from graphshift.jobs.doorbell import Doorbell
 from graphshift.jobs.lifecycle import Jobs
 from graphshift.jobs.reaper import BEATS_PER_LEASE, reap
 from graphshift.jobs.records import Record
 from graphshift.jobs.settings import Settings
-from graphshift_worker import machine
 from graphshift_worker.attempt import Attempt
 from graphshift_worker.solver import Solver
 
 log = logging.getLogger(__name__)
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 STOP_TIMEOUT = 4.0  # Seconds for each slot to hand its job back.
 
 
@@ -36,8 +35,8 @@ class Worker:
         self._doorbell = Doorbell(settings)
         self._doorbell.connect(self._take_jobs)
         self._name = f"worker:{secrets.token_hex(8)}"
-        self._machine = machine.identity()
-        self._memory = int(settings.memory * 1e9) if settings.memory else machine.memory()
+        self._machine = system.identity()
+        self._memory = int(settings.memory * 1e9) if settings.memory else system.memory()
         self._beat = settings.lease / BEATS_PER_LEASE
         self._stopping = threading.Event()
         self._warm = threading.Event()
@@ -49,10 +48,10 @@ class Worker:
         self._idle: set[int] = set()
 
     def run(self) -> None:
-        """Work until SIGTERM or SIGINT, then hand the running jobs back."""
+        """Work until a signal says to stop, then hand the running jobs back."""
         threads = []
         try:
-            for stop in STOP_SIGNALS:
+            for stop in system.stop_signals():
                 signal.signal(stop, _interrupt_once)
             threads = [self._repeat(partial(self._slot, k)) for k in range(self._settings.workers)]
             self._warm.wait()
@@ -159,6 +158,6 @@ class Worker:
 
 
 def _interrupt_once(*_: object) -> None:
-    for stop in STOP_SIGNALS:
+    for stop in system.stop_signals():
         signal.signal(stop, signal.SIG_IGN)
     raise KeyboardInterrupt

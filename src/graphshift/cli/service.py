@@ -9,16 +9,25 @@ from typing import Any, TypeVar
 import click
 
 from graphshift.jobs.settings import Settings, default_data_dir
+from graphshift.system import require_posix
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 POSITIVE = click.FloatRange(min=0, max=1e9, min_open=True)
 
 
+class _Setting(click.Option):
+    def resolve_envvar_value(self, ctx: click.Context) -> str | None:
+        """Beside a Service named graphshift, Kubernetes sets GRAPHSHIFT_PORT to tcp://HOST:PORT."""
+        value = super().resolve_envvar_value(ctx)
+        return None if self.name == "port" and "://" in (value or "") else value
+
+
 def _setting(name: str, kind: Any, help: str, **more: Any) -> Callable[[Command], Command]:
     """The flag and the environment variable of a field of `Settings`."""
     return click.option(
         f"--{name.replace('_', '-')}",
+        cls=_Setting,
         type=kind,
         envvar=f"GRAPHSHIFT_{name.upper()}",
         show_envvar=True,
@@ -64,6 +73,7 @@ def serve(cors_origins: str | None, **flags: Any) -> None:
     GRAPHSHIFT_API_KEYS holds the keys, comma-separated. It has no flag, since flags show in the
     process list.
     """
+    require_posix()
     from graphshift.jobs.logs import start_logging
     from graphshift_app.server import Server
 
@@ -83,6 +93,7 @@ def serve(cors_origins: str | None, **flags: Any) -> None:
 @_worker_settings
 def worker(**flags: Any) -> None:
     """Add this machine to a service that keeps its jobs in Redis."""
+    require_posix()
     from graphshift.jobs.logs import start_logging
     from graphshift_worker.worker import Worker
 
@@ -95,6 +106,7 @@ def worker(**flags: Any) -> None:
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Of the simulated network.")
 def demo(seed: int) -> None:
     """Start the service, send it a simulated problem, and print its answer beside the truth."""
+    require_posix()
     from graphshift_app.demo import run_demo
 
     for line in run_demo(seed):

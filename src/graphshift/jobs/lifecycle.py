@@ -37,7 +37,7 @@ from graphshift.options import Options
 log = logging.getLogger(__name__)
 
 MAX_LOSSES = 3  # Twice may be bad luck; a third dead worker points at the job.
-MAX_STORED_BYTES = 500 * 10**6  # Redis takes no value over 512 MiB.
+MAX_STORED_BYTES = 2 * 10**9  # The API and the worker each hold a job whole, and twice.
 MAX_DETAIL = 1500  # Characters; escaped in JSON, they stay under 10 kB.
 
 
@@ -273,8 +273,8 @@ def _storable(problem: Dataset) -> bytes:
     stored = dump_problem(problem)
     if len(stored) > MAX_STORED_BYTES:
         raise TooLargeError(
-            f"The moments of this problem take {len(stored) / 1e6:.0f} MB, and a job may store "
-            f"{MAX_STORED_BYTES / 1e6:.0f} MB. Send fewer processes or nodes, or solve it "
+            f"This problem takes {len(stored) / 1e6:,.0f} MB, and a job may store "
+            f"{MAX_STORED_BYTES / 1e6:,.0f} MB. Send fewer processes or nodes, or solve it "
             "locally with `graphshift infer`."
         )
     return stored

@@ -1,44 +1,58 @@
 """The store that several machines share."""
 
 import logging
+import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+from redis.exceptions import NoPermissionError, OutOfMemoryError
 
 from graphshift.errors import ConfigurationError, UnavailableError
-from graphshift.jobs.store import TIMEOUT, Change
+from graphshift.jobs.redis_setup import CHANNEL, PREFIX, check_setup, connect
+from graphshift.jobs.store import PIECE, TIMEOUT, Change, pieces
 
 log = logging.getLogger(__name__)
 
-PREFIX = "graphshift:"
-CHANNEL = f"{PREFIX}changes"
-BULK_BYTES = 2**20  # A larger blob may need more than the usual time to cross the network.
-BULK_TIMEOUT = 120.0  # Seconds; enough for the largest blob at 40 Mbit/s.
+BULK_TIMEOUT = 30.0  # Seconds for one piece: under a large blob, Redis may wait for its disk.
+STAGED_SECONDS = 600  # Until the pieces of a writer that died are dropped; each piece renews it.
 
-# Compare, then run the commands in ARGV, each led by its length. At `maxmemory`, Redis refuses a
-# script only if its first write needs memory.
+# Compare, then run the commands in ARGV, each led by its length. A script does not roll back, so
+# all that could fail is checked before the first write: the user's rights, and that each staged
+# list is there. At `maxmemory`, Redis refuses a script only if its first write needs memory.
 _COMMIT = """
 if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
-local at = 2
+local commands, at = {}, 4
 while at <= #ARGV do
     local last = at + tonumber(ARGV[at])
-    redis.call(unpack(ARGV, at + 1, last))
+    local command = {unpack(ARGV, at + 1, last)}
+    if not redis.acl_check_cmd(unpack(command)) then
+        return redis.error_reply('NOPERM the user may not run ' .. command[1])
+    elseif command[1] == 'RENAME' and redis.call('LLEN', command[2]) == 0 then
+        return redis.error_reply('ERR the pieces of a blob are gone')
+    end
+    table.insert(commands, command)
     at = last + 1
 end
+for _, command in ipairs(commands) do redis.call(unpack(command)) end
+redis.pcall('PUBLISH', ARGV[2], ARGV[3])
 return 1
 """
+_PUSH_PAST_MAXMEMORY = "redis.call('DEL', KEYS[2]) return redis.call('RPUSH', KEYS[1], ARGV[1])"
 
 
 class RedisStore:
+    """A blob of one piece is a field of its record's hash. A larger one is a list of pieces."""
+
     def __init__(self, url: str) -> None:
-        self._redis, self._bulk = _connect(url, TIMEOUT), _connect(url, BULK_TIMEOUT)
+        self._redis, self._bulk = connect(url, TIMEOUT), connect(url, BULK_TIMEOUT)
         self._commit = self._redis.register_script(_COMMIT)
-        with suppress(UnavailableError):  # Redis may come up later.
-            self._check_setup()
+        self._push_past_maxmemory = self._bulk.register_script(_PUSH_PAST_MAXMEMORY)
+        self._checked = False
+        with suppress(UnavailableError), _translated():  # Redis may come up later.
+            check_setup(self._redis)
+            self._checked = True
 
     def now(self) -> float:
         with _translated():
@@ -50,27 +64,36 @@ class RedisStore:
             return list(self._redis.mget([f"{PREFIX}record:{key}" for key in keys])) if keys else []
 
     def commit(self, change: Change) -> bool:
-        record, blobs = f"{PREFIX}record:{change.key}", f"{PREFIX}blobs:{change.key}"
+        record = f"{PREFIX}record:{change.key}"
         # Leading with DEL lets accepted jobs run and end in a Redis that is full.
         commands: list[tuple[Any, ...]] = [] if change.needs_room else [("DEL", record)]
         if change.new is not None:
             commands.append(("SET", record, change.new))
-        for name, blob in change.blobs.items():
-            commands.append(("HDEL", blobs, name) if blob is None else ("HSET", blobs, name, blob))
         commands += [("ZREM", f"{PREFIX}index:{name}", entry) for name, entry in change.unindex]
         commands += [("ZADD", f"{PREFIX}index:{name}", 0, entry) for name, entry in change.index]
         commands += [("HINCRBYFLOAT", f"{PREFIX}tallies", *item) for item in change.tallies.items()]
-        commands.append(("PUBLISH", CHANNEL, change.key))
-        words = [word for command in commands for word in (len(command), *command)]
-        size = sum(len(blob or b"") for blob in change.blobs.values())
-        client = self._bulk if size > BULK_BYTES else self._redis
-        with _translated():
-            return bool(self._commit([record], [change.old or b"", *words], client))
+        with _translated(), ExitStack() as staging:
+            self._check_late()
+            for name, blob in change.blobs.items():
+                small, large = _blob_keys(change.key, name)
+                if blob is None:
+                    commands += [("HDEL", small, name), ("DEL", large)]
+                elif len(blob) <= PIECE:
+                    commands.append(("HSET", small, name, blob))
+                else:
+                    staged = staging.enter_context(self._staged(blob, change.needs_room))
+                    commands += [("RENAME", staged, large), ("PERSIST", large)]
+            words = [word for command in commands for word in (len(command), *command)]
+            return bool(self._commit([record], [change.old or b"", CHANNEL, change.key, *words]))
 
     def blob(self, key: str, name: str) -> bytes | None:
+        small, large = _blob_keys(key, name)
         with _translated():
-            blob: bytes | None = self._bulk.hget(f"{PREFIX}blobs:{key}", name)
-        return blob
+            blob: bytes | None = self._bulk.hget(small, name)
+            if blob is not None:
+                return blob
+            parts = [self._bulk.lindex(large, k) for k in range(self._bulk.llen(large))]
+        return b"".join(parts) if parts and all(parts) else None  # It may go while it is read.
 
     def scan(self, index: str, limit: int, after: str = "", *, reverse: bool = False) -> list[str]:
         first, last = ("+", "-") if reverse else ("-", "+")
@@ -91,41 +114,51 @@ class RedisStore:
         return {name.decode(): float(value) for name, value in tallies.items()}
 
     def changes(self) -> Iterator[str]:
-        with _translated(), self._redis.pubsub(ignore_subscribe_messages=True) as subscription:
+        subscription = self._redis.pubsub(ignore_subscribe_messages=True)
+        with _translated(), subscription, suppress(NoPermissionError):
             subscription.subscribe(CHANNEL)
             while True:
                 if message := subscription.get_message(timeout=TIMEOUT):
                     yield message["data"].decode()
 
-    def _check_setup(self) -> None:
-        with _translated():
+    @contextmanager
+    def _staged(self, blob: bytes, needs_room: bool) -> Iterator[str]:
+        """The key of a list that holds the blob. It goes with the block, unless it is renamed."""
+        key = f"{PREFIX}staged:{secrets.token_hex(8)}"
+        try:
+            for count, piece in enumerate(pieces(blob), 1):
+                if self._push(key, piece, needs_room) != count:
+                    raise redis.ResponseError("the pieces of a blob are gone")
+            yield key
+        finally:
+            with suppress(redis.RedisError):
+                self._redis.delete(key)
+
+    def _push(self, key: str, piece: memoryview, needs_room: bool) -> int:
+        try:
+            length, _ = (
+                self._bulk.pipeline().rpush(key, piece).expire(key, STAGED_SECONDS).execute()
+            )
+        except OutOfMemoryError:
+            if needs_room:
+                raise
+            length = self._push_past_maxmemory([key, f"{PREFIX}probe"], [piece])
+            self._bulk.expire(key, STAGED_SECONDS)
+        return int(length)
+
+    def _check_late(self) -> None:
+        """A Redis that was away at the start gets no job before it has passed the check."""
+        if not self._checked:
             try:
-                info = self._redis.info()
-            except redis.AuthenticationError:
-                raise ConfigurationError("Redis refused the password in the URL.") from None
-        if info["maxmemory"] and info["maxmemory_policy"].startswith("allkeys"):
-            raise ConfigurationError(
-                "This Redis drops keys when it is full, which would lose jobs. "
-                "Start it with --maxmemory-policy noeviction."
-            )
-        if not info["aof_enabled"]:
-            log.warning("Redis will lose jobs if it stops: start it with --appendonly yes")
+                check_setup(self._redis)
+            except ConfigurationError as error:
+                log.error("store unfit", extra={"cause": error.detail})
+                raise UnavailableError("The job store is set up wrongly: see the log.") from error
+            self._checked = True
 
 
-def _connect(url: str, timeout: float) -> Any:
-    with suppress(ValueError):  # Its text may quote the password.
-        if url.startswith(("redis://", "rediss://")) and "password=" not in url:
-            return redis.Redis.from_url(
-                url,
-                socket_timeout=timeout,
-                socket_connect_timeout=TIMEOUT,
-                socket_keepalive=True,
-                retry=Retry(NoBackoff(), 0),  # A commit that is sent twice would report a clash.
-            )
-    raise ConfigurationError(
-        "The Redis URL must read redis://[:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, "
-        "with any special character of the password percent-encoded."
-    )
+def _blob_keys(key: str, name: str) -> tuple[str, str]:
+    return f"{PREFIX}blobs:{key}", f"{PREFIX}pieces:{key}:{name}"
 
 
 @contextmanager

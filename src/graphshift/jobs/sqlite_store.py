@@ -6,12 +6,12 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from graphshift.errors import ConfigurationError, UnavailableError
-from graphshift.jobs.store import TIMEOUT, Change
+from graphshift.jobs.store import TIMEOUT, Change, pieces
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ CREATE TABLE IF NOT EXISTS blobs (key TEXT, name TEXT, value BLOB, PRIMARY KEY (
 CREATE TABLE IF NOT EXISTS indexes (name TEXT, entry TEXT, PRIMARY KEY (name, entry)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS tallies (name TEXT PRIMARY KEY, value REAL);
 """
+_PIECES = "FROM blobs WHERE key = ? AND rtrim(name, '0123456789') = ?"  # Its name, then a number.
 
 
 class SqliteStore:
@@ -36,6 +37,7 @@ class SqliteStore:
         self._path = folder / DATABASE
         self._local = threading.local()
         self._writing = threading.Lock()  # Threads queue here; SQLite would make them sleep.
+        self._stale_log = True  # The write-ahead log may hold copies of removed blobs.
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not any(folder.iterdir()):  # A folder that has other uses keeps its mode.
@@ -53,8 +55,15 @@ class SqliteStore:
         return [self._one("SELECT value FROM records WHERE key = ?", key) for key in keys]
 
     def commit(self, change: Change) -> bool:
+        with self._writing:
+            applied = self._apply(change)
+            if self._stale_log:
+                self._empty_log()
+        return applied
+
+    def _apply(self, change: Change) -> bool:
         key = change.key
-        with self._writing, self._database() as db, db:
+        with self._database() as db, db:
             if change.needs_room:
                 self._check_room(sum(len(blob or b"") for blob in change.blobs.values()))
             db.execute(f"PRAGMA synchronous = {'FULL' if change.durable else 'NORMAL'}")
@@ -68,9 +77,11 @@ class SqliteStore:
                     "REPLACE INTO records VALUES (?, ?, ?)", [key, change.new, time.time_ns()]
                 )
             for name, blob in change.blobs.items():
-                db.execute("DELETE FROM blobs WHERE key = ? AND name = ?", [key, name])
-                if blob is not None:
-                    db.execute("INSERT INTO blobs VALUES (?, ?, ?)", [key, name, blob])
+                self._stale_log |= db.execute(f"DELETE {_PIECES}", [key, name]).rowcount > 0
+                db.executemany(
+                    "INSERT INTO blobs VALUES (?, ?, ?)",
+                    ((key, f"{name}{k:06}", piece) for k, piece in enumerate(pieces(blob or b""))),
+                )
             db.executemany("DELETE FROM indexes WHERE name = ? AND entry = ?", change.unindex)
             db.executemany("REPLACE INTO indexes VALUES (?, ?)", change.index)
             db.executemany(
@@ -81,10 +92,8 @@ class SqliteStore:
             return True
 
     def blob(self, key: str, name: str) -> bytes | None:
-        blob: bytes | None = self._one(
-            "SELECT value FROM blobs WHERE key = ? AND name = ?", key, name
-        )
-        return blob
+        rows = self._all(f"SELECT value {_PIECES} ORDER BY name", key, name)
+        return b"".join(piece for (piece,) in rows) or None
 
     def scan(self, index: str, limit: int, after: str = "", *, reverse: bool = False) -> list[str]:
         past, order = ("<" if reverse and after else ">"), ("DESC" if reverse else "ASC")
@@ -109,6 +118,14 @@ class SqliteStore:
                 yield key
             time.sleep(POLL_INTERVAL)
 
+    def _empty_log(self) -> None:
+        """Never wait for a reader, which may be a backup: the next commit tries again."""
+        with (
+            suppress(sqlite3.OperationalError),
+            closing(sqlite3.connect(self._path, timeout=0)) as db,
+        ):
+            self._stale_log = bool(db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+
     def _check_room(self, size: int) -> None:
         # A blob is written twice: to the write-ahead log, then to the database.
         disk = shutil.disk_usage(self._path)
@@ -129,6 +146,7 @@ class SqliteStore:
         if db is None:
             db = sqlite3.connect(self._path, timeout=TIMEOUT, isolation_level=None)
             db.execute(f"PRAGMA journal_size_limit = {RESERVE // 4}")
+            db.execute("PRAGMA secure_delete = ON")  # Removed samples are overwritten.
             self._local.db = db
         return db
 

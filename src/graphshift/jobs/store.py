@@ -8,6 +8,11 @@ IndexEntry = tuple[str, str]
 """The name of an index, and the text that orders an entry within it."""
 
 TIMEOUT = 3.0  # Seconds; a store that is silent for longer counts as away.
+PIECE = 10**6  # Bytes of a blob that are written at once; Redis allocates a MiB for them.
+
+
+def pieces(blob: bytes) -> Iterator[memoryview]:
+    return (memoryview(blob)[at : at + PIECE] for at in range(0, len(blob), PIECE))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,7 +38,8 @@ def rig():
             time.sleep(60)
         elif order == "raise":
             raise ZeroDivisionError("a fault in the solver")
-        return real_solve(problem, options, progress)
+        # The limit is left to the worker, so that the speed of this machine plays no part.
+        return real_solve(problem, options.model_copy(update={"time_limit": None}), progress)
 
     graphshift.solve.solve = solve
 
