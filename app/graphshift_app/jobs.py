@@ -13,7 +13,7 @@ from starlette.responses import StreamingResponse
 
 from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io.messages import quote
-from graphshift.io.request import Model, parse_request
+from graphshift.io.request import JobName, Model, parse_request
 from graphshift.jobs.records import Job
 from graphshift_app.access import is_forwarded
 from graphshift_app.context import Owner, Service
@@ -56,9 +56,9 @@ JobId = Annotated[str, Path(alias="id", title="Job id")]
 
 
 class Renaming(BaseModel):
-    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+    model_config = ConfigDict(extra="forbid")
 
-    name: str | None = Field(max_length=200, description="Null or an empty text removes the name.")
+    name: JobName | None = Field(description="Null or an empty text removes the name.")
 
 
 class JobPage(BaseModel):

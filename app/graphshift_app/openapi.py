@@ -1,6 +1,5 @@
 """The parts of the OpenAPI document that FastAPI cannot see, since no route parses its own body."""
 
-from dataclasses import fields
 from functools import cache
 from typing import Any
 
@@ -8,28 +7,25 @@ from fastapi import FastAPI
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
+from graphshift.io.reader import DATA_FIELDS, PROCESS_FIELDS
 from graphshift.io.request import JobRequest
 from graphshift.planning.request import PlanRequest
-from graphshift.process import Process
 from graphshift.result import Result
 from graphshift_app.access import KEYED_PATHS
 from graphshift_app.problems import ProblemDocument
 
 _SCHEMAS = "#/components/schemas/"
 _FILE = {"type": "string", "format": "binary"}
+_TEXT, _COUNT = {"type": "string"}, {"type": "integer"}
+_NO_FILES = {"samples": _COUNT, "input_samples": _COUNT, "targets": _TEXT, "label": _TEXT}
 _FORM = {
     "type": "object",
     "description": "The k-th part of a name belongs to the k-th process.",
     "properties": {
-        **{
-            field.name: {
-                "type": "array",
-                "items": {"type": "integer"} if field.name.endswith("samples") else _FILE,
-            }
-            for field in fields(Process)
-        },
-        **dict.fromkeys(["filter", "series", "bundle", "nodes"], _FILE),
-        "options": {"type": "string", "description": "The options, as JSON.", "examples": ["{}"]},
+        **{name: {"type": "array", "items": _NO_FILES.get(name, _FILE)} for name in PROCESS_FIELDS},
+        **{name: _FILE for name in (*DATA_FIELDS, "bundle", "nodes") if name not in PROCESS_FIELDS},
+        "name": _TEXT,
+        "options": _TEXT | {"description": "The options, as JSON.", "examples": ["{}"]},
     },
 }
 

@@ -5,6 +5,7 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -24,7 +25,7 @@ from graphshift.io import read_options, read_problem
 from graphshift.io.messages import clip
 from graphshift.io.request import read_model
 from graphshift.io.results import load_result
-from graphshift.io.wire import dump_problem
+from graphshift.io.wire import dump_problem, sends_rows
 from graphshift.options import Options
 from graphshift.planning.records import Plan, PlanOptions
 from graphshift.planning.request import plan_form, read_proposal
@@ -80,16 +81,35 @@ class Client:
         processes: Iterable[Process | Mapping[str, Any]] = (),
         *,
         nodes: Any = None,
+        table: Any = None,
         filter: Any = None,
+        filter_error: Any = None,
         series: Any = None,
+        inputs: Any = None,
         bundle: Any = None,
+        name: str | None = None,
+        send_rows: bool | None = None,
         progress: Progress = no_progress,
         **options: Any,
     ) -> Result:
-        """`graphshift.infer` on the server. The tables are read here; only moments are sent."""
+        """`graphshift.infer` on the server, as a job of this `name`. The tables are read here.
+
+        `send_rows` says whether samples may leave this machine beside their moments. By default
+        they do only for a request that needs them, such as a `table`: see `sends_rows`.
+        """
         checked = read_options(options)
-        problem = read_problem(processes, nodes=nodes, filter=filter, series=series, bundle=bundle)
-        return self.solve(problem, checked, progress)
+        problem = read_problem(
+            processes,
+            nodes=nodes,
+            table=table,
+            filter=filter,
+            filter_error=filter_error,
+            series=series,
+            inputs=inputs,
+            bundle=bundle,
+            options=checked,
+        )
+        return self.solve(replace(problem, name=name), checked, progress, send_rows=send_rows)
 
     def plan(
         self, input_covariances: Any = (), *, nodes: Any = None, bundle: Any = None, **options: Any
@@ -102,9 +122,16 @@ class Client:
         record["repairs"] = proposal.repairs
         return Plan(**record)
 
-    def solve(self, problem: Dataset, options: Options, progress: Progress = no_progress) -> Result:
+    def solve(
+        self,
+        problem: Dataset,
+        options: Options,
+        progress: Progress = no_progress,
+        *,
+        send_rows: bool | None = None,
+    ) -> Result:
         """Submit a job and wait for its result. An interrupt cancels the job."""
-        job_id = self.submit(problem, options)
+        job_id = self.submit(problem, options, send_rows=send_rows)
         try:
             return self.result(job_id, progress)
         except KeyboardInterrupt:
@@ -112,14 +139,18 @@ class Client:
                 self._http.post(f"{_path(job_id)}/cancel", timeout=FIRST_CONTACT)
             raise
 
-    def submit(self, problem: Dataset, options: Options | None = None) -> str:
+    def submit(
+        self, problem: Dataset, options: Options | None = None, *, send_rows: bool | None = None
+    ) -> str:
         """Queue a job and return its id. However often this is retried, there is one job."""
+        options = options or Options()
+        rows = sends_rows(problem, options) if send_rows is None else send_rows
         reply = self.request(
             "POST",
             "/v1/jobs",
             headers={"Idempotency-Key": uuid.uuid4().hex},
-            files={"bundle": ("problem.npz", dump_problem(problem))},
-            data={"options": (options or Options()).model_dump_json(exclude_unset=True)},
+            files={"bundle": ("problem.npz", dump_problem(problem, rows))},
+            data={"options": options.model_dump_json(exclude_unset=True), "name": problem.name},
         )
         return str(self._document(reply, "id")["id"])
 
@@ -138,6 +169,9 @@ class Client:
             raise _error(job["error"])
         reply = self.request("GET", f"{_path(job_id)}/result", params={"format": "npz"})
         return load_result(reply.content, Result)
+
+    def rename(self, job_id: str, name: str | None) -> None:
+        self.request("PATCH", _path(job_id), json={"name": name})
 
     def cancel(self, job_id: str) -> None:
         self.request("POST", f"{_path(job_id)}/cancel")

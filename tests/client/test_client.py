@@ -3,7 +3,9 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from inspect import signature
 
 import httpx
 import numpy as np
@@ -34,7 +36,7 @@ def unreliable_proxy(server, faults):
             reply = httpx.request(self.command, server + self.path, headers=headers, content=body)
             status, content = reply.status_code, reply.content
             if self.command == "POST":
-                submissions.append((reply.json()["id"], len(body)))
+                submissions.append((reply.json()["id"], body))
                 fault = faults.pop(0) if faults else None
                 if fault == "hang up":
                     return
@@ -71,7 +73,30 @@ def test_retries_make_one_job_and_send_moments_not_samples(server):
         assert len(client.infer(TRUTH.processes).nodes) == 6
     assert len(submissions) == 3
     assert len({job for job, _ in submissions}) == 1
-    assert submissions[0][1] < TRUTH.processes[0].observations.nbytes / 10
+    assert len(submissions[0][1]) < TRUTH.processes[0].observations.nbytes / 10
+
+
+def test_rows_leave_the_machine_only_if_asked_or_needed(server):
+    rows = np.array(TRUTH.processes[0].observations[:500])
+    table = {"condition": np.repeat(list("vwxyz"), 100), **dict(zip("abcdef", rows.T, strict=True))}
+    known = [replace(TRUTH.processes[0], observations=rows), *TRUTH.processes[1:]]
+    for request, sent in [
+        ({"processes": known}, False),
+        ({"series": rows}, False),
+        ({"series": rows, "send_rows": True}, True),
+        ({"table": table}, True),
+        ({"table": table, "send_rows": False}, False),
+    ]:
+        with unreliable_proxy(server, [400]) as (url, submissions), pytest.raises(UnavailableError):
+            Client(url).infer(**request)
+        ((job, body),) = submissions
+        Client(server).delete(job)
+        assert (rows[77, 3].tobytes() in body) == sent, request.keys()
+
+
+def test_the_client_takes_all_that_the_local_call_does():
+    local, remote = (signature(call).parameters for call in (graphshift.infer, Client.infer))
+    assert local.keys() <= remote.keys()
 
 
 def test_the_client_raises_what_the_local_call_does(server):

@@ -12,6 +12,15 @@ from benchmarks.cluster import clean_environment
 from tests.project.pages import ROOT
 
 HEAVY = {"celery", "cvxpy", "fastapi", "matplotlib", "pandas", "redis", "scipy"}
+# The tests have pyarrow, which pandas and Polars would use unasked. Users do not.
+WITHOUT_TEST_EXTRAS = """
+import graphshift, pandas, polars
+h = {"a": [1, 0.5, 0], "b": [0, 1, 0.5], "c": [0.0, 0, 1]}
+polars.DataFrame(h, strict=False).write_parquet("h.parquet")
+for table in ("h.parquet", pandas.DataFrame(h, index=list(h)), polars.read_parquet("h.parquet")):
+    result = graphshift.infer(filter=table)
+    assert result.nodes == tuple(h) and len(result.to_pandas()) == len(result.edges)
+"""
 
 
 def run(*command, folder):
@@ -45,6 +54,7 @@ def test_the_demo_runs_from_a_clean_install(tmp_path, source):
     report = run(tmp_path / "clean/bin/graphshift", "demo", folder=tmp_path)
     assert "Verdict: reliable" in report
     assert "Edge F1 1.000" in report
+    run(tmp_path / "clean/bin/python", "-c", WITHOUT_TEST_EXTRAS, folder=tmp_path)
 
 
 @pytest.mark.parametrize(

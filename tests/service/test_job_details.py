@@ -4,7 +4,8 @@ import jsonschema_rs
 import pytest
 
 from graphshift import Client
-from graphshift.experiments import EXPERIMENTS
+from graphshift.experiments import EXPERIMENTS, run_experiment
+from graphshift.simulate import random_graph
 from tests.service.rig import EXAMPLE, assert_problem, known_filter
 
 
@@ -21,6 +22,14 @@ def test_a_job_is_renamed_at_any_time_and_counted_once(rig):
     for body in ({"name": "x" * 201}, {"name": "a", "status": "queued"}, {}, []):
         assert_problem(rig.http.patch(job.url, json=body), 422, "invalid_input")
     assert_problem(rig.http.patch("/v1/jobs/0", json={"name": "a"}), 404, "not_found")
+
+
+def test_a_job_is_named_in_its_request(server):
+    for request in (
+        {"json": known_filter(3) | {"name": "脑.csv"}},
+        {"files": {"filter": b"1,0\n0.5,1\n"}, "data": {"name": "脑.csv"}},
+    ):
+        assert Client(server).request("POST", "/v1/jobs", **request).json()["name"] == "脑.csv"
 
 
 def test_a_job_tells_its_experiments_and_samples(server):
@@ -51,12 +60,13 @@ def test_a_result_predicts_as_in_python(rig):
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
 def test_the_result_of_each_experiment_matches_its_schema(server, experiment):
+    trial = run_experiment(experiment, random_graph(nodes=8, density=0.2, seed=1), seed=1)
     with Client(server) as client:
-        document = client.request("GET", "/openapi.json").json()
-        example = client.request("GET", "/v1/example", params={"experiment": experiment})
-        job = client.request("POST", "/v1/jobs", files={"bundle": example.content}).json()
-        client.result(job["id"])
+        client.infer(**trial.arguments(), name=experiment)
+        (job,) = client.request("GET", "/v1/jobs?limit=1").json()["jobs"]
         result = client.request("GET", f"/v1/jobs/{job['id']}/result").json()
+        document = client.request("GET", "/openapi.json").json()
+    assert (job["name"], job["experiments"]) == (experiment, result["experiments"])
     reply = document["paths"]["/v1/jobs/{id}/result"]["get"]["responses"]["200"]
     schema = reply["content"]["application/json"]["schema"]
     jsonschema_rs.validate(schema | {"components": document["components"]}, result)

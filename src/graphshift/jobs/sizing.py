@@ -11,6 +11,7 @@ def describe(problem: Dataset, options: Options) -> dict[str, Any]:
     """The fields of a `Job` that come from its request."""
     counts = [c.samples for c in problem.conditions if c.samples is not None]
     return {
+        "name": problem.name or None,
         "nodes": len(problem.nodes),
         "experiments": [kind.name for kind, _ in experiments_of(problem, options.input_model)],
         "conditions": len(problem.conditions),
