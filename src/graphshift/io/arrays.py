@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
@@ -15,6 +15,8 @@ from graphshift.io.table import CHUNK_CELLS, Chunk, Side, Table, check_held, hea
 from graphshift.limits import MAX_UPLOAD_BYTES
 
 NUMERIC_KINDS = "biuf"
+
+Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
 
 
 def array_table(value: Any) -> Table:
@@ -92,13 +94,17 @@ def _fault(value: Any) -> str:
     return f"a table of numbers is needed, but this holds {kind}."
 
 
-def _npy_header(upload: Upload) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    """The shape, the order and the type, once it is sure that the file holds what they claim."""
-    size, file = upload.size(), upload.rewound()
+def npy_header(file: IO[bytes]) -> Header:
+    """The shape, whether it is stored by columns, and the type."""
     with decoding("npy"):
         major, _ = npy.read_magic(file)
-        read = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
-        shape, by_columns, dtype = read(file)
+        return (npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0)(file)
+
+
+def _checked_header(upload: Upload) -> Header:
+    """The header, once it is sure that the file holds what it claims."""
+    size, file = upload.size(), upload.rewound()
+    shape, by_columns, dtype = npy_header(file)
     if dtype.hasobject:
         raise InvalidInputError(
             "the array holds Python objects, which are never unpickled. Save numbers as floats "
@@ -115,12 +121,12 @@ def _npy_header(upload: Upload) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
 
 
 def npy_shape(upload: Upload) -> tuple[int, ...]:
-    return _npy_header(upload)[0]
+    return _checked_header(upload)[0]
 
 
 def read_npy(upload: Upload) -> NDArray[Any]:
     """The whole array in an npy file."""
-    shape, _, dtype = _npy_header(upload)
+    shape, _, dtype = _checked_header(upload)
     check_held(math.prod(shape) * math.ceil(dtype.itemsize / 8))
     with decoding("npy"):
         return np.asarray(npy.read_array(upload.rewound(), allow_pickle=False))
@@ -128,7 +134,7 @@ def read_npy(upload: Upload) -> NDArray[Any]:
 
 def npy_rows(upload: Upload) -> Callable[[int, int], NDArray[Any]]:
     """A function that reads the rows from `start` to `stop` of a vector or a matrix."""
-    shape, by_columns, dtype = _npy_header(upload)
+    shape, by_columns, dtype = _checked_header(upload)
     rows, width, origin = shape[0], math.prod(shape[1:]), upload.file.tell()
 
     def run(first: int, count: int) -> NDArray[Any]:
@@ -146,7 +152,7 @@ def npy_rows(upload: Upload) -> Callable[[int, int], NDArray[Any]]:
 
 def npy_table(upload: Upload) -> Table:
     """The table in an npy file, read a few rows at a time."""
-    shape, _, dtype = _npy_header(upload)
+    shape, _, dtype = _checked_header(upload)
     if len(shape) != 2 or dtype.kind not in NUMERIC_KINDS:
         return array_table(read_npy(upload))
     read = npy_rows(upload)

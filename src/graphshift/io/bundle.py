@@ -10,53 +10,72 @@ from graphshift import limits
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.archive import RECORD
-from graphshift.io.arrays import as_numbers, npy_shape, read_npy
+from graphshift.io.arrays import as_numbers, npy_header, npy_shape, read_npy
 from graphshift.io.containers import CONTAINERS, Container
-from graphshift.io.messages import about, listing, quote
-from graphshift.io.names import SINGLE_FIELDS, field_of, pair_files
+from graphshift.io.formats import read_labels
+from graphshift.io.messages import about, decoding, listing, quote
+from graphshift.io.names import SINGLE_FIELDS, field_of, has_table_suffix, pair_files
 from graphshift.io.saved import read_saved
 from graphshift.io.source import Member, Upload, is_file, open_file
 
-_TABLES = ("observations", "inputs")
+_TABLES = ("observations", "inputs", "series")
 _COUNTS = ("samples", "input_samples")
 
 
 def read_bundle(source: Any, files: ExitStack) -> Dataset | tuple[dict[str, Any], list[str]]:
     """A saved problem; or the arguments of `read_problem`, and notes on how they were found."""
-    if not is_file(source) or (upload := open_file(source, files)).format() not in CONTAINERS:
+    upload = open_file(source, files) if is_file(source) else None
+    if upload and upload.format() == "h5ad":
+        return {"table": upload}, []
+    if not upload or upload.format() not in CONTAINERS:
         raise InvalidInputError("a bundle is an npz, MAT, xlsx or zip file, and this is not.")
     container = Container(upload, files)
     if RECORD in container.members:
         return read_saved(container)
-    named = pair_files(container.members)
-    used = {*named.single.values(), *(name for p in named.processes for name in p.values())}
+    named = pair_files(name for name in container.members if _may_be_data(container, name))
+    used = {
+        *named.single.values(),
+        *named.series,
+        *(n for p in named.processes for n in p.values()),
+    }
+    unused = [name for name in container.members if name not in used]
     sources: dict[str, Any] = {name: container.open(name) for name in sorted(used)}
     notes = _unstack(sources, by_matlab=container.format in ("mat", "hdf5"))
     pairing = pair_files(sources)
-    if not pairing.processes and not pairing.single.keys() & {"filter", "series"}:
+    if not (pairing.processes or pairing.series or pairing.single.keys() & {"filter", "table"}):
         raise InvalidInputError(
             f"it holds {listing(container.members) or 'nothing'}, but no observations, "
             "output_covariance, filter or series. Name its tables for their fields."
         )
     if "options" in pairing.single:
-        named.unknown.append(pairing.single.pop("options"))
+        unused.append(pairing.single.pop("options"))
     if pairing.processes and "filter" in pairing.single:  # A simulation keeps its true H at hand.
-        named.unknown.append(pairing.single.pop("filter"))
-    if named.unknown:
-        notes.append(f"did not use {listing(named.unknown)}")
-    arguments = {field: sources[name] for field, name in pairing.single.items()}
-    processes = [{field: sources[name] for field, name in p.items()} for p in pairing.processes]
-    return arguments | {"processes": processes}, [f"bundle: {note}." for note in notes]
+        unused.append(pairing.single.pop("filter"))
+    notes += [f"did not use {listing(unused)}"] * bool(unused)
+    processes, single = pairing.resolved(sources)
+    return single | {"processes": processes}, [f"bundle: {note}." for note in notes]
+
+
+def _may_be_data(container: Container, name: str) -> bool:
+    """Unless it is named for a field, a rate, a date or a file of another kind is no table."""
+    stored = container.members[name].filename
+    if field_of(name) or not stored.endswith(".npy"):
+        return bool(field_of(name) or has_table_suffix(stored))
+    with about(quote(name)), decoding("zip"), container.archive.open(stored) as member:
+        return sum(size > 1 for size in npy_header(member)[0]) > 1
 
 
 def _unstack(sources: dict[str, Any], by_matlab: bool) -> list[str]:
     """Replace each array that holds a field of all the processes by one array for each."""
-    fields, shapes = {}, {}
+    fields, shapes, nodes = {}, {}, None
     for name, source in sources.items():
-        field = (field_of(name) or ["observations"])[0]
+        field = field_of(name) or "observations"
         if field not in SINGLE_FIELDS and source.format() == "npy":
             with about(quote(name)):
                 fields[name], shapes[name] = field, npy_shape(source)
+        elif field == "nodes":
+            with about(quote(name)), ExitStack() as files:
+                nodes = len(read_labels(source, files))
     notes = []
     count = None
 
@@ -75,9 +94,9 @@ def _unstack(sources: dict[str, Any], by_matlab: bool) -> list[str]:
         if len(shapes[name]) == 3:
             array = _numbers(sources[name])
             if fields[name] in _TABLES:
-                axis = _samples_axis(array.shape, count, by_matlab)
+                axis = _samples_axis(array.shape, count, nodes, by_matlab)
             else:
-                axis = _covariance_axis(array)
+                axis, nodes = _covariance_axis(array), array.shape[1]
             count = split(name, array, axis)
             size = " x ".join(map(str, array.shape))
             notes.append(f"read {quote(name)}, {size}, as {count} processes on axis {axis + 1}")
@@ -111,7 +130,15 @@ def _covariance_axis(stack: NDArray[Any]) -> int:
     return 2 if skews[0] < skews[1] else 0
 
 
-def _samples_axis(shape: tuple[int, ...], processes: int | None, by_matlab: bool) -> int:
-    """MATLAB stacks along the last axis, and NumPy along the first."""
-    usual, other = (2, 0) if by_matlab or shape[0] == max(shape) else (0, 2)
-    return other if shape[usual] != processes == shape[other] else usual
+def _samples_axis(
+    shape: tuple[int, ...], processes: int | None, nodes: int | None, by_matlab: bool
+) -> int:
+    """The axis that fits the other tables; else MATLAB's last or NumPy's first, if plausible."""
+    usual, other = (2, 0) if by_matlab else (0, 2)
+    layers = {0: shape[1:], 2: shape[:2]}
+    fits = {axis: (shape[axis] == processes, nodes in layers[axis]) for axis in layers}
+    if fits[usual] != fits[other]:
+        return max(fits, key=lambda axis: fits[axis])
+    # A layer has many samples for each node. In MATLAB only a nearly square one raises doubt.
+    oblong, tall = max(layers[usual]) / min(layers[usual]), layers[other][0] / layers[other][1]
+    return other if tall > oblong and (oblong < 2 or not by_matlab) else usual

@@ -65,8 +65,8 @@ class Container:
 
     def _convert(self, upload: Upload) -> Upload:
         parser = "workbook" if self.format == "xls" else self.format
-        kind = "workbook" if self.format == "xls" else "MAT"
-        room = min(self.allowance, limits.MAX_WORKBOOK_BYTES)
+        kind = "MAT" if parser in ("mat", "hdf5") else parser
+        room = self.allowance if kind == "h5ad" else min(self.allowance, limits.MAX_WORKBOOK_BYTES)
         converted = self.files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         with tempfile.TemporaryFile() as original:
             shutil.copyfileobj(upload.rewound(), original)

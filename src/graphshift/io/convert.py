@@ -1,4 +1,4 @@
-"""Turn a workbook or a MAT file into a zip of text tables or npy arrays, as a program of its own.
+"""Turn a workbook, a MAT or an h5ad file into a zip of text or npy, as a program of its own.
 
 The parsers of these formats are native code that holds the GIL, and that a damaged file can crash
 or make claim any amount of memory. Here, that costs one child process with a cap on its memory.
@@ -14,12 +14,14 @@ import math
 import sys
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 TOO_LARGE = 3  # The exit code for a file that unpacks past its limit.
 OPAQUE = ".opaque"  # The suffix of an empty member that stands for a MATLAB object.
 BASE_MEMORY = 2**29  # What Python and the parser take before they read anything.
 MEMORY_FACTOR = 2.5  # A parser holds an array, and a copy of it in another order.
+COPY_CELLS = 2**22  # Many rows at once, or a compressed block would be unpacked for each.
 
 Variables = Iterator[tuple[str, Any]]
 
@@ -51,7 +53,14 @@ class Output:
         elif array.size:
             self.claim(array.nbytes)
             with self.archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array, allow_pickle=False)
+                if isinstance(array, np.ndarray):
+                    np.save(member, array, allow_pickle=False)
+                    return
+                about = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+                np.lib.format.write_array_header_1_0(member, about)
+                step = max(1, COPY_CELLS * len(array) // array.size)
+                for start in range(0, len(array), step):  # An HDF5 dataset, of any size.
+                    member.write(array[start : start + step].tobytes())
 
     def fits(self, shape: tuple[int, ...]) -> None:
         if 8 * math.prod(shape) > self.room:
@@ -108,8 +117,9 @@ def mat(output: Output) -> None:
         else:
             yield name, np.asarray(value)
 
-    for _, shape, _ in whosmat(sys.stdin.buffer):
-        output.fits(shape)
+    with suppress(TypeError):  # It fails on an object, such as a string, which has no shape.
+        for _, shape, _ in whosmat(sys.stdin.buffer):
+            output.fits(shape)
     for name, value in loadmat(sys.stdin.buffer).items():
         if isinstance(value, matlab.MatlabOpaque):
             name = value[0][0].decode()  # SciPy files every such object under 'None'.
@@ -118,20 +128,51 @@ def mat(output: Output) -> None:
                 output.array(path, array)
 
 
+def _children(group: Any) -> dict[str, Any]:
+    """Hard links only: any other may point at another file on this machine."""
+    import h5py
+
+    names = (n for n in group if isinstance(group.get(n, getlink=True), h5py.HardLink))
+    return {name: group[name] for name in names if not name.startswith("#")}
+
+
+def _local(dataset: Any) -> Any:
+    if dataset.external or dataset.is_virtual:
+        raise ValueError("a variable is stored in another file")
+    return dataset
+
+
+def h5ad(output: Output) -> None:
+    """X, obs and the names in var, under their paths; and the attributes that describe them."""
+    import h5py
+    import numpy as np
+
+    def copy(name: str, node: Any) -> None:
+        if isinstance(node, h5py.Group):
+            for key in {"shape", "encoding-type", "_index", "column-order"} & {*node.attrs}:
+                output.array(f"{name}/@{key}", np.array(np.ravel(node.attrs[key]).tolist()))
+            for key, child in _children(node).items():
+                if name != "var" or key == node.attrs["_index"]:
+                    copy(f"{name}/{key}", child)
+        elif h5py.check_string_dtype(node.dtype):
+            output.fits(node.shape)
+            output.array(name, np.array(_local(node)[()].tolist()))
+        elif node.dtype.kind in "biuf":
+            output.array(name, _local(node))
+
+    with h5py.File(sys.stdin.buffer, "r") as file:
+        for name, node in _children(file).items():
+            if name in ("X", "obs", "var"):
+                copy(name, node)
+
+
 def hdf5(output: Output) -> None:
     import h5py
     import numpy as np
 
-    def children(group: Any) -> dict[str, Any]:
-        """Hard links only: any other may point at another file on this machine."""
-        names = (n for n in group if isinstance(group.get(n, getlink=True), h5py.HardLink))
-        return {name: group[name] for name in names if not name.startswith("#")}
-
     def read(dataset: Any) -> Any:
-        if dataset.external or dataset.is_virtual:
-            raise ValueError("a variable is stored in another file")
         output.fits(dataset.shape)
-        return np.asarray(dataset[()])
+        return np.asarray(_local(dataset)[()])
 
     def walk(name: str, node: Any) -> Variables:
         kind = np.array(node.attrs.get("MATLAB_class", "")).astype(str).item()
@@ -140,13 +181,13 @@ def hdf5(output: Output) -> None:
         elif "MATLAB_sparse" in node.attrs:
             from scipy import sparse  # Takes longer to load than most files to read.
 
-            parts = {key: read(value) for key, value in children(node).items()}
+            parts = {key: read(value) for key, value in _children(node).items()}
             shape = int(node.attrs["MATLAB_sparse"]), len(parts["jc"]) - 1
             output.fits(shape)
-            matrix = sparse.csc_array((parts["data"], parts["ir"], parts["jc"]), shape)
-            yield name, matrix.toarray()
+            stored = (parts["data"], parts["ir"], parts["jc"]) if "data" in parts else shape
+            yield name, sparse.csc_array(stored, shape).toarray()  # All zero, it stores no data.
         elif isinstance(node, h5py.Group):
-            for field, child in children(node).items():
+            for field, child in _children(node).items():
                 yield from walk(f"{name}/{field}".lstrip("/" * (node is file)), child)
         elif node.attrs.get("MATLAB_empty", 0):
             return
@@ -178,7 +219,7 @@ def main(format: str, most_bytes: str) -> int:
     gc.disable()  # The process is short, and mostly imports.
     output = Output(int(most_bytes))
     try:
-        {"workbook": workbook, "mat": mat, "hdf5": hdf5}[format](output)
+        {"workbook": workbook, "mat": mat, "hdf5": hdf5, "h5ad": h5ad}[format](output)
     except MemoryError:
         return TOO_LARGE
     output.archive.close()

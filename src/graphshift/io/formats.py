@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphshift.errors import InvalidInputError
+from graphshift.io.anndata import anndata_table, h5ad_table
 from graphshift.io.arrays import array_table, npy_table, read_npy
 from graphshift.io.cells import is_number
 from graphshift.io.containers import CONTAINERS, Container
@@ -39,16 +40,21 @@ def open_table(source: Any, files: ExitStack, field: str, missing: Iterable[obje
 def _read(source: Any, files: ExitStack, field: str, missing: Collection[str], depth: int) -> Table:
     if isinstance(source, Member):
         source = source.value
-    if hasattr(type(source), "lazy"):  # Polars.
+    if hasattr(type(source), "var_names"):
+        return anndata_table(source, missing)
+    if type(source).__module__.startswith("polars"):
+        source = source.to_frame() if hasattr(source, "to_frame") else source
         return polars_table(source.lazy(), missing)
     if not is_file(source):
         if hasattr(source, "to_pandas"):  # Arrow and xarray.
-            source = source.to_numpy() if hasattr(source, "to_frame") else source.to_pandas()
+            source = source.to_pandas()
         return frame_table(source, missing) if hasattr(source, "iloc") else _nested(source, missing)
     upload = open_file(source, files)
     match upload.format():
         case "npy":
             return npy_table(upload)
+        case "h5ad":
+            return h5ad_table(Container(upload, files), missing)
         case "parquet":
             return parquet_table(upload, files, missing)
         case "text" if is_json(upload):
@@ -80,7 +86,7 @@ def _member_table(container: Container, field: str, missing: Collection[str], de
     """The member that is named for the field, or else the only one that is a table."""
 
     def named(wanted: str) -> list[str]:
-        return [name for name in container.members if (field_of(name) or [""])[0] == wanted]
+        return [name for name in container.members if field_of(name) == wanted]
 
     def read(name: str) -> Table:
         return _read(container.open(name), container.files, field, missing, depth + 1)

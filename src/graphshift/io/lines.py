@@ -11,10 +11,9 @@ from charset_normalizer import from_bytes
 from graphshift import limits
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.layout import split
-from graphshift.io.source import Upload
+from graphshift.io.source import JUDGED_BYTES, Upload
 
 PIECE_LENGTH = 4 * 2**20  # A few such pieces are all the memory that a file takes.
-JUDGED_BYTES = 2**16
 ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]  # What spreadsheets write.
 QUOTED_LINES = 3  # A label wraps over a few lines at most; a longer one is a stray quote.
 _NOT_TEXT = (

@@ -20,11 +20,11 @@ def quote(text: object) -> str:
     return f"'{clip(text)}'"
 
 
-def listing(items: Iterable[object]) -> str:
+def listing(items: Iterable[object], most: int = SHOWN_ITEMS) -> str:
     """The first few items, quoted, and the number of the rest."""
     every = list(items)
-    shown = ", ".join(map(quote, every[:SHOWN_ITEMS]))
-    return shown if len(every) <= SHOWN_ITEMS else f"{shown} and {len(every) - SHOWN_ITEMS} more"
+    shown = ", ".join(map(quote, every[:most]))
+    return shown if len(every) <= most else f"{shown} and {len(every) - most} more"
 
 
 @contextmanager

@@ -1,14 +1,16 @@
 """Which field of which process a file, a sheet or a variable is, judged by its name."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from itertools import product
+from typing import Any, NamedTuple
 
 from graphshift.errors import InvalidInputError
 from graphshift.io.messages import quote
 
-# Each spelling is its words joined by '_'. The longest spelling in a name wins.
+# Each spelling is its words joined by '_'.
 _SPELLINGS = {
     "observations": "observations observation obs outputs output responses response y",
     "output_covariance": "output_covariance output_covariances output_cov cov_y covy c_y cy",
@@ -21,24 +23,26 @@ _SPELLINGS = {
     "inputs": "inputs input stimuli stimulus x",
     "nodes": "nodes labels names",
     "filter": "filter h",
+    "filter_error": "filter_error filter_errors h_error h_errors",
     "series": "series timeseries time_series",
     "options": "options",
 }
-_FIELDS = sorted(
-    (
-        (tuple(s.split("_")), name)
-        for name, spellings in _SPELLINGS.items()
-        for s in spellings.split()
-    ),
-    key=lambda entry: (-len(entry[0]), -len("".join(entry[0]))),
+_FIELDS = {
+    tuple(spelling.split("_")): name
+    for name, spellings in _SPELLINGS.items()
+    for spelling in spellings.split()
+}
+SINGLE_FIELDS = ("nodes", "filter", "filter_error", "options", "table")
+_SETTINGS, _OUTPUTS = {"nodes", "options"}, {"observations", "output_covariance"}
+_SUFFIXES = re.compile(
+    r"(\.(csv|tsv|tab|txt|dat|data|asc|prn|npy|npz|mat|h5ad|xls[xmb]?|ods|parquet|pq|json|gz|zip))+$",
+    re.I,
 )
-SINGLE_FIELDS = ("nodes", "filter", "series", "options")
-_SUFFIXES = re.compile(r"(\.(csv|tsv|txt|dat|npy|npz|mat|xlsx|xls|parquet|json|gz|zip))+$", re.I)
 # The answer that `graphshift simulate` sets apart, and what else lies beside the tables.
 _ASIDE = re.compile(
     r"(^|[/\\])(truth[/\\]|(readme|licen[cs]e|notes?)[^/\\]*$)|(^|[\W_])edges\.\w+$", re.I
 )
-_WORDS = re.compile(r"[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+_WORDS = re.compile(r"[A-Z]?[a-z]+|\d+(?:[.,]\d+)?|[^\W\d_]+|\+")
 
 Key = tuple[str, ...]
 
@@ -49,23 +53,39 @@ class Pairing:
 
     processes: list[dict[str, str]] = field(default_factory=list)
     """For each process, in the natural order of the names, the name of each field."""
+    labels: list[str | None] = field(default_factory=list)
+    """For each process, what its names call it, if that is more than a number."""
+    series: list[str] = field(default_factory=list)
+    """One for each run."""
     single: dict[str, str] = field(default_factory=dict)
-    """The names of `nodes`, `filter`, `series` and `options`."""
+    """The name of each of `SINGLE_FIELDS`."""
     unknown: list[str] = field(default_factory=list)
     """The names that tell no field."""
 
+    def resolved(self, sources: Mapping[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+        """The fields of each process, and the other fields, with a source in place of each name."""
+        processes = [
+            {kind: sources[name] for kind, name in process.items()} | {"label": label}
+            for process, label in zip(self.processes, self.labels, strict=True)
+        ]
+        single = {kind: sources[name] for kind, name in self.single.items()}
+        runs = [sources[name] for name in self.series]
+        return processes, single | ({"series": runs} if runs else {})
 
-def field_of(name: str) -> tuple[str, Key] | None:
-    """The field that a name tells, and its other words, which tell the process."""
-    path = PurePosixPath(name.replace("\\", "/"))
-    words = _words(_SUFFIXES.sub("", path.name))
-    for spelling, found in _FIELDS:
-        for start in range(len(words)):
-            if words[start : start + len(spelling)] == spelling:
-                others = (*words[:start], *words[start + len(spelling) :])
-                if not (spelling == ("p",) and others):  # 'p38' is a protein, 'P1' a patient.
-                    return found, (*_words(str(path.parent)), "/", *others)
-    return None
+
+class Reading(NamedTuple):
+    """One way to split a name into the words of a field, and the rest."""
+
+    field: str
+    folder: str
+    rest: str
+    spelling: Key = ()
+    start: int = 0
+
+
+def field_of(name: str) -> str | None:
+    """The field that a name tells, taken alone."""
+    return next((reading.field for reading in _readings(name)), None)
 
 
 def pair_files(names: Iterable[str]) -> Pairing:
@@ -73,32 +93,89 @@ def pair_files(names: Iterable[str]) -> Pairing:
 
     Two names belong to one process when they differ only in the words that tell their fields. A
     name with no other words, such as `samples.txt`, serves every process. If no name tells any
-    data, each table is the observations of a process.
+    data, a lone table is the `table`, and each of several is the observations of a process.
     """
-    found = {name: None if _ASIDE.search(name) else field_of(name) for name in names}
-    told = {name: match for name, match in found.items() if match}
-    if all(kind in ("nodes", "options") for kind, _ in told.values()):
-        tables = (name for name in found if name not in told and not _ASIDE.search(name))
-        told |= {name: ("observations", ("/", *_words(name))) for name in tables}
-    pairing = Pairing(unknown=[name for name in found if name not in told])
-    # With a folder for each field, the folders do not tell the process.
-    own_words = {name: (kind, key[key.index("/") :]) for name, (kind, key) in told.items()}
-    if len(set(own_words.values())) == len(told):
-        told = own_words
+    names = list(names)
+    told = _likeliest({name: _readings(name) for name in names if not _ASIDE.search(name)})
+    pairing = Pairing(unknown=[name for name in names if name not in told])
+    # With a folder for each field, the folders do not tell the process. Spelling is forgiven, as in
+    # 'Run 1' and 'run_01', unless it is all that tells two processes apart, as in 'CD4' and 'CD4-'.
+    for is_exact, by_folder in product((False, True), repeat=2):
+        keys = {
+            name: (r.folder * by_folder, *((r.rest,) if is_exact and r.rest else _words(r.rest)))
+            for name, r in told.items()
+        }
+        if len({(told[name].field, key) for name, key in keys.items()}) == len(told):
+            break
     groups: dict[Key, dict[str, str]] = {}
-    for name, (kind, key) in told.items():
-        group = pairing.single if kind in SINGLE_FIELDS else groups.setdefault(key, {})
-        if kind in group:
+    runs: dict[Key, dict[str, str]] = {}
+    for name in sorted(told, key=lambda name: _natural_order(keys[name])):
+        kind = told[name].field
+        own = runs if kind == "series" else groups
+        group = pairing.single if kind in SINGLE_FIELDS else own.setdefault(keys[name], {})
+        if group.setdefault(kind, name) != name:
             raise InvalidInputError(
                 f"{quote(group[kind])} and {quote(name)} are both named as the same {kind}. "
                 "Rename one, or leave it out."
             )
-        group[kind] = name
-    shared = groups.get(("/",), {})
-    if len(groups) > 1 and not shared.keys() & {"observations", "output_covariance"}:
-        groups = {key: shared | group for key, group in groups.items() if group is not shared}
-    pairing.processes = [groups[key] for key in sorted(groups, key=natural_order)]
+    shared = groups.pop(("",)) if len(groups) > 1 and _is_shared(groups.get(("",))) else {}
+    pairing.series = [run["series"] for run in runs.values()]
+    for (folder, *_), group in groups.items():
+        label = f"{folder}/{told[next(iter(group.values()))].rest}".strip("/")
+        pairing.processes.append(shared | group)
+        pairing.labels.append(None if label.isdigit() else label or None)
     return pairing
+
+
+def _is_shared(group: dict[str, str] | None) -> bool:
+    return group is not None and not group.keys() & _OUTPUTS
+
+
+def _likeliest(found: dict[str, list[Reading]]) -> dict[str, Reading]:
+    """The reading of each name that fits the others: `y_no_stimulus` pairs with `cx_no_stimulus`."""
+    every = [reading for readings in found.values() for reading in readings]
+    partners = Counter(rest for _, rest in {(r.field, _words(r.rest)) for r in every})
+    usage = Counter(reading.spelling for reading in every)
+
+    def fit(reading: Reading) -> tuple[bool, int, int, bool]:
+        is_paired = partners[_words(reading.rest)] > 1
+        return is_paired, reading.field in _SETTINGS, usage[reading.spelling], not reading.start
+
+    told = {name: max(readings, key=fit) for name, readings in found.items() if readings}
+    tables = [name for name in found if name not in told or told[name].field not in _SETTINGS]
+    fields = {reading.field for reading in told.values()}
+    is_planned = "input_covariance" in fields and len(told) == len(found)
+    if is_planned or fields & {*_OUTPUTS, "filter", "series", "table"}:
+        return told
+    kind = "table" if len(tables) == 1 else "observations"
+    return told | {name: Reading(kind, *_split(name)) for name in tables}
+
+
+def _readings(name: str) -> list[Reading]:
+    """Those with the longest spelling first."""
+    folder, stem = _split(name)
+    if stem.lower() == "table":
+        return [Reading("table", folder, "")]
+    spans, words = [match.span() for match in _WORDS.finditer(stem)], _words(stem)
+    found, start = [], 0
+    while start < len(words):
+        spellings = [own for own in _FIELDS if words[start : start + len(own)] == own]
+        spelling = max(spellings, key=len, default=())
+        before, after = stem[: spans[start][0]], stem[spans[start + len(spelling) - 1][1] :]
+        # 'p38' is a protein, 'P1' a patient and '24h' a time.
+        is_word = (spelling == ("p",) and len(words) > 1) or (
+            spelling == ("h",) and before[-1:].isdigit()
+        )
+        if spelling and not is_word:
+            rest = before + re.sub("^[-_. ]", "", after) if after else re.sub("[-_. ]$", "", before)
+            found.append(Reading(_FIELDS[spelling], folder, rest, spelling, start))
+        start += len(spelling) or 1
+    return sorted(found, key=lambda r: (-len(r.spelling), -len("".join(r.spelling))))
+
+
+def _split(name: str) -> tuple[str, str]:
+    folder, _, file = name.replace("\\", "/").rpartition("/")
+    return folder, _SUFFIXES.sub("", file)
 
 
 def has_table_suffix(name: str) -> bool:
@@ -106,10 +183,11 @@ def has_table_suffix(name: str) -> bool:
     return bool(_SUFFIXES.search(name) and (field_of(name) or not name.endswith(".json")))
 
 
-def natural_order(words: Iterable[str]) -> list[tuple[int, str]]:
+def _natural_order(key: Key) -> list[tuple[float, str]]:
     """A sort key under which 2 comes before 10."""
-    return [(len(w) if w.isdigit() else 0, w) for text in words for w in _words(text)]
+    words = (word for text in key for word in _words(text))
+    return [(float(w.replace(",", ".")) if w[0].isdecimal() else -1, w) for w in words]
 
 
 def _words(text: str) -> Key:
-    return tuple(word.lower().lstrip("0") or "0" for word in _WORDS.findall(text))
+    return tuple(re.sub(r"^0+(?=\d)", "", word.lower()) for word in _WORDS.findall(text))

@@ -13,9 +13,10 @@ from graphshift import limits
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import clip, decoding
 
-Format = Literal["text", "gzip", "zip", "npy", "mat", "hdf5", "parquet", "xls"]
+Format = Literal["text", "gzip", "zip", "npy", "mat", "hdf5", "h5ad", "parquet", "xls"]
 
 COPY_BYTES = 2**20  # Large enough that a copy runs at the speed of the disk.
+JUDGED_BYTES = 2**16  # Enough to show the format or the encoding.
 _SIGNATURES: dict[bytes, Format] = {
     b"\x1f\x8b": "gzip",
     b"PK\x03\x04": "zip",
@@ -53,7 +54,9 @@ class Upload:
 
     def format(self) -> Format:
         """By content: names lie, and a part of a request may have none."""
-        start = self.rewound().read(max(map(len, _SIGNATURES)))
+        start = self.rewound().read(JUDGED_BYTES)
+        if start.startswith(b"\x89HDF") and (b"anndata" in start or ".h5ad" in self.name.lower()):
+            return "h5ad"
         return next((kind for mark, kind in _SIGNATURES.items() if start.startswith(mark)), "text")
 
 
