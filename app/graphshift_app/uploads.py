@@ -8,7 +8,7 @@ import asyncio
 import hashlib
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, TypeVar, cast
@@ -16,6 +16,7 @@ from typing import BinaryIO, TypeVar, cast
 from anyio import CapacityLimiter, to_thread
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from graphshift import limits
@@ -32,11 +33,13 @@ T = TypeVar("T")
 SMALL = 2**22  # Bytes: the most that counts as a small body.
 BATCH = 2**22  # Bytes handed to a thread at a time: with fewer, the handing over is felt.
 IN_MEMORY = 2**16  # Bytes of a part that need no file.
+STALLED_SECONDS = 60.0  # As long as nginx waits between two reads of a body.
 MAX_PATH = 1024  # Bytes; a longer part is no file name.
 MAX_PARTS = 10 * limits.MAX_PROCESSES  # A process has eight fields.
 
 # Few bodies are read at once, to bound memory; large ones never hold up small ones, or polling.
 _SMALL_READERS, _LARGE_READERS = CapacityLimiter(4), CapacityLimiter(2)
+_LARGE_JSON = CapacityLimiter(1)
 
 
 @dataclass
@@ -61,19 +64,15 @@ class Body:
 async def receive(request: Request, fingerprinted: bool = False) -> AsyncIterator[Body]:
     """The body, whose temporary files last until the block ends."""
     kind, parameters = parse_options_header(request.headers.get("content-type"))
-    if kind.lower() != b"multipart/form-data":  # Any other type is JSON: `curl -d` names a form.
-        batches = _batches(request, limits.MAX_JSON_BYTES, "JSON")
-        text = b"".join([chunk async for batch in batches for chunk in batch])
-        body = Body(json=text, size=len(text))
-        if fingerprinted:
-            body.fingerprint = await body.run(lambda: hashlib.sha256(text).hexdigest())
-        yield body
-        return
     with ExitStack() as files:
         form = _Form(files, fingerprinted)
         try:
-            await form.receive(request, parameters.get(b"boundary", b""))
-            yield form.body
+            if kind.lower() == b"multipart/form-data":
+                await form.receive(request, parameters.get(b"boundary", b""))
+                yield form.body
+            else:  # Any other type is JSON: `curl -d` names a form.
+                async with _json(request, _temporary_file(files), fingerprinted) as body:
+                    yield body
         except FormParserError as error:
             raise InvalidInputError(f"The multipart body is malformed: {error}") from error
         except OSError as error:  # From spooling a part, or from unpacking one.
@@ -82,6 +81,26 @@ async def receive(request: Request, fingerprinted: bool = False) -> AsyncIterato
         finally:
             if form.body.size > SMALL:  # Freeing a large file would hold up the event loop.
                 await to_thread.run_sync(files.close)
+
+
+@asynccontextmanager
+async def _json(request: Request, file: BinaryIO, fingerprinted: bool) -> AsyncIterator[Body]:
+    """A large body waits on disk for its turn, since parsing takes many times its size."""
+    async for batch in _batches(request, limits.MAX_JSON_BYTES, "JSON"):
+        await to_thread.run_sync(file.writelines, batch)
+    body = Body(size=file.tell())
+
+    def load() -> None:
+        file.seek(0)
+        body.json = file.read()
+        body.fingerprint = hashlib.sha256(body.json).hexdigest() if fingerprinted else None
+
+    async with _LARGE_JSON if body.size > SMALL else nullcontext():
+        await body.run(load)
+        try:
+            yield body
+        finally:
+            body.json = None
 
 
 async def _batches(request: Request, limit: int, kind: str) -> AsyncIterator[list[bytes]]:
@@ -96,7 +115,8 @@ async def _batches(request: Request, limit: int, kind: str) -> AsyncIterator[lis
 
     check(int(request.headers.get("content-length", 0)))
     chunks, received, passed = [], 0, 0
-    async for chunk in request.stream():
+    stream = request.stream()
+    while chunk := await _next_chunk(stream):
         chunks.append(chunk)
         received += len(chunk)
         check(received)
@@ -104,6 +124,15 @@ async def _batches(request: Request, limit: int, kind: str) -> AsyncIterator[lis
             yield chunks
             chunks, passed = [], received
     yield chunks
+
+
+async def _next_chunk(stream: AsyncIterator[bytes]) -> bytes:
+    """Empty at the end of the body."""
+    try:
+        return await asyncio.wait_for(anext(stream, b""), STALLED_SECONDS)
+    except TimeoutError:
+        detail = f"Nothing of the body arrived for {STALLED_SECONDS:g} seconds"
+        raise HTTPException(408, detail, {"Connection": "close"}) from None
 
 
 class _Form:
@@ -163,9 +192,7 @@ class _Form:
             raise InvalidInputError(f"Part {len(self.body.parts) + 1} of the form has no name.")
         name = names[b"name"].decode(errors="replace")
         filename = names.get(b"filename", b"").decode(errors="replace")
-        file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
-        self._files.callback(_discard, file)
-        self.body.parts.append((name, Upload(filename or name, cast(BinaryIO, file))))
+        self.body.parts.append((name, Upload(filename or name, _temporary_file(self._files))))
         if self._digests is not None:
             self._digests.append(hashlib.sha256())
 
@@ -190,6 +217,12 @@ class _Form:
             named = zip(self.body.parts, self._digests, strict=True)
             content = b"".join(name.encode() + digest.digest() for (name, _), digest in named)
             self.body.fingerprint = hashlib.sha256(content).hexdigest()
+
+
+def _temporary_file(files: ExitStack) -> BinaryIO:
+    file = SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+    files.callback(_discard, file)
+    return cast(BinaryIO, file)
 
 
 def _discard(file: "SpooledTemporaryFile[bytes]") -> None:

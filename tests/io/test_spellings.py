@@ -48,6 +48,7 @@ LABELLED_TEXT = {
     "all quoted": lambda f: as_csv(f, quoting=csv.QUOTE_ALL),
     "space after the comma": lambda f: as_csv(f).replace(",", ", "),
     "byte-order mark": lambda f: as_csv(f).encode("utf-8-sig"),
+    "Windows-1252": lambda f: as_csv(f, sep=";", decimal=",").encode("cp1252"),
     "CRLF": lambda f: as_csv(f, lineterminator="\r\n"),
     "CR": lambda f: as_csv(f, lineterminator="\r"),
     "CRCRLF": lambda f: as_csv(f, lineterminator="\r\r\n"),

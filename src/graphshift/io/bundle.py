@@ -136,7 +136,7 @@ def _samples_axis(
     """The axis that fits the other tables; else MATLAB's last or NumPy's first, if plausible."""
     usual, other = (2, 0) if by_matlab else (0, 2)
     layers = {0: shape[1:], 2: shape[:2]}
-    fits = {axis: (shape[axis] == processes, nodes in layers[axis]) for axis in layers}
+    fits = {k: (shape[k] == processes, nodes == own[1], nodes in own) for k, own in layers.items()}
     if fits[usual] != fits[other]:
         return max(fits, key=lambda axis: fits[axis])
     # A layer has many samples for each node. In MATLAB only a nearly square one raises doubt.

@@ -117,15 +117,15 @@ def mat(output: Output) -> None:
         else:
             yield name, np.asarray(value)
 
-    with suppress(TypeError):  # It fails on an object, such as a string, which has no shape.
-        for _, shape, _ in whosmat(sys.stdin.buffer):
-            output.fits(shape)
-    for name, value in loadmat(sys.stdin.buffer).items():
-        if isinstance(value, matlab.MatlabOpaque):
-            name = value[0][0].decode()  # SciPy files every such object under 'None'.
-        if not name.startswith("__"):
-            for path, array in walk(name, value):
-                output.array(path, array)
+    # One at a time, since SciPy files every object, such as a string or a table, under 'None'.
+    for _, variable in matlab.varmats_from_mat(sys.stdin.buffer):
+        with suppress(TypeError):  # An object has no shape.
+            output.fits(whosmat(variable)[0][1])
+        for key, value in loadmat(variable).items():
+            if not key.startswith("__"):
+                name = value[0][0].decode() if key == "None" else key
+                for path, array in walk(name, value):
+                    output.array(path, array)
 
 
 def _children(group: Any) -> dict[str, Any]:

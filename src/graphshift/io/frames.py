@@ -49,7 +49,7 @@ def _table(
             return k == 0 < len(header) - 1 and header[0] in cells.UNNAMED
         column = list(as_texts(judged.iloc[:, k], missing))
         is_typed = types[k].kind in "mM" or types[k].name == "category"
-        is_empty = not any(map(cells.is_number, column)) and types[k] != np.dtype(object)
+        is_empty = all(map(cells.is_gap, column)) and types[k] != np.dtype(object)
         return is_typed or is_empty or cells.holds_text(column, header, k == 0)
 
     is_text = np.array(list(map(holds_text, range(len(header)))), dtype=bool)

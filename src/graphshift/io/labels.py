@@ -4,6 +4,7 @@ A reader sets apart what is plainly text. Labels that are numbers look like data
 here, with what the other tables say about the nodes.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -159,8 +160,11 @@ def _is_unlike(
         return True
     steps = np.diff(np.sort(top))
     if len(top) > 2 and np.allclose(steps, steps[0]):
-        is_run = steps[0] == 1 and np.diff(body).std() ** len(steps) * CHANCE > len(top)
-        return bool(len(top) > MIN_COUNTER or is_run or (beyond > 0).all())
+        if len(top) > MIN_COUNTER or (beyond > 0).all():
+            return True
+        # Whole numbers of this spread follow one another, in any order, about so often.
+        chance = math.factorial(len(top)) / (2 * np.diff(body).std()) ** len(steps)
+        return bool(steps[0] == 1 and chance < CHANCE)
     rises = np.sign(np.diff(np.vstack([top, body.filled(np.nan)])))
     is_sorted = abs(rises.sum(axis=1)) == len(steps)
     return bool(len(top) >= MIN_SORTED and is_sorted[0] and not is_sorted[1:].any())

@@ -53,8 +53,8 @@ class Pairing:
 
     processes: list[dict[str, str]] = field(default_factory=list)
     """For each process, in the natural order of the names, the name of each field."""
-    labels: list[str | None] = field(default_factory=list)
-    """For each process, what its names call it, if that is more than a number."""
+    labels: list[str] = field(default_factory=list)
+    """For each process, what its names say beside their fields, if that is more than a number."""
     series: list[str] = field(default_factory=list)
     """One for each run."""
     single: dict[str, str] = field(default_factory=dict)
@@ -65,7 +65,8 @@ class Pairing:
     def resolved(self, sources: Mapping[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
         """The fields of each process, and the other fields, with a source in place of each name."""
         processes = [
-            {kind: sources[name] for kind, name in process.items()} | {"label": label}
+            {kind: sources[name] for kind, name in process.items()}
+            | ({"label": label} if label else {})
             for process, label in zip(self.processes, self.labels, strict=True)
         ]
         single = {kind: sources[name] for kind, name in self.single.items()}
@@ -118,28 +119,27 @@ def pair_files(names: Iterable[str]) -> Pairing:
                 f"{quote(group[kind])} and {quote(name)} are both named as the same {kind}. "
                 "Rename one, or leave it out."
             )
-    shared = groups.pop(("",)) if len(groups) > 1 and _is_shared(groups.get(("",))) else {}
+    is_shared = len(groups) > 1 and not groups.get(("",), {}).keys() & _OUTPUTS
+    shared = groups.pop(("",), {}) if is_shared else {}
     pairing.series = [run["series"] for run in runs.values()]
     for (folder, *_), group in groups.items():
-        label = f"{folder}/{told[next(iter(group.values()))].rest}".strip("/")
+        reading = told[next(iter(group.values()))]
+        label = f"{folder}/{reading.rest}".strip("/") if reading.spelling else ""
         pairing.processes.append(shared | group)
-        pairing.labels.append(None if label.isdigit() else label or None)
+        pairing.labels.append("" if label.isdigit() else label)
     return pairing
 
 
-def _is_shared(group: dict[str, str] | None) -> bool:
-    return group is not None and not group.keys() & _OUTPUTS
-
-
 def _likeliest(found: dict[str, list[Reading]]) -> dict[str, Reading]:
-    """The reading of each name that fits the others: `y_no_stimulus` pairs with `cx_no_stimulus`."""
+    """The reading of each name that fits the others: `y_no_stimulus` has `cx_no_stimulus`."""
     every = [reading for readings in found.values() for reading in readings]
     partners = Counter(rest for _, rest in {(r.field, _words(r.rest)) for r in every})
     usage = Counter(reading.spelling for reading in every)
 
-    def fit(reading: Reading) -> tuple[bool, int, int, bool]:
-        is_paired = partners[_words(reading.rest)] > 1
-        return is_paired, reading.field in _SETTINGS, usage[reading.spelling], not reading.start
+    def fit(r: Reading) -> tuple[int, ...]:
+        is_paired = partners[_words(r.rest)] > 1
+        is_usual = r.field in _OUTPUTS or r.field == "input_covariance"
+        return is_paired, r.field in _SETTINGS, usage[r.spelling], is_usual, not r.start
 
     told = {name: max(readings, key=fit) for name, readings in found.items() if readings}
     tables = [name for name in found if name not in told or told[name].field not in _SETTINGS]
@@ -163,10 +163,8 @@ def _readings(name: str) -> list[Reading]:
         spelling = max(spellings, key=len, default=())
         before, after = stem[: spans[start][0]], stem[spans[start + len(spelling) - 1][1] :]
         # 'p38' is a protein, 'P1' a patient and '24h' a time.
-        is_word = (spelling == ("p",) and len(words) > 1) or (
-            spelling == ("h",) and before[-1:].isdigit()
-        )
-        if spelling and not is_word:
+        is_hour = spelling == ("h",) and before[-1:].isdigit()
+        if spelling and not is_hour and not (spelling == ("p",) and len(words) > 1):
             rest = before + re.sub("^[-_. ]", "", after) if after else re.sub("[-_. ]$", "", before)
             found.append(Reading(_FIELDS[spelling], folder, rest, spelling, start))
         start += len(spelling) or 1
