@@ -42,7 +42,7 @@ def read_bundle(source: Any, files: ExitStack) -> Dataset | tuple[dict[str, Any]
     sources: dict[str, Any] = {name: container.open(name) for name in sorted(used)}
     notes = _unstack(sources, by_matlab=container.format in ("mat", "hdf5"))
     pairing = pair_files(sources)
-    if not (pairing.processes or pairing.series or pairing.single.keys() & {"filter", "table"}):
+    if not (pairing.processes or pairing.series or pairing.single.keys() - {"nodes", "options"}):
         raise InvalidInputError(
             f"it holds {listing(container.members) or 'nothing'}, but no observations, "
             "output_covariance, filter or series. Name its tables for their fields."

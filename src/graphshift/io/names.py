@@ -42,6 +42,7 @@ _SUFFIXES = re.compile(
 _ASIDE = re.compile(
     r"(^|[/\\])(truth[/\\]|(readme|licen[cs]e|notes?)[^/\\]*$)|(^|[\W_])edges\.\w+$", re.I
 )
+_BUNDLE = re.compile(r"(?<!table)\.(npz|mat|xls[xmb]?|ods|zip)(\.gz)?$", re.I)
 _WORDS = re.compile(r"[A-Z]?[a-z]+|\d+(?:[.,]\d+)?|[^\W\d_]+|\+")
 
 Key = tuple[str, ...]
@@ -54,11 +55,11 @@ class Pairing:
     processes: list[dict[str, str]] = field(default_factory=list)
     """For each process, in the natural order of the names, the name of each field."""
     labels: list[str] = field(default_factory=list)
-    """For each process, what its names say beside their fields, if that is more than a number."""
+    """For each process, what its names say beside their fields, unless that is a number."""
     series: list[str] = field(default_factory=list)
-    """One for each run."""
+    """One for each run, if there are several."""
     single: dict[str, str] = field(default_factory=dict)
-    """The name of each of `SINGLE_FIELDS`."""
+    """The name of each of `SINGLE_FIELDS`, and of a lone series."""
     unknown: list[str] = field(default_factory=list)
     """The names that tell no field."""
 
@@ -122,6 +123,8 @@ def pair_files(names: Iterable[str]) -> Pairing:
     is_shared = len(groups) > 1 and not groups.get(("",), {}).keys() & _OUTPUTS
     shared = groups.pop(("",), {}) if is_shared else {}
     pairing.series = [run["series"] for run in runs.values()]
+    if len(runs) == 1:
+        pairing.single["series"] = pairing.series.pop()
     for (folder, *_), group in groups.items():
         reading = told[next(iter(group.values()))]
         label = f"{folder}/{reading.rest}".strip("/") if reading.spelling else ""
@@ -147,7 +150,8 @@ def _likeliest(found: dict[str, list[Reading]]) -> dict[str, Reading]:
     is_planned = "input_covariance" in fields and len(told) == len(found)
     if is_planned or fields & {*_OUTPUTS, "filter", "series", "table"}:
         return told
-    kind = "table" if len(tables) == 1 else "observations"
+    is_lone = len(tables) == 1 and not _BUNDLE.search(tables[0])
+    kind = "table" if is_lone else "observations"
     return told | {name: Reading(kind, *_split(name)) for name in tables}
 
 

@@ -47,7 +47,7 @@ def parse_times(texts: Texts) -> Array | None:
             f"{quote(text)} is not a time like the others in its column. Correct it, or write "
             "every date as year-month-day."
         )
-    return np.asarray(times.reindex(column.index), dtype=float)[codes]
+    return np.asarray(times.reindex(column.index).iloc[codes], dtype=float)
 
 
 def _dates(column: Any) -> Any:
