@@ -1,9 +1,22 @@
 """What every estimator returns: arrays in node order, before they get their labels."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
 
 from graphshift.aliases import Array, Indices, Mask
+
+NAMED = 3  # A message names this many nodes or conditions, and counts the rest.
+_WEIGHTS = ("shift", "weight", "std_error", "steady_shift")
+
+
+def some(labels: Iterable[str]) -> str:
+    """A few of the labels, quoted, and the count of the others."""
+    every = sorted(labels)
+    rest = f" and {len(every) - NAMED:,} more" if len(every) > NAMED else ""
+    return ", ".join(f"'{label}'" for label in every[:NAMED]) + rest
 
 
 @dataclass(frozen=True)
@@ -86,3 +99,41 @@ class Estimate:
     resolved: tuple[tuple[str, object], ...] = ()
     """The options that were chosen from the data, with their values."""
     repairs: tuple[str, ...] = ()
+
+    @property
+    def edges(self) -> Mask:
+        """N x N: the listed pairs."""
+        return np.asarray((self.shift != 0) & ~np.eye(len(self.shift), dtype=bool))
+
+    @property
+    def arrows(self) -> Mask:
+        """Those whose direction is known."""
+        return self.edges if self.direction_open is None else self.edges & ~self.direction_open
+
+    @property
+    def is_natural(self) -> bool:
+        """Whether a weight is the change in its target for each unit of its source."""
+        model = self.filter_model
+        solves = model.family == "iir" and bool(
+            np.isclose(model.coefficients[0], -model.coefficients[1])
+        )
+        return solves or self.lag is not None
+
+    def scaled(self, factor: float) -> "Estimate":
+        """The same H, with every weight times a positive factor."""
+        if factor == 1:
+            return self
+        model = self.filter_model
+        coefficients = tuple(c / factor**power for power, c in enumerate(model.coefficients))
+        model = replace(model, coefficients=coefficients)
+        return replace(self._times(factor, _WEIGHTS[:-1]), filter_model=model)
+
+    def in_units(self, unit: Array) -> "Estimate":
+        """For nodes whose values are `unit` times those that were fitted."""
+        return self._times(unit[:, None] / unit, ("filter", *_WEIGHTS))
+
+    def _times(self, factor: Array | float, names: tuple[str, ...]) -> "Estimate":
+        changed: dict[str, Any] = {
+            name: matrix * factor for name in names if (matrix := getattr(self, name)) is not None
+        }
+        return replace(self, **changed)

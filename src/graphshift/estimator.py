@@ -9,12 +9,32 @@ from graphshift.constraints import settings_of
 from graphshift.data.dataset import Dataset
 from graphshift.estimate import Estimate
 from graphshift.experiments import experiments_of
+from graphshift.inference.combine import combined
+from graphshift.model.scale import scale_factor
+from graphshift.model.settings import Settings
 from graphshift.options import Options
+from graphshift.progress import part_of
+
+
+def joint_fit(data: Dataset, options: Options, progress: Progress = no_progress) -> Estimate:
+    """The sparsest network that explains the data, with its edge tests and any doubts."""
+    return estimate_network(data, options.input_model, settings_of(data.nodes, options), progress)
 
 
 @np.errstate(all="ignore")  # A wrong start may overflow; its fit then loses.
-def joint_fit(data: Dataset, options: Options, progress: Progress = no_progress) -> Estimate:
-    """The sparsest network that explains the data, with its edge tests and any doubts."""
-    ((kind, own),) = experiments_of(data, options.input_model)
-    estimate = kind.estimate(own, settings_of(data.nodes, options), progress)
-    return replace(estimate, experiments=(kind.name,))
+def estimate_network(
+    data: Dataset, input_model: str, settings: Settings, progress: Progress
+) -> Estimate:
+    """Each kind of experiment grades the edges from its own conditions, and the grades add."""
+    kinds = experiments_of(data, input_model)
+    estimates = [
+        replace(
+            kind.estimate(own, settings, part_of(progress, k / len(kinds), (k + 1) / len(kinds))),
+            experiments=(kind.name,),
+        )
+        for k, (kind, own) in enumerate(kinds)
+    ]
+    estimate = combined(estimates)
+    if settings.scale in ("max", "first_column"):
+        return estimate.scaled(scale_factor(estimate.shift, settings.shifts, settings.scale))
+    return estimate

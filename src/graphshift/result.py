@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from graphshift.display import html_summary, text_summary
+from graphshift.planning.targets import Target, next_targets
 from graphshift.prediction import Change, predict
 from graphshift.record import Record
 
@@ -19,6 +20,10 @@ class Result(Record):
     def predict(self, moves: Mapping[str, float]) -> dict[str, Change]:
         """The change in every node, with a 95% interval, if these nodes are moved by so much."""
         return predict(self, moves)
+
+    def next_targets(self) -> tuple[Target, ...]:
+        """The nodes, ranked by how many open edges perturbing each would settle."""
+        return next_targets(self)
 
     def plot(self) -> "Figure":
         """A Matplotlib figure of the network, S and H."""

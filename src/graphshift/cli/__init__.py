@@ -7,6 +7,7 @@ import click
 from graphshift.cli.exits import ExitCode, exit_code
 from graphshift.cli.infer import infer
 from graphshift.cli.plan import plan
+from graphshift.cli.predict import predict
 from graphshift.cli.service import demo, serve, worker
 from graphshift.cli.simulate import simulate
 from graphshift.errors import GraphshiftError
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[infer, plan, simulate, serve, worker, demo],
+    commands=[infer, predict, plan, simulate, serve, worker, demo],
     context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
 )
 @click.version_option(package_name="graphshift")

@@ -17,6 +17,7 @@ def _flags() -> list[click.Parameter]:
             ["files"], nargs=-1, required=True, type=click.Path(exists=True, path_type=Path)
         ),
         *option_flags(PlanOptions),
+        flag("next", is_flag=True, help="FILES is a saved result: rank the nodes to perturb next."),
         flag("nodes", metavar="FILE", help="The labels of the nodes, one to a line."),
         flag("json", is_flag=True, help="Print the plan as JSON."),
         flag("server", metavar="URL", help="Plan on this service, not in this process."),
@@ -26,7 +27,12 @@ def _flags() -> list[click.Parameter]:
 
 @click.command(cls=LazyCommand, flags=_flags)
 def plan(
-    files: tuple[Path, ...], json: bool, server: str | None, api_key: str | None, **flags: Any
+    files: tuple[Path, ...],
+    next: bool,
+    json: bool,
+    server: str | None,
+    api_key: str | None,
+    **flags: Any,
 ) -> None:
     """Say whether some inputs identify a network, and how many samples it takes.
 
@@ -35,6 +41,9 @@ def plan(
     \b
     Exit codes: 0 identifiable, 4 not identifiable, 2 bad input, 1 any other failure.
     """
+    if next:
+        click.echo(_next_targets(files), nl=False)
+        return
     arguments = _tables(files) | {name: value for name, value in flags.items() if value is not None}
     if server:
         from graphshift.client import Client
@@ -50,6 +59,16 @@ def plan(
     click.echo(answer.model_dump_json(indent=2) if json else answer.summary())
     if not answer.identifiable:
         raise click.exceptions.Exit(ExitCode.NOT_IDENTIFIABLE)
+
+
+def _next_targets(files: tuple[Path, ...]) -> bytes:
+    from graphshift.io.exports import as_csv
+    from graphshift.result import Result
+
+    if len(files) > 1:
+        raise click.UsageError("--next takes one result.")
+    targets = Result.load(files[0]).next_targets()
+    return as_csv(("node", "settles"), ((t.node, round(t.settles, 3)) for t in targets))
 
 
 def _tables(files: tuple[Path, ...]) -> dict[str, Any]:

@@ -12,11 +12,13 @@ from graphshift.experiments.filter import KnownFilter
 from graphshift.experiments.independent import IndependentInputs
 from graphshift.experiments.known import KnownInputs
 from graphshift.experiments.paired import PairedInputs
+from graphshift.experiments.perturbation import Perturbations
 from graphshift.experiments.series import Series
 from graphshift.experiments.white import WhiteInputs
 from graphshift.simulate.trials import Design, Trial
 
 _KINDS: tuple[Experiment, ...] = (
+    Perturbations(),
     KnownFilter(),
     Series(),
     PairedInputs(),

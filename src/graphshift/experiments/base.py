@@ -16,6 +16,7 @@ from graphshift.inference.finding import Finding
 from graphshift.inference.network import fit_network
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.settings import Settings
+from graphshift.progress import part_of
 from graphshift.simulate.trials import Design, Trial
 
 FILTER_SHARE = 0.15  # Of the progress bar: finding H without a network.
@@ -66,9 +67,7 @@ class FilterExperiment(ABC):
             settings = with_family(settings, "polynomial", "an order")
         if settings.scale == "natural" and not data.series:
             settings = with_family(settings, "iir", "scale natural")
-        moments = self.moment_conditions(
-            data, settings, lambda stage, done: progress(stage, FILTER_SHARE * done)
-        )
+        moments = self.moment_conditions(data, settings, part_of(progress, 0, FILTER_SHARE))
         return replace(moments, suspects=self.suspects + narrowing), settings
 
     def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
@@ -78,7 +77,7 @@ class FilterExperiment(ABC):
             settings,
             data,
             lambda fit: self.diagnose(fit, moments, data),
-            lambda stage, done: progress(stage, FILTER_SHARE + (1 - FILTER_SHARE) * done),
+            part_of(progress, FILTER_SHARE, 1),
         )
 
 

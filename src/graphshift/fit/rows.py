@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import log_ndtr
 
 from graphshift.aliases import Array, Indices, Mask
+from graphshift.errors import TimeLimitError
 from graphshift.inference.posterior import Exchanges
 from graphshift.model.equations import Equations
 from graphshift.model.prior import mixed, scale_factors
@@ -60,13 +61,16 @@ class Row:
 def search_rows(
     equations: Equations, start: Mask, prior: RowPrior, tick: Callable[[], None]
 ) -> Iterator[Row]:
-    """Each equation at its best support, in no order. `start` is N x D."""
+    """Each equation at its best support, in no order; at the time limit, as it stands."""
     count, width = start.shape
     for batch in np.array_split(np.arange(count), -(-count * width // BATCH_CELLS)):
         supports = {int(i): np.flatnonzero(start[i]) for i in batch}
         grams: dict[tuple[int, int], Array] = {}
         for move in range(MAX_MOVES + 1):
-            tick()
+            try:
+                tick()
+            except TimeLimitError:
+                move = MAX_MOVES
             new = [
                 (i, c) for i, own in supports.items() for c in own.tolist() if (i, c) not in grams
             ]

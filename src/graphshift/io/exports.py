@@ -70,15 +70,16 @@ def _json(result: Record) -> bytes:
 
 
 def _edges(result: Record) -> bytes:
-    return _csv([field.name for field in fields(Edge)], (vars(e).values() for e in result.edges))
+    return as_csv([field.name for field in fields(Edge)], (vars(e).values() for e in result.edges))
 
 
 def _candidates(result: Record) -> bytes:
     columns = result.candidates()
-    return _csv(columns, zip(*(column.tolist() for column in columns.values()), strict=True))
+    return as_csv(columns, zip(*(column.tolist() for column in columns.values()), strict=True))
 
 
-def _csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
+def as_csv(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """A table that a spreadsheet opens with every label as text."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(header)

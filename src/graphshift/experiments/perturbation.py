@@ -1,0 +1,123 @@
+"""Pushes of unknown strength on known nodes: knock-outs, drugs, screens and measured responses."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtri, fdtr
+
+from graphshift.aliases import Array, Mask, Progress
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.responses import Responses, responses_of
+from graphshift.errors import NotIdentifiableError
+from graphshift.estimate import Estimate, Reason, some
+from graphshift.experiments.base import with_family
+from graphshift.inference.pushes import fit_pushes, held_out_pushes
+from graphshift.inference.usability import doubts_of
+from graphshift.model.settings import Settings
+from graphshift.process import Process
+from graphshift.progress import ticker
+from graphshift.simulate.trials import Design, Trial, noisy, stable
+
+CHANCE = 0.01  # How often a note may name a push that is as it should be.
+PUSHES = (1.0, 3.0)  # Of a simulated push, in its target's standard deviations.
+CLAMPED = 0.5  # A clamp leaves less than this share of its target's variance.
+
+
+class Perturbations:
+    """A push on node j shifts the means by column j of H = (I - S)^-1, times its strength."""
+
+    name: ClassVar[str] = "perturbation"
+
+    def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
+        if condition.filter is not None:
+            return condition.filter_error is not None or bool(np.isnan(condition.filter).any())
+        said = condition.targets is not None or condition.input_covariance is None
+        pushes = any(process.targets for process in data.processes)
+        return input_model == "auto" and pushes and said and not condition.is_series
+
+    def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
+        settings = replace(with_family(settings, "iir", "a perturbation"), self_loops=False)
+        responses, tick = responses_of(data), ticker(progress)
+        if responses.usable.sum(axis=0).max() < 2:
+            raise NotIdentifiableError(
+                "No node was measured in two conditions that did not push it. Add controls, or "
+                "perturb more nodes."
+            )
+        estimate = fit_pushes(responses, settings, tick)
+        estimate = replace(
+            estimate,
+            reasons=(*doubts_of(estimate), *_never_pushed(responses, estimate, data.nodes)),
+            held_out=held_out_pushes(responses, settings, tick),
+        )
+        notes = tuple(_kinds_of_push(data, responses, estimate))
+        return replace(estimate, notes=estimate.notes + notes).in_units(responses.unit)
+
+    def simulate(self, shift: Array, design: Design, rng: np.random.Generator) -> Trial:
+        """A control, and an additive push on each node; they share the design's samples."""
+        shift, n = stable(shift), len(shift)
+        h = np.linalg.inv(np.eye(n) - shift)
+        pushes = np.diag(rng.uniform(*PUSHES, n) * np.linalg.norm(h, axis=1) / h.diagonal())
+        cells = max(design.samples // (n + 1), 1)
+
+        def measured(inputs: Array | float, *targets: str) -> Process:
+            rows = (inputs + rng.standard_normal((cells, n))) @ h.T
+            return Process(observations=noisy(rows, design.noise, rng), targets=targets)
+
+        pushed = [measured(-push, str(j)) for j, push in enumerate(pushes)]
+        return Trial(true_shift=shift, true_filter=h, processes=[measured(0), *pushed])
+
+
+def _never_pushed(
+    responses: Responses, estimate: Estimate, nodes: tuple[str, ...]
+) -> Iterator[Reason]:
+    idle = _labels(~responses.pushed.any(axis=0), nodes)
+    if idle:
+        message = (
+            f"No condition perturbs {some(idle)}, so edges from there may be missing. Perturb "
+            "them, or measure many samples in each condition."
+        )
+        yield Reason("not_perturbed", message, idle)
+
+
+def _kinds_of_push(data: Dataset, responses: Responses, estimate: Estimate) -> Iterator[Reason]:
+    """The pushes that did not merely add to their targets."""
+    pushed, variance = responses.pushed, responses.variance + responses.baseline_variance
+    squares = responses.values**2 / variance
+    moved = (squares * pushed).max(axis=1) > chdtri(1, CHANCE)
+    felt = (squares * ~pushed).max(axis=1) > chdtri(1, CHANCE / pushed.shape[1])
+    clamped = _clamped(data, responses)
+    left = (responses.values - responses.values @ estimate.shift.T) ** 2 / variance
+    astray = (
+        (left > chdtri(1, CHANCE / left.size)) & ~pushed & (moved & responses.known_noise)[:, None]
+    )
+    rest = pushed.any(axis=1) & ~moved & ~clamped & (pushed & np.isfinite(variance)).any(axis=1)
+    for code, chosen, nodes, text in (
+        ("idle_push", rest & ~felt, pushed, "moved no node"),
+        ("blocking_push", rest & felt, pushed, "changed what the target passes on, not its level"),
+        ("clamping_push", clamped, pushed, "held the target at one value"),
+        ("off_target", astray.any(axis=1), astray, "moved nodes that no edge accounts for"),
+    ):
+        if chosen.any():
+            labels = _labels(nodes[chosen].any(axis=0), data.nodes)
+            message = f"The push in {some(_labels(chosen, responses.labels))} {text}."
+            yield Reason(code, message + f" They are {some(labels)}." * (nodes is astray), labels)
+
+
+def _clamped(data: Dataset, responses: Responses) -> Mask:
+    """For each condition: whether a target varies far less than it does elsewhere."""
+    clamped = np.zeros(len(responses.labels), dtype=bool)
+    for k, process in enumerate(data.processes, len(clamped) - len(data.processes)):
+        if process.targets and process.variance is not None and responses.known_noise:
+            at, count = list(process.targets), process.samples or 1
+            ratio = np.nan_to_num(process.variance / count / responses.variance[k], nan=1)[at].min()
+            clamped[k] = ratio < CLAMPED and fdtr(count - 1, count - 1, ratio) < CHANCE / len(
+                clamped
+            )
+    return clamped
+
+
+def _labels(chosen: ArrayLike, labels: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(labels[k] for k in np.flatnonzero(chosen))

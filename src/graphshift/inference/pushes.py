@@ -1,0 +1,96 @@
+"""The network that the mean responses to pushes show, where no covariance is at hand."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import chdtrc, expit, log_expit
+
+from graphshift.aliases import Array
+from graphshift.data.responses import Responses
+from graphshift.estimate import Estimate, FitTest, HeldOut
+from graphshift.inference.equations import edges_of, row_posterior
+from graphshift.model.pushes import Denoised, denoise, path_variance, push_equations
+from graphshift.model.settings import Settings
+
+ROUNDS = 3  # Of fitting and reweighting.
+MAX_ROUNDS = 12  # While the noise proves far smaller than the scatter suggested.
+ROUGHNESS = np.array([0.35, 0.1, 0.0])  # Relative errors of a path, to choose from.
+DECISIVE = 20.0  # The deviance by which paths must prove more exact than the first.
+FOLDS = 5  # One condition in so many is held out.
+OVERSTATED = 0.25  # Residuals below this share of the variance show that it was no noise.
+LEVEL, SLACK = 1e-4, 1.1  # A right model fails the test this rarely; and a tenth is forgiven.
+
+
+def fit_pushes(
+    responses: Responses, settings: Settings, tick: Callable[[], None], rounds: int = ROUNDS
+) -> Estimate:
+    """The network, in the units of `responses.values`."""
+    own, roughness, support = denoise(responses), float(ROUGHNESS[0]), None
+    regressors, variance = own.regressors, own.responses.variance
+    for attempt in range(MAX_ROUNDS):
+        equations = push_equations(own, regressors, variance, roughness)
+        found = row_posterior(equations, settings, tick, support, rounds=2 + (support is None))
+        support, shift = found.support, found.weight * expit(found.log_odds)
+        gaps = ~np.isfinite(responses.variance) & ~responses.pushed
+        regressors = np.where(gaps, regressors @ shift.T, regressors)
+        squares = (own.responses.values - regressors @ found.coefficients.T) ** 2 * responses.usable
+        if attempt:
+            costs = [_deviance(own, regressors, shift, squares, r) for r in ROUGHNESS]
+            roughness = ROUGHNESS[np.argmin(costs + DECISIVE * np.sign(ROUGHNESS[0] - ROUGHNESS))]
+        variance = path_variance(own, regressors, shift, roughness)
+        spare = max(equations.samples.sum() - support.sum(), 1)
+        misfit = float(np.sum(squares / variance) / spare)
+        if misfit < OVERSTATED and not responses.known_noise:
+            own = denoise(
+                replace(own.responses, variance=own.responses.variance * misfit, known_noise=True)
+            )
+            regressors = np.where(gaps, regressors, own.regressors)
+            variance = path_variance(own, regressors, shift, roughness)
+        elif (rounds := rounds - 1) == 0:
+            break
+    p_value = float(chdtrc(spare, spare * misfit / SLACK))
+    estimate = _with_open_links(edges_of(found, equations, settings), responses)
+    return replace(estimate, fit_test=FitTest(misfit, p_value, p_value > LEVEL))
+
+
+def _deviance(
+    own: Denoised, regressors: Array, shift: Array, squares: Array, roughness: float
+) -> float:
+    usable = own.responses.usable
+    variance = path_variance(own, regressors, shift, roughness)[usable]
+    return float(np.sum(squares[usable] / variance + np.log(variance)))
+
+
+def _with_open_links(estimate: Estimate, responses: Responses) -> Estimate:
+    """Two nodes that were never pushed, and that each explain the other, share one link."""
+    assert estimate.score is not None
+    idle = ~responses.pushed.any(axis=0)
+    both = np.outer(idle, idle)
+    total = np.logaddexp(0, np.logaddexp(estimate.score, estimate.score.T))
+    share = estimate.score - total
+    score = np.where(both, share - np.log(-np.expm1(share.clip(max=-1e-12))), estimate.score)
+    is_open = both & (estimate.shift != 0) & (np.minimum(estimate.score, estimate.score.T) > 0)
+    half = log_expit(np.minimum(estimate.score, estimate.score.T)) - np.log(2)
+    score = np.where(is_open | is_open.T, half - np.log1p(-np.exp(half)), score)
+    return replace(estimate, score=score, direction_open=is_open)
+
+
+def held_out_pushes(
+    responses: Responses, settings: Settings, tick: Callable[[], None]
+) -> HeldOut | None:
+    """Refit without some conditions, and predict the other nodes from the pushed ones."""
+    pushes = np.flatnonzero(responses.pushed.any(axis=1))
+    if len(pushes) < FOLDS:
+        return None
+    left_out = pushes[FOLDS // 2 :: FOLDS]
+    kept = responses.take(np.setdiff1d(np.arange(len(responses.labels)), left_out))
+    filter, test = fit_pushes(kept, settings, tick, rounds=1).filter, responses.take(left_out)
+    predicted = [
+        filter[:, at] @ np.linalg.lstsq(filter[np.ix_(at, at)], values[at])[0]
+        for values, at in zip(test.values, test.pushed, strict=True)
+    ]
+    weights = test.usable / test.variance
+    total = np.sum(weights * test.values**2) + np.finfo(float).tiny
+    left = np.sum(weights * (test.values - predicted) ** 2)
+    return HeldOut(float(1 - left / total), 0.0, "conditions")
