@@ -1,5 +1,6 @@
 """The columns beside the numbers reach the reader for every row, from every format."""
 
+import gzip
 import io
 import json
 from contextlib import ExitStack
@@ -89,6 +90,12 @@ def test_a_range_index_survives_parquet(pieces):
     assert read(written(frame.to_parquet))[2] == {}
     for source in (frame[::-1], written(frame[::-1].to_parquet)):
         assert read(source)[2] == {"": [str(k) for k in range(P)][::-1]}
+
+
+def test_parquet_is_read_from_a_path_and_from_a_spooled_upload(tmp_path):
+    FRAME.to_parquet(path := tmp_path / "table.parquet")
+    for source in (path, gzip.compress(path.read_bytes())):
+        assert np.array_equal(read(source)[1], VALUES)
 
 
 def test_measurements_with_their_unit_are_not_taken_for_text():

@@ -141,10 +141,12 @@ def parquet_table(upload: Upload, files: ExitStack, missing: Collection[str]) ->
 
     file = upload.rewound()
     with suppress(io.UnsupportedOperation):  # Polars maps a plain file, and copies any other.
-        file = files.enter_context(open(file.fileno(), "rb", closefd=False))  # noqa: SIM115
+        file = files.enter_context(open(file.fileno(), "rb", 0, closefd=False))  # noqa: SIM115
+        file.seek(0)
     with decoding("Parquet"):
         about = parse_json(pl.read_parquet_metadata(file).get("pandas", "{}").encode())
         stored = [index for index in about.get("index_columns", []) if not _is_default(index)]
+        file.seek(0)
         frame = pl.scan_parquet(file)
         size = frame.select(pl.len()).collect().item() * len(frame.collect_schema())
     if size > upload.allowance():
