@@ -83,7 +83,7 @@ def test_rows_leave_the_machine_only_if_asked_or_needed(server):
     for request, sent in [
         ({"processes": known}, False),
         ({"series": rows}, False),
-        ({"series": rows, "send_rows": True}, True),
+        ({"processes": known, "send_rows": True}, True),
         ({"table": table}, True),
         ({"table": table, "send_rows": False}, False),
     ]:
