@@ -1,33 +1,52 @@
-"""Try starts until one gives a fit that leaves nothing to doubt."""
+"""Refine starts until a fit settles the search, or the work budget is spent.
 
-from collections.abc import Callable, Iterable
+Work is counted in steps of the commutator search, each about a dozen products of N x N matrices.
+So the same data get the same search on every machine.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum
 
 import numpy as np
 
+from graphshift.errors import TimeLimitError
 from graphshift.fit.fits import Fit, refine
-from graphshift.fit.information import link_blocks
-from graphshift.inference.verdict import doubts
+from graphshift.initial.score import Start
 from graphshift.initial.shortcuts import may_be_a_filter
-from graphshift.initial.starts import Start, Starts, names_first_order
+from graphshift.initial.starts import Starts, names_first_order
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.sets import ShiftSet
 from graphshift.model.settings import Settings
 from graphshift.model.space import space_of
 
-PROMISING = 0.15  # A start with a higher flaw waits until the others have failed.
-PROMISING_IN_BLOCKS = 0.015  # With so many links, one refit costs more than all the other starts.
-NEAR_START = 5.0  # Unless its misfit is below this.
-LAST_RESORTS = 2  # How many of those are then tried.
-HANDICAP = 2.0  # A start may have this many times the flaw of a finished fit, and still win.
-TINY = 6  # With so few nodes a coefficient can stand in for an edge: look hard for rivals.
-SMALL, FULL = 16, 0.35  # So many links among so few nodes can imitate a sparser network: search on.
-CHEAP_LINKS, CHEAP_DENSITY = 2000, 0.04  # Real networks have fewer links; failed searches, more.
+FILTER_STEPS = 100  # What estimating H has cost. A whole job on data that fit takes about 450.
+BUDGET = 600  # With the last refinement and its tests, that comes to three such jobs.
+CHEAP = 2e9  # Steps times N^3 that take about a second: small networks may always spend that.
+TRIFLE = 2e6  # And so much is spent on rivals, even after a good fit: every start, up to 8 nodes.
+REFIT_STEPS, DEGREE = 30, 5  # The cost of one Levenberg-Marquardt step, at these links to a node.
+GOOD = 0.03  # Of the starts that have the right edges, 98% score lower.
+HOPELESS = 0.5  # A start that leaves half of H unexplained is refined only for want of any fit.
+NEAR = 5.0  # A start whose misfit is under this many times chance is good, however noisy H is.
+HANDICAP = 2.0  # A start may have this many times the links or score of a fit, and still beat it.
+FULL = 0.35  # With this share of all links, a fit can imitate a sparser network.
+LAST_RESORTS = 3  # Of the starts that waited, so many may be refined in the end.
+FAINT, FAINT_SHARE = 2.0, 0.04  # Many links under twice the cut in z may be propping a wrong basin.
 CLEAR_LEAD = 0.5  # In links' worth of deviance: what a fit needs to replace the best one.
 
 
+class Stop(Enum):
+    """Why the search ended."""
+
+    SETTLED = "settled"
+    """A sparse fit passed its test, has clear links, and shows no trace of a sparser one."""
+    EXHAUSTED = "exhausted"
+    BUDGET = "budget"
+    TIME_LIMIT = "time_limit"
+
+
 class Exploration:
-    """The fits so far, and the best of them."""
+    """A multistart: the fits so far, and the one with the lowest BIC."""
 
     def __init__(
         self,
@@ -36,111 +55,126 @@ class Exploration:
         settings: Settings,
         tick: Callable[[], None],
     ) -> None:
-        self.moments, self.shifts, self.settings, self.tick = moments, shifts, settings, tick
-        space = space_of(shifts, settings)
+        self.moments, self.settings, self.tick = moments, settings, tick
         self.fits: list[Fit] = []
         self.best: Fit | None = None
+        self.work = float(FILTER_STEPS)
+        self._nodes = len(moments.units)
         self._seen: set[tuple[str, int, bytes]] = set()
-        self._waiting: list[Start] = []
-        self._flaw_to_beat = np.inf
-        self._tiny = len(moments.units) <= TINY
-        self._sources = [Starts(h, moments, space, settings, tick) for h in moments.guesses]
+        space = space_of(shifts, settings)
+        self._sources = [Starts(h, moments, space, settings, self._spend) for h in moments.guesses]
 
-    def run(self) -> None:
+    def run(self) -> Stop:
+        """Search. A TimeLimitError from `tick` is passed on only while there is no fit."""
+        try:
+            return self._search()
+        except TimeLimitError:
+            if self.best is None:
+                raise
+            return Stop.TIME_LIMIT
+
+    def _search(self) -> Stop:
+        """Good starts are refined as they come; the rest wait, and then go by their score."""
+        waiting: list[tuple[Start, Starts, bool]] = []
+        for start, source in self._starts():
+            good = self._thorough or self._is_good(start)
+            read_off = start.model.family.order == 1
+            if self._thorough or (good and not (read_off and self._is_suspect(start.model))):
+                self._pursue(start, source)
+            else:
+                waiting.append((start, source, good))
+            if not self._thorough and self._settled:
+                return Stop.SETTLED
+            if self._spent:
+                break
+        waiting.sort(key=lambda one: (not one[2], one[0].score))
+        for start, source, good in waiting[:LAST_RESORTS]:
+            if self.best is None or not (self._spent or self._settled):
+                self._pursue(start if good else source.thinned(start, self._links), source)
+        if self._settled:
+            return Stop.SETTLED
+        return Stop.BUDGET if self._spent else Stop.EXHAUSTED
+
+    def _starts(self) -> Iterator[tuple[Start, Starts]]:
         for source in self._sources:
-            if self._settled_by(source.likely(), source):
-                return
-        first = self._sources[0]
+            yield from ((start, source) for start in source.likely())
         if not self.moments.contradictory:
-            if self._settled_by(first.unlikely(), first):
-                return
-            if not self._passed and self._settled_by(first.convex(self.shifts), first):
-                return
-        for start in self._waiting:
-            if not self._passed and self._competitive(start):
-                self._pursue(start, first)
+            yield from ((start, self._sources[0]) for start in self._sources[0].unlikely())
+
+    def _spend(self, steps: float = 1.0) -> None:
+        self.work += steps
+        self.tick()
 
     @property
-    def _passed(self) -> bool:
-        return self.best is not None and self.best.test.passed
+    def _settled(self) -> bool:
+        fit = self.best
+        if fit is None or not fit.test.passed or self._is_suspect(fit.model):
+            return False
+        faint = fit.errors.z_score < FAINT * np.sqrt(fit.cut)
+        return bool(faint.sum() <= FAINT_SHARE * len(faint))
 
-    def _settled_by(self, starts: Iterable[Start], source: Starts) -> bool:
-        for start in starts:
-            if self._costly(start) and not self._near(start):
-                continue
-            if not self._promising(start):
-                self._waiting = sorted([*self._waiting, start], key=lambda s: s.flaw)
-                del self._waiting[LAST_RESORTS:]
-                continue
-            self._pursue(start, source)
-            if self._tiny or self.best is None or _is_small_and_full(self.best.model):
-                continue
-            if not doubts(self.best, [], self.moments, self.settings):
-                return True
-        return False
+    @property
+    def _thorough(self) -> bool:
+        return self.work * self._nodes**3 < TRIFLE
 
-    def _competitive(self, start: Start) -> bool:
-        """Whether it explains H about as well as the best fit; if that passed, with fewer links."""
-        if self.best is None or self._tiny:
+    @property
+    def _spent(self) -> bool:
+        return self.work > max(BUDGET, CHEAP / self._nodes**3)
+
+    @property
+    def _links(self) -> int:
+        """Those that a poor start keeps: as many as a typical network has, or as are cheap."""
+        return int(max(DEGREE * self._nodes, np.cbrt(CHEAP)))
+
+    def _is_good(self, start: Start) -> bool:
+        if start.score < GOOD:
             return True
-        links = len(self.best.model.weights)
-        if self.best.test.passed and start.links > HANDICAP * links:
-            return False
-        return start.flaw < HANDICAP * self._flaw_to_beat
-
-    def _promising(self, start: Start) -> bool:
-        """A start may leave much of H only because H is mostly noise: then it is near the data."""
-        if not self._competitive(start):
-            return False
-        if len(link_blocks(start.model)) == 1:
-            return start.flaw < PROMISING or self._tiny or self._near(start)
-        # With links enough, any start is near: H itself is, with its paths as edges.
-        if self._costly(start) and may_be_a_filter(start.model):
-            return False
-        return start.flaw < PROMISING_IN_BLOCKS or self._near(start)
-
-    def _near(self, start: Start) -> bool:
         coarse = self.moments.coarse
         ratio = coarse.ratio(start.model, coarse.evaluate(start.model).deviance)
-        return ratio < max(NEAR_START, self.moments.negligible)
+        return ratio < max(NEAR, self.moments.noise.rounding)
 
-    def _costly(self, start: Start) -> bool:
-        """Whether it has too many links to be refined on the off chance."""
-        budget = CHEAP_LINKS + CHEAP_DENSITY * len(self.moments.units) ** 2
-        return start.links > budget and not names_first_order(self.settings)
+    def _is_suspect(self, model: Model) -> bool:
+        """With links enough any H is fitted: by itself, with its paths as edges."""
+        full = len(model.weights) > FULL * model.space.allowed.sum()
+        return not names_first_order(self.settings) and (full or may_be_a_filter(model))
+
+    def _may_win(self, start: Start, source: Starts) -> bool:
+        if self.best is None or self._thorough:
+            return True
+        if self.best.test.passed:
+            return start.links < HANDICAP * len(self.best.model.weights)
+        return start.score < min(HANDICAP * source.target.score(self.best.model), HOPELESS)
 
     def _pursue(self, start: Start, source: Starts) -> None:
-        """Refine a start, and then whatever simpler model the fit suggests."""
-        best = self._improve([start])
+        """Refine a start, and then whatever simpler model each new best fit suggests."""
+        best = self._improve([start] if self._may_win(start, source) else [])
         while best is not None and best.test.passed:
-            best = self._improve(
-                own
-                for own in source.simpler(best.model)
-                if own.flaw < PROMISING + self._flaw_to_beat
-            )
+            simpler = source.simpler(best.model, self._thorough)
+            best = self._improve(own for own in simpler if self._may_win(own, source))
 
     def _improve(self, starts: Iterable[Start]) -> Fit | None:
         """Refine each start that is new, until one gives a new best fit."""
         for start in starts:
-            if _key(start.model) in self._seen:
+            if (fit := self._refine(start)) is None:
                 continue
-            self._seen.add(_key(start.model))
-            try:
-                fit = refine(start.model, self.moments, self.settings, self.tick)
-            except np.linalg.LinAlgError:
-                continue  # The start diverged.
-            self._seen.add(_key(fit.model))
-            if fit.point.deviance < np.inf:
-                self.fits.append(fit)
-                if self.best is None or self.best.lead_over(fit) < -CLEAR_LEAD:
-                    self.best = fit
-                    self._flaw_to_beat = min(own.flaw(fit.model) for own in self._sources)
-                    return fit
+            self.fits.append(fit)
+            if self.best is None or self.best.lead_over(fit) < -CLEAR_LEAD:
+                self.best = fit
+                return fit
         return None
 
-
-def _is_small_and_full(model: Model) -> bool:
-    return len(model.shift) <= SMALL and len(model.weights) > FULL * model.space.allowed.sum()
+    def _refine(self, start: Start) -> Fit | None:
+        """None if the start is an old one, or diverges."""
+        if _key(start.model) in self._seen:
+            return None
+        self._seen.add(_key(start.model))
+        cost = REFIT_STEPS * max(start.links / (DEGREE * self._nodes), 1)
+        try:
+            fit = refine(start.model, self.moments, self.settings, lambda: self._spend(cost))
+        except np.linalg.LinAlgError:
+            return None
+        self._seen.add(_key(fit.model))
+        return fit if fit.point.deviance < np.inf else None
 
 
 def _key(model: Model) -> tuple[str, int, bytes]:

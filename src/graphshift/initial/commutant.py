@@ -32,12 +32,13 @@ def commuting_weights(values: Array, vectors: Array, space: Space) -> Array:
     def objective(weights: Array) -> tuple[float, Array]:
         turned = vectors.T @ space.matrix(weights) @ vectors
         size = float(np.vdot(turned, weight * turned)) + np.finfo(float).tiny
-        gradient = space.pull(vectors @ (weight * turned) @ vectors.T) / size - 1 / weights.sum()
+        gradient = space.vjp(vectors @ (weight * turned) @ vectors.T) / size - 1 / weights.sum()
         return float(np.log(size) / 2 - np.log(weights.sum())), gradient * links
 
     if not links.any():
         return links.astype(float)
-    return descend(objective, links.astype(float), non_negative=True, steps=STEPS, least_fall=1e-5)
+    start = links.astype(float)
+    return descend(objective, start, non_negative=True, steps=STEPS, least_fall=1e-5)[0]
 
 
 def sparse_functions(

@@ -14,6 +14,7 @@ from graphshift.aliases import Array, Mask
 from graphshift.initial.lbfgs import descend
 from graphshift.model.space import Space
 
+SPARSITY = 0.02  # The weight of log |S|_1. It must outweigh the noise in the commutator.
 COVER_WEIGHT = 10.0  # Of leaving H uncovered, against the size of S.
 COVER_STEPS, POLISH_STEPS = 300, 100
 LEAST_FALL = 1e-4  # Per step, as a share of the sparsity penalty.
@@ -21,7 +22,7 @@ COMMUTE_WEIGHT = 0.3  # Of the commutator in `polish`, against the fit to H.
 SMOOTHING = 0.01  # Rounds the corner of |S| at zero when weights are signed.
 
 
-class Frame:
+class Preconditioner:
     """H, centred and scaled, with the factors that tame its large singular values.
 
     With H = U diag(s) V', residuals are measured as L (.) R, where L = diag(t) U', R = V diag(t)
@@ -61,34 +62,32 @@ class Frame:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    """Where to look: the frame of H, and the links and signs that S may have."""
+class CommutatorSearch:
+    """Where to look: H with its preconditioner, and the links and signs that S may have."""
 
-    frame: Frame
+    preconditioner: Preconditioner
     space: Space
     links: Mask
     signed: bool
-    sparsity: float
-    """The weight of log |S|_1. It must outweigh the noise in the commutator."""
     tick: Callable[[], None]
 
-    def cover(self, needed: Array, start: Array, reach: tuple[float, ...]) -> Array:
-        """Minimise |L (HS - SH) R|^2 / |S|^2 + sparsity (log |S|_1 + COVER_WEIGHT |gap|^2).
+    def cover(self, start: Array, reach: tuple[float, ...]) -> Array:
+        """Minimise |L (HS - SH) R|^2 / |S|^2 + SPARSITY (log |S|_1 + COVER_WEIGHT |gap|^2).
 
-        The gap is the part of `needed` that |S| + reach[0] |S|^2 + reach[1] |S|^3 + ... falls short
-        of. Overshoot is free, so nothing stands between S and a start at H, as it would in a fit
-        of the polynomial.
+        `start` is N x N: the entries of H to account for. The gap is the part of their sizes that
+        |S| + reach[0] |S|^2 + reach[1] |S|^3 + ... falls short of. Overshoot is free, so nothing
+        stands between S and that start, as it would in a fit of the polynomial.
         """
-        frame, n = self.frame, len(needed)
+        given, n, needed = self.preconditioner, len(start), np.abs(start)
         typical = np.median(peaks[peaks > 0]) if (peaks := needed.max(axis=1)).any() else 1.0
         weight = 1 / (needed + np.float32(0.2 * typical))
-        weight *= COVER_WEIGHT * self.sparsity / (np.vdot(weight * needed, needed) or 1.0)
+        weight *= COVER_WEIGHT * SPARSITY / (np.vdot(weight * needed, needed) or 1.0)
 
         def objective(weights: Array) -> tuple[float, Array]:
             s = self.space.matrix(weights)
             size = float(np.vdot(s, s))
-            value, in_left, in_right = self._commutator(frame.left @ s, s @ frame.right, n / size)
-            gradient = frame.left.T @ in_left + in_right @ frame.right.T - 2 * value / size * s
+            value, in_left, in_right = self._commutator(given.left @ s, s @ given.right, n / size)
+            gradient = given.left.T @ in_left + in_right @ given.right.T - 2 * value / size * s
             paths, slope = self._magnitude(s)
             tails = [reach[-1] * paths]  # Horner's rule, and below its adjoint.
             for factor in reach[-2::-1]:
@@ -96,8 +95,8 @@ class Search:
             gap = np.maximum(needed - paths - paths @ tails[-1], 0)
             pull = -2 * weight * gap
             total = float(paths.sum())
-            value += self.sparsity * np.log(total) - float(np.vdot(gap, pull)) / 2
-            back, pull = pull, pull + self.sparsity / total
+            value += SPARSITY * np.log(total) - float(np.vdot(gap, pull)) / 2
+            back, pull = pull, pull + SPARSITY / total
             for factor, tail in zip(reach, tails[::-1], strict=True):
                 pull += back @ tail.T
                 back = paths.T @ back
@@ -108,15 +107,15 @@ class Search:
 
     def polish(self, start: Array, order: int) -> Array:
         """Minimise min_h |L (H - sum h_l S^l) R|^2, with the commutator and a light penalty."""
-        frame, n = self.frame, len(start)
-        constant, target = frame.left @ frame.right, frame.target.ravel()
-        sparsity = self.sparsity / 6
+        given, n = self.preconditioner, len(start)
+        constant, target = given.left @ given.right, given.target.ravel()
+        sparsity = SPARSITY / 6
 
         def objective(weights: Array) -> tuple[float, Array]:
             s = self.space.matrix(weights)
             norm = float(np.linalg.norm(s)) / n**0.5
             s = s / norm
-            left, rights = frame.left @ s, [frame.right, s @ frame.right]
+            left, rights = given.left @ s, [given.right, s @ given.right]
             value, in_left, in_right = self._commutator(left, rights[1], COMMUTE_WEIGHT)
             while len(rights) < order:
                 rights.append(s @ rights[-1])
@@ -126,10 +125,10 @@ class Search:
             gram += np.diag(1e-9 * gram.diagonal() + 1e-12)
             h = np.linalg.solve(gram, exact @ target).astype(np.float32)
             error = (h @ basis - target).reshape(n, n)
-            value += float(np.vdot(error, error)) / frame.power
-            error *= 2 / frame.power
+            value += float(np.vdot(error, error)) / given.power
+            error *= 2 / given.power
             in_left += error @ np.transpose(sum(h[k + 1] * rights[k] for k in range(order)))
-            gradient = frame.left.T @ in_left
+            gradient = given.left.T @ in_left
             if order > 1:
                 carried = left.T @ error
                 back = h[order] * carried
@@ -140,18 +139,18 @@ class Search:
             paths, slope = self._magnitude(s)
             total = float(paths.sum())
             value += sparsity * total / n
-            gradient += in_right @ frame.right.T + slope * (sparsity / n)
+            gradient += in_right @ given.right.T + slope * (sparsity / n)
             return value, (gradient - s * (float(np.vdot(gradient, s)) / n)) / norm
 
         return self._descend(objective, start, POLISH_STEPS)
 
     def _commutator(self, left: Array, right: Array, weight: float) -> tuple[float, Array, Array]:
         """weight |L (SH - HS) R|^2 / |LHR|^2 from LS and SR, and its gradients in those two."""
-        frame = self.frame
-        residual = left @ frame.filter_right - frame.left_filter @ right
-        value = weight / frame.power * float(np.vdot(residual, residual))
-        residual *= 2 * weight / frame.power
-        return value, residual @ frame.filter_right.T, -frame.left_filter.T @ residual
+        given = self.preconditioner
+        residual = left @ given.filter_right - given.left_filter @ right
+        value = weight / given.power * float(np.vdot(residual, residual))
+        residual *= 2 * weight / given.power
+        return value, residual @ given.filter_right.T, -given.left_filter.T @ residual
 
     def _magnitude(self, s: Array) -> tuple[Array, Array | float]:
         """|S| and its derivative."""
@@ -169,7 +168,7 @@ class Search:
         def on_links(weights: Array) -> tuple[float, Array]:
             self.tick()
             value, gradient = objective(weights)
-            return value, self.space.pull(gradient) * self.links
+            return value, self.space.vjp(gradient) * self.links
 
         start = (start * self.links).astype(np.float32)
         if not start.any():
@@ -179,5 +178,5 @@ class Search:
             start,
             non_negative=not self.signed,
             steps=steps,
-            least_fall=LEAST_FALL * self.sparsity,
-        )
+            least_fall=LEAST_FALL * SPARSITY,
+        )[0]

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.filter import Stop
 
 MEMORY = 5
 FIRST_STEP = 0.05  # As a share of the start's norm.
@@ -21,8 +22,11 @@ Objective = Callable[[Array], tuple[float, Array]]
 
 def descend(
     objective: Objective, start: Array, *, non_negative: bool, steps: int, least_fall: float
-) -> Array:
-    """Minimise until the value falls by less than `least_fall` per step."""
+) -> tuple[Array, Stop]:
+    """Minimise until the value falls by less than `least_fall` per step (Liu and Nocedal, 1989).
+
+    `objective` gives the value and the gradient, which has the shape of `start`.
+    """
     x = start
     value, gradient = objective(x)
     pairs: deque[tuple[Array, Array, float]] = deque(maxlen=MEMORY)
@@ -38,7 +42,7 @@ def descend(
             direction *= SHRINK
         else:
             if not pairs:
-                break
+                return x, Stop.CONVERGED
             pairs.clear()
             continue
         moved = trial - x
@@ -48,8 +52,8 @@ def descend(
         x, value, gradient = trial, trial_value, trial_gradient
         values.append(value)
         if len(values) > PATIENCE and values[-PATIENCE - 1] - value < PATIENCE * least_fall:
-            break
-    return x
+            return x, Stop.CONVERGED
+    return x, Stop.STEP_LIMIT
 
 
 def _direction(gradient: Array, pairs: deque[tuple[Array, Array, float]], x: Array) -> Array:

@@ -1,0 +1,85 @@
+"""The start score: how well a sparse matrix, through some filter, explains an estimate of H."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.initial.commutator import Preconditioner
+from graphshift.limits import MAX_ORDER
+from graphshift.model.families import Family, Heat, Iir, Polynomial, powers
+from graphshift.model.parameters import Model, model_of
+from graphshift.model.settings import Settings
+from graphshift.model.space import Space
+
+WORTH_AN_ORDER = 0.6  # Each further coefficient must leave less than this share of the misfit.
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """A rough model, and its score: lower is better."""
+
+    model: Model
+    score: float
+
+    @property
+    def links(self) -> int:
+        return len(self.model.weights)
+
+    @property
+    def flaw(self) -> float:  # OLD
+        return self.score
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """An N x N estimate of H, and the models that are allowed to explain it."""
+
+    filter: Array
+    space: Space
+    settings: Settings
+    variances: Array
+
+    @cached_property
+    def preconditioner(self) -> Preconditioner:
+        return Preconditioner(self.filter)
+
+    def allows(self, family: type[Family]) -> bool:
+        return self.settings.filter_family in ("auto", family.name)
+
+    def score(self, model: Model) -> float:
+        """|L (f(S) - H) R|^2 / |L H R|^2 + (links / N^2)^2 / 2, with H less its median diagonal."""
+        density = len(model.weights) / self.filter.size
+        return self._left(model.family, model.shift) + density**2 / 2
+
+    def start(self, family: Family, weights: Array) -> Start:
+        model = model_of(self.space, family, weights.astype(float), self.variances)
+        return Start(model, self.score(model))
+
+    def best_start(self, weights: Array) -> Start | None:
+        """The start on N x N weights, with the family that best turns them into H."""
+        if not (shift := self.space.matrix(weights)).any():
+            return None
+        h, order = self.filter, self.settings.order
+        fits = self.preconditioner.regressions(powers(shift, MAX_ORDER), h)
+        others: list[Family] = []
+        if self.allows(Iir):
+            both = np.array([h, shift @ h]).reshape(2, -1).T
+            others.append(Iir(np.linalg.lstsq(both, np.eye(len(h)).ravel())[0]))
+        if self.allows(Heat) and (c := fits[-1][0])[0]:
+            others.append(Heat(np.array([c[0], c[1] / c[0]])))
+        found = [(family, self._left(family, shift)) for family in others]
+        if self.allows(Polynomial):
+            found += [(Polynomial(c), left) for c, left in ([fits[order]] if order else fits[1:])]
+        if not found:
+            return None
+        family, _ = min(found, key=lambda pair: pair[1] / WORTH_AN_ORDER ** pair[0].order)
+        return self.start(family, weights)
+
+    def _left(self, family: Family, shift: Array) -> float:
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            if np.isfinite(share := self.preconditioner.share(family.filter(shift) - self.filter)):
+                return share
+        return np.inf

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from graphshift.aliases import no_progress
+from graphshift.constraints import settings_of
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.errors import TimeLimitError
+from graphshift.experiments.filter import KnownFilter
+from graphshift.fit import multistart
+from graphshift.fit.multistart import Exploration, Stop
+from graphshift.options import Options
+from graphshift.simulate import edge_f1, random_filter, random_graph
+
+NODES = 40
+
+
+def exploration(h, tick=lambda: None, noise=1e-3):
+    h = h + noise * h.std() * np.random.default_rng(0).standard_normal(h.shape)
+    data = Dataset(nodes=tuple(map(str, range(len(h)))), conditions=(Condition(filter=h),))
+    settings = settings_of(data.nodes, Options())
+    moments, settings = KnownFilter().prepare(data, settings, no_progress)
+    return Exploration(moments, settings.shifts, settings, tick)
+
+
+def graph(nodes=NODES, **options):
+    return random_graph(nodes=nodes, density=3 / NODES, weighted=True, seed=1, **options)
+
+
+def no_filter_of_a_network():
+    h = random_filter(graph())
+    return h * np.random.default_rng(2).lognormal(size=h.shape) + np.outer(h[0], h[1] + 1)
+
+
+@pytest.mark.parametrize(
+    ("shift", "kind", "order"),
+    [
+        (graph(), "fir", 2),
+        (graph(), "fir", 3),
+        (graph(), "iir", 1),
+        (graph(), "heat", 1),
+        (graph(signed=True), "fir", 2),
+        (graph() + np.diag(np.arange(NODES) % 2), "fir", 2),
+    ],
+    ids=["quadratic", "cubic", "iir", "heat", "signed", "loops"],
+)
+def test_each_kind_of_network_is_found_within_the_budget_of_a_large_one(
+    monkeypatch, shift, kind, order
+):
+    monkeypatch.setattr(multistart, "CHEAP", 0)
+    search = exploration(random_filter(shift, kind, order, seed=4))
+    search.run()
+    assert search.best.test.passed
+    assert edge_f1(search.best.model.shift, shift) == 1
+
+
+def test_a_clear_fit_ends_the_search():
+    search = exploration(random_filter(graph()))
+    assert search.run() is Stop.SETTLED
+    assert len(search.fits) == 1
+
+
+def test_a_tiny_network_is_searched_on_for_rivals():
+    search = exploration(random_filter(random_graph("ring", 5)))
+    search.run()
+    assert search.best.test.passed
+    assert len({fit.model.support.tobytes() for fit in search.fits}) > 1
+
+
+def test_data_that_fit_no_model_stop_at_the_budget_with_their_best_fit(monkeypatch):
+    unbounded = exploration(no_filter_of_a_network())
+    assert unbounded.run() is Stop.EXHAUSTED
+    monkeypatch.setattr(multistart, "CHEAP", 0)
+    search = exploration(no_filter_of_a_network())
+    assert search.run() is Stop.BUDGET
+    assert search.work < unbounded.work / 2
+    assert not search.best.test.passed
+
+
+def test_the_time_limit_ends_the_search_only_once_there_is_a_fit():
+    def late():
+        raise TimeLimitError("late")
+
+    h = random_filter(random_graph("ring", 5))
+    search = exploration(h, lambda: search.fits and late())
+    assert search.run() is Stop.TIME_LIMIT
+    assert search.fits == [search.best]
+    with pytest.raises(TimeLimitError):
+        exploration(h, late).run()
