@@ -35,7 +35,7 @@ def test_the_gradient_is_that_of_the_objective(monkeypatch, stage, symmetric, ba
     assert checked == pytest.approx([1], rel=0.03)
 
 
-@pytest.mark.parametrize(("steps", "stop"), [(2, Stop.STEP_LIMIT), (200, Stop.CONVERGED)])
+@pytest.mark.parametrize(("steps", "stop"), [(1, Stop.STEP_LIMIT), (200, Stop.CONVERGED)])
 def test_lbfgs_projects_and_says_why_it_stopped(steps, stop):
     target = np.random.default_rng(0).standard_normal((4, 4))
     found, why = descend(

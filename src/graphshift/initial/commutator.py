@@ -70,9 +70,10 @@ class CommutatorSearch:
     links: Mask
     signed: bool
     tick: Callable[[], None]
+    sparsity: float = SPARSITY
 
     def cover(self, start: Array, reach: tuple[float, ...]) -> Array:
-        """Minimise |L (HS - SH) R|^2 / |S|^2 + SPARSITY (log |S|_1 + COVER_WEIGHT |gap|^2).
+        """Minimise |L (HS - SH) R|^2 / |S|^2 + sparsity (log |S|_1 + COVER_WEIGHT |gap|^2).
 
         `start` is N x N: the entries of H to account for. The gap is the part of their sizes that
         |S| + reach[0] |S|^2 + reach[1] |S|^3 + ... falls short of. Overshoot is free, so nothing
@@ -81,7 +82,7 @@ class CommutatorSearch:
         given, n, needed = self.preconditioner, len(start), np.abs(start)
         typical = np.median(peaks[peaks > 0]) if (peaks := needed.max(axis=1)).any() else 1.0
         weight = 1 / (needed + np.float32(0.2 * typical))
-        weight *= COVER_WEIGHT * SPARSITY / (np.vdot(weight * needed, needed) or 1.0)
+        weight *= COVER_WEIGHT * self.sparsity / (np.vdot(weight * needed, needed) or 1.0)
 
         def objective(weights: Array) -> tuple[float, Array]:
             s = self.space.matrix(weights)
@@ -95,8 +96,8 @@ class CommutatorSearch:
             gap = np.maximum(needed - paths - paths @ tails[-1], 0)
             pull = -2 * weight * gap
             total = float(paths.sum())
-            value += SPARSITY * np.log(total) - float(np.vdot(gap, pull)) / 2
-            back, pull = pull, pull + SPARSITY / total
+            value += self.sparsity * np.log(total) - float(np.vdot(gap, pull)) / 2
+            back, pull = pull, pull + self.sparsity / total
             for factor, tail in zip(reach, tails[::-1], strict=True):
                 pull += back @ tail.T
                 back = paths.T @ back
@@ -109,7 +110,7 @@ class CommutatorSearch:
         """Minimise min_h |L (H - sum h_l S^l) R|^2, with the commutator and a light penalty."""
         given, n = self.preconditioner, len(start)
         constant, target = given.left @ given.right, given.target.ravel()
-        sparsity = SPARSITY / 6
+        sparsity = self.sparsity / 6
 
         def objective(weights: Array) -> tuple[float, Array]:
             s = self.space.matrix(weights)
@@ -178,5 +179,5 @@ class CommutatorSearch:
             start,
             non_negative=not self.signed,
             steps=steps,
-            least_fall=LEAST_FALL * SPARSITY,
+            least_fall=LEAST_FALL * self.sparsity,
         )[0]

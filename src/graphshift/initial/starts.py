@@ -11,10 +11,10 @@ import numpy as np
 
 from graphshift.aliases import Array, Mask
 from graphshift.initial.commutant import sparse_polynomials
-from graphshift.initial.commutator import CommutatorSearch, Preconditioner
+from graphshift.initial.commutator import SPARSITY, CommutatorSearch, Preconditioner
 from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, z_scores
 from graphshift.initial.score import Start, Target
-from graphshift.initial.shortcuts import is_plain, may_be_a_filter
+from graphshift.initial.shortcuts import is_plain, may_be_a_filter, primitive_edges
 from graphshift.model.families import Family, Heat, Iir, Polynomial
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
@@ -36,16 +36,17 @@ class Setting(NamedTuple):
     """The z-score at which an entry of H may be a link."""
     needed: float
     """The z-score at which paths must account for it."""
-    loops: bool
+    loops: bool = False
+    sparsity: float = SPARSITY
 
 
 SEARCHES = (
-    Setting(SHORT, 3.0, 3.0, loops=False),  # Most networks.
-    Setting(DEEP, 3.0, 3.0, loops=True),  # Self-loops, or an order of three and more.
-    Setting(SHORT, 0.0, 2.0, loops=False),  # So noisy an H that edges are lost in it.
-    Setting(DEEP, 0.0, 0.0, loops=False),  # So dense an H that nothing in it stands out.
-    Setting(LONG, 3.0, 3.0, loops=True),  # A faint linear term.
-    Setting(SHORT, 0.0, 2.0, loops=True),
+    Setting(SHORT, 3.0, 3.0),  # Most networks.
+    Setting(DEEP, 3.0, 3.0, loops=True, sparsity=3 * SPARSITY),  # With loops, H commutes too.
+    Setting(DEEP, 3.0, 3.0),  # An order of three and more.
+    Setting(SHORT, 0.0, 2.0),  # So noisy an H that edges are lost in it.
+    Setting(DEEP, 0.0, 0.0),  # So dense an H that nothing in it stands out.
+    Setting(LONG, 3.0, 3.0),  # A faint linear term.
 )
 
 
@@ -109,6 +110,7 @@ class Starts:
                     yield from self.on(other)
         if may_be_a_filter(model):
             own = Preconditioner(model.shift * sign)
+            yield from self.on(own.filter * primitive_edges(model))
             search = CommutatorSearch(own, self.space, model.support, signed, self.tick)
             for reach in (LONG, SHORT, DEEP):
                 yield from self._polished(search, search.cover(own.filter, reach))
@@ -144,7 +146,7 @@ class Starts:
         clear = self._z_scores >= z_score
         links = self.space.allowed & (clear | clear.T if self.space.symmetric else clear)
         has_loops = loops or self.settings.self_loops is True
-        np.fill_diagonal(links, self.space.allowed.diagonal() & has_loops & clear.diagonal())
+        np.fill_diagonal(links, self.space.allowed.diagonal() & has_loops)
         return np.asarray(links)
 
     def _inverse(self, z_score: float = CLEAR) -> Iterator[Start]:
@@ -177,7 +179,7 @@ class Starts:
         if names_first_order(self.settings):
             return
         search = self._search_among(self._links(setting.link, loops=setting.loops), signed)
-        h = self.target.preconditioner.filter
+        search, h = replace(search, sparsity=setting.sparsity), self.target.preconditioner.filter
         needed = h * (self._z_scores >= setting.needed)
         if not signed:
             needed = np.abs(needed)
