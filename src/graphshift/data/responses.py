@@ -1,6 +1,7 @@
 """How far every node moved under each push, and how well that was measured."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def responses_of(data: Dataset, may_root: bool = True) -> Responses:
     parts = [_of_filter(c, data.nodes) for c in data.conditions if c.filter is not None]
     if data.processes:
         parts.append(_of_processes(data.processes, may_root and not parts))
-    stacked = {
+    stacked: dict[str, Any] = {
         name: np.vstack([getattr(part, name) for part in parts])
         for name in ("values", "variance", "pushed")
     }
@@ -72,7 +73,7 @@ def _of_filter(condition: Condition, nodes: tuple[str, ...]) -> Responses:
     if condition.filter_error is not None:
         variance = condition.filter_error.T**2
         largest = np.nanquantile(variance[np.isfinite(values)], 0.9)
-        variance = np.nan_to_num(variance, nan=largest)  # As for a single trial.
+        variance = np.nan_to_num(variance, nan=float(largest))  # As for a single trial.
         # An error from a few trials can be far too small by chance.
         variance = np.maximum(variance, (variance + np.median(variance[np.isfinite(values)])) / 2)
     known = condition.filter_error is not None

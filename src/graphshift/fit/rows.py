@@ -31,8 +31,8 @@ class RowPrior:
     """Infinity forces a column in, and minus infinity keeps it out."""
     mixture: Array
     """The shares of the scales in `model.prior`."""
-    positive: Mask
-    """D: the columns whose weight cannot be negative."""
+    positive: float
+    """The chance that an edge's weight is positive."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +113,12 @@ def _evaluate(
         """The squares and log Bayes factors of columns that join a fit which left `before`."""
         squares = spare * np.log(before / np.maximum(before - score**2 / size, least)).clip(min=0)
         gains = mixed(scale_factors(squares, size / sizes[at]), prior.mixture)
-        if prior.positive.any():
-            gains += prior.positive[at] * (np.log(2) + log_ndtr(np.sign(score) * np.sqrt(squares)))
+        if prior.positive != 0.5:
+            z_score = np.sign(score) * np.sqrt(squares)
+            side = np.log(2 * prior.positive) + log_ndtr(z_score)
+            if prior.positive < 1:
+                side = np.logaddexp(side, np.log(2 - 2 * prior.positive) + log_ndtr(-z_score))
+            gains += side * ((equations.sources[at] >= 0) & (equations.sources[at] != node))
         return squares, gains
 
     squares, toggles = added(score, size, before, np.arange(len(size)))

@@ -20,13 +20,14 @@ from graphshift.model.prior import (
     first_rate,
     learn_mixture,
     mixed,
+    pair_log_odds,
     scale_factors,
-    source_rates,
 )
 from graphshift.model.settings import Settings
 
 ROUNDS = 4  # Of searching and learning the prior, which settles in about three.
 EM_STEPS = 6  # In each round, with the evidence held.
+SIGNS = 5.0  # Edges of each sign that are counted beside those that are found.
 SUSPECT = 6.0  # A squared z-score below this vouches for nothing, however robust.
 FLAT = 1e-10  # What is left of a sample's own weight when a column rests on it alone.
 
@@ -66,7 +67,7 @@ def row_posterior(
     support = (fixed == np.inf) | (np.isfinite(fixed) & (False if start is None else start))
     lag = np.unique(equations.lags, return_inverse=True)[1]
     first = fixed + is_edge * (logit(first_rate(count)) - np.log(lag.max() + 1))
-    prior = RowPrior(first, EVEN, (sources >= 0) & (settings.signed is False))
+    prior = RowPrior(first, EVEN, 1.0 if settings.signed is False else 0.5)
     for later in reversed(range(rounds)):
         rows = {
             r.node: _grade(r, equations, prior)
@@ -78,6 +79,12 @@ def row_posterior(
         if later:
             factors = scale_factors(squares[learnt], share[learnt])
             prior = _learn(prior, found.log_odds, factors, fixed, learnt, sources, lag)
+            if settings.signed is not False:
+                chances = expit(found.log_odds[learnt])
+                positive = (chances @ (found.weight[learnt] > 0) + SIGNS) / (
+                    chances.sum() + 2 * SIGNS
+                )
+                prior = replace(prior, positive=float(positive))
     return found
 
 
@@ -100,7 +107,7 @@ def _learn(
         mixture = learn_mixture(factors, mixture, chances)
         by_pair = np.bincount(pair, chances, count**2).reshape(count, count).clip(max=1)
         by_lag = np.bincount(lag[columns], chances, lag.max() + 1) + 1 / (lag.max() + 1)
-        own = logit(source_rates(by_pair, free).flat[pair]) + fixed[learnt]
+        own = pair_log_odds(by_pair, free).flat[pair] + fixed[learnt]
         own += np.log(by_lag / by_lag.sum())[lag[columns]]
     log_odds = prior.log_odds.copy()
     log_odds[learnt] = own

@@ -19,6 +19,7 @@ ROUGHNESS = np.array([0.35, 0.1, 0.0])  # Relative errors of a path, to choose f
 DECISIVE = 20.0  # The deviance by which paths must prove more exact than the first.
 FOLDS = 5  # One condition in so many is held out.
 OVERSTATED = 0.25  # Residuals below this share of the variance show that it was no noise.
+UNDERSTATED = 1.5  # And above this multiple, that there is more noise than was measured.
 LEVEL, SLACK = 1e-4, 1.1  # A right model fails the test this rarely; and a tenth is forgiven.
 
 
@@ -28,6 +29,7 @@ def fit_pushes(
     """The network, in the units of `responses.values`."""
     own, roughness, support = denoise(responses), float(ROUGHNESS[0]), None
     regressors, variance = own.regressors, own.responses.variance
+    level = 1.0  # Of the variances in use, to those that were given.
     for attempt in range(MAX_ROUNDS):
         equations = push_equations(own, regressors, variance, roughness)
         found = row_posterior(equations, settings, tick, support, rounds=2 + (support is None))
@@ -41,9 +43,11 @@ def fit_pushes(
         variance = path_variance(own, regressors, shift, roughness)
         spare = max(equations.samples.sum() - support.sum(), 1)
         misfit = float(np.sum(squares / variance) / spare)
-        if misfit < OVERSTATED and not responses.known_noise:
+        misfit, factor = misfit * level, misfit
+        if factor > UNDERSTATED or (factor < OVERSTATED and not responses.known_noise):
+            level = misfit
             own = denoise(
-                replace(own.responses, variance=own.responses.variance * misfit, known_noise=True)
+                replace(own.responses, variance=own.responses.variance * factor, known_noise=True)
             )
             regressors = np.where(gaps, regressors, own.regressors)
             variance = path_variance(own, regressors, shift, roughness)

@@ -1,7 +1,7 @@
 """The prior over edges and their sizes, and how it is learnt from the data (empirical Bayes)."""
 
 import numpy as np
-from scipy.special import betaln
+from scipy.special import betaln, expit, logit
 
 from graphshift.aliases import Array, Mask
 
@@ -9,6 +9,9 @@ SCALES = 3.0 * 5.0 ** np.arange(5)  # In sampling variances: from barely visible
 EVEN = np.full(len(SCALES), 1 / len(SCALES))
 CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
 FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
+PAIRS_SEEN = (
+    2.0  # Mutual pairs, as many as chance would make, that are counted beside the real ones.
+)
 
 
 def scale_factors(squares: Array, share: Array) -> Array:
@@ -53,3 +56,21 @@ def source_rates(chances: Array, free: Mask) -> Array:
     b = a * (1 - mean) / mean
     best = (betaln(a + edges, b + pairs - edges) - betaln(a, b)).sum(axis=1).argmax()
     return np.asarray((a[best] + edges - chances) / (a[best] + b[best] + pairs - free))
+
+
+def pair_log_odds(chances: Array, free: Mask) -> Array:
+    """N x N prior log-odds, from a pair's source, its target and its reverse.
+
+    These are the effects of Holland and Leinhardt's p1 model (1981). Each is learnt from the other
+    pairs, and vanishes where the network shows none.
+    """
+    mean = (np.sum(chances * free) + 1) / (free.sum() + 1 / first_rate(len(chances)))
+    odds = (
+        logit(source_rates(chances, free)) + logit(source_rates(chances.T, free.T).T) - logit(mean)
+    )
+    both, rates = free & free.T, expit(odds)
+    lifts = [
+        (np.sum(chances * given * both) + PAIRS_SEEN) / (np.sum(rates * given * both) + PAIRS_SEEN)
+        for given in (chances.T, 1 - chances.T)
+    ]
+    return np.asarray(odds + both * np.log(chances.T * lifts[0] + (1 - chances.T) * lifts[1]))
