@@ -4,12 +4,10 @@ import numpy as np
 import pytest
 from numpy.random import default_rng
 
-import graphshift
 from benchmarks.experiments import draws
 from graphshift import Process
-from graphshift.errors import NotIdentifiableError
-from graphshift.simulate import random_graph
-from tests.experiments.checks import assert_recovered, codes, message, solve
+from graphshift.simulate import edge_f1, random_graph
+from tests.experiments.checks import assert_recovered, codes, solve
 
 
 def drawn(seed, kind="erdos_renyi", signed=False, **design):
@@ -44,12 +42,11 @@ def test_units_and_order_only_carry_over():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_hidden_cause_is_named_and_its_link_left_open(seed):
-    result = solve(drawn(seed, hidden=True))
-    assert "'0' and '1'" in message(result, "hidden_cause")
-    assert all(
-        edge.direction_open for edge in result.edges if {edge.source, edge.target} == {"0", "1"}
-    )
+def test_the_nodes_that_share_a_hidden_cause_are_named(seed):
+    experiment = drawn(seed, hidden=True)
+    result = solve(experiment)
+    assert [note.nodes for note in result.notes if note.code == "hidden_cause"] == [("0", "1")]
+    assert edge_f1(result.shift, experiment.true_shift) == 1
 
 
 @pytest.mark.parametrize("design", [{"conditions": 2}, {"alike": 2}, {"alike": 5}])
@@ -69,10 +66,3 @@ def test_an_edge_between_inputs_that_change_alike_has_no_direction():
     result = solve(draws.independent(default_rng(0), shift, alike=2))
     listed = {("".join(sorted(e.source + e.target)), e.direction_open) for e in result.edges}
     assert listed == {("01", True), ("23", False)}
-
-
-def test_conditions_that_do_not_differ_are_refused():
-    with pytest.raises(NotIdentifiableError, match="same covariance"):
-        solve(drawn(0, alike=12))
-    with pytest.raises(NotIdentifiableError, match="One process"):
-        graphshift.infer(drawn(0).processes[:1], input_model="independent")

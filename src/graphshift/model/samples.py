@@ -1,0 +1,184 @@
+"""What samples say of y = Sy + x when the inputs are independent, in standard units."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtri
+
+from graphshift.aliases import Array, Mask
+from graphshift.data.dataset import Condition, Dataset, Rows
+from graphshift.errors import NotIdentifiableError
+from graphshift.model.shapes import Table, shapes
+
+UNCOUNTED = 1000  # The samples that a bare covariance counts as, until the fit tells its noise.
+FEW = 30  # Conditions with fewer samples are pooled: their variances would be mostly noise.
+MAX_ENTRIES = 4e6  # Past this many entries in all the covariances, the conditions are pooled.
+MAX_NUMBERS = 4e6  # Of rows: more would slow each step, and settle no further direction.
+BLOCK = 20  # Rows in a block, or more: enough to hold the memory of a smoothed recording.
+RIDGE = 1e-10  # Lets the covariance of a clamped node be inverted.
+SAME_UNITS = 5.0  # Nodes whose spreads lie within this factor may share one kind of sensor.
+GAUSSIAN = 1e-3  # How often Gaussian inputs pass for others.
+
+
+@dataclass(frozen=True, eq=False)
+class Pushes:
+    """The means of the C conditions whose targets are known."""
+
+    means: Array
+    """C x N."""
+    counts: Array
+    """C x N: the samples behind each, and none where the node was pushed or not measured."""
+    pushed: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """The statistics of M conditions."""
+
+    units: Array
+    covariances: Array
+    """M x N x N."""
+    counts: Array
+    """M: how many independent Gaussian samples would have measured each as well."""
+    pushed: Mask
+    """M x N."""
+    tables: dict[int, Table]
+    """The rows of the conditions that have any."""
+    pushes: Pushes | None
+    counted: bool
+    """Whether the sample counts are known."""
+    shape_count: float = 0.0
+    """The samples that the shapes of the inputs count as: none if they seem Gaussian."""
+
+    @cached_property
+    def pooled(self) -> Array:
+        return np.asarray(np.average(self.covariances, axis=0, weights=self.counts))
+
+    @cached_property
+    def regular(self) -> Array:
+        """The pooled covariance, shrunk where the samples are too few to invert it."""
+        share = max(RIDGE, 1 - self.counts.sum() / (2 * len(self.units)))
+        return np.asarray((1 - share) * self.pooled + share * np.diag(self.pooled.diagonal()))
+
+    @cached_property
+    def noise_scale(self) -> Array:
+        """N: log variances that one kind of sensor would give, or zeros if units seem to differ."""
+        return -2 * np.log(self.units) * (self.units.max() < SAME_UNITS * self.units.min())
+
+    @property
+    def work(self) -> float:
+        """About the multiplications in one evaluation, with what calling NumPy is worth."""
+        count, n, _ = self.covariances.shape
+        rows = sum(len(table.rows) for table in self.tables.values()) * bool(self.shape_count)
+        return count * (20.0 * n**3 + 1e6) + rows * n * (2 * n + 200) + 5e6
+
+    def calibrated(self, unmixing: Array) -> "Samples":
+        """With the counts that the blocks of rows bear out, given rough inputs u = Vy."""
+        if not self.tables:
+            return self
+        counts, tables = self.counts.copy(), list(self.tables.values())
+        found = shapes(tables, [unmixing] * len(tables))
+        sizes = np.array([len(table.rows) for table in tables])
+        inflation = [_inflation(u, u) for u, _ in found.scores]
+        counts[list(self.tables)] /= np.maximum(inflation, 1)
+        nonlinear = [(u, g - g.mean(0) - u * np.mean(g * u, 0)) for u, g in found.scores]
+        spread = sizes @ [np.mean(g**2) * max(_inflation(g, u), 1) for u, g in nonlinear]
+        count = sizes.sum() * min(
+            1 / max(np.average(inflation, weights=sizes), 1),
+            sizes.sum() * found.curvature.mean() / spread,
+        )
+        plain = count * found.contrast < chdtri(2 * len(unmixing), GAUSSIAN)
+        return replace(self, counts=counts, shape_count=0.0 if plain else float(count))
+
+
+def _inflation(left: Array, right: Array) -> float:
+    """The variance of sum_t left_ta right_tb over a != b, relative to that of independent rows."""
+    count, n = left.shape
+    length = max(BLOCK, int(np.sqrt(count))) if count >= BLOCK**2 else 1
+    if n < 2:
+        return 1.0
+    blocks = [side[: count - count % length].reshape(-1, length, n) for side in (left, right)]
+    grams = [side @ side.mT for side in blocks]
+    own = np.einsum("bta,bta->ba", *blocks).astype(float)
+    total = blocks[0].reshape(-1, n).T @ blocks[1].reshape(-1, n)
+    np.fill_diagonal(total, 0)
+    spread = np.sum(grams[0] * grams[1], dtype=float) - np.sum(own**2) - np.sum(total**2) / len(own)
+    first, second = (np.mean(side**2, axis=0, dtype=float) for side in (left, right))
+    expected = (len(own) - 1) * length * (first.sum() * second.sum() - first @ second)
+    return float(spread / expected) if expected > 0 else 1.0
+
+
+def samples_of(data: Dataset) -> Samples:
+    """The covariances, rows and mean shifts of the dataset's conditions."""
+    n, conditions = len(data.nodes), data.conditions
+    held = [c for c in conditions if c.covariance is not None and np.isfinite(c.covariance).all()]
+    groups = [[c] for c in held if _count(c) >= FEW]
+    groups += filter(None, [[c for c in held if _count(c) < FEW]])
+    if len(groups) > 1 and len(groups) * n * n > MAX_ENTRIES:
+        groups = [held]
+    counts = [sum(map(_count, group)) for group in groups]
+    covariances = [
+        sum(_count(c) / count * c.output_covariance for c in group)
+        for group, count in zip(groups, counts, strict=True)
+    ]
+    if data.within is not None and len(held) < len(conditions):
+        groups, counts = [list(conditions)], [data.within.samples - 1]
+        covariances = [data.within.covariance()]
+    if sum(counts) < 2:
+        raise NotIdentifiableError(
+            "The samples are too few for a covariance of all the nodes. Measure more, or say "
+            "which nodes were perturbed."
+        )
+    variances = np.average([np.diag(c) for c in covariances], axis=0, weights=counts)
+    units = np.sqrt(np.where(variances > 0, variances, 1.0))
+    most = int(MAX_NUMBERS / n / len(groups))
+    tables = {m: _table(group, units, most) for m, group in enumerate(groups)}
+    return Samples(
+        units=units,
+        covariances=np.array(covariances) / np.outer(units, units) + RIDGE * np.eye(n),
+        counts=np.array(counts, dtype=float),
+        pushed=np.array([_pushed(group, n).all(axis=0) for group in groups]),
+        tables={m: table for m, table in tables.items() if table},
+        pushes=_pushes([c for c in conditions if c.targets is not None], units),
+        counted=all(c.samples for c in conditions),
+    )
+
+
+def _count(condition: Condition) -> float:
+    return condition.samples - 1 if condition.samples else UNCOUNTED
+
+
+def _pushed(conditions: list[Condition], n: int) -> Mask:
+    pushed = np.zeros((len(conditions), n), dtype=bool)
+    for own, condition in zip(pushed, conditions, strict=True):
+        own[list(condition.targets or ())] = True
+    return pushed
+
+
+def _table(conditions: list[Condition], units: Array, most: int) -> Table | None:
+    parts = [_centred(c.rows, most // len(conditions)) for c in conditions if c.rows]
+    if sum(map(len, parts)) < FEW:
+        return None
+    rows = np.concatenate(parts) / units
+    return Table(rows.astype(np.float32), rows.T @ rows / len(rows))
+
+
+def _centred(rows: Rows, most: int) -> Array:
+    """The first rows without a gap, each less the mean of its run."""
+    runs = np.repeat(rows.runs, np.diff(rows.starts, append=len(rows.values)))
+    kept = np.flatnonzero(np.isfinite(rows.values).all(axis=1))[:most]
+    values, (_, runs) = rows.values[kept].astype(float), np.unique_inverse(runs[kept])
+    sums = np.zeros((runs.max(initial=-1) + 1, values.shape[1]))
+    np.add.at(sums, runs, values)
+    return np.asarray(values - (sums / np.bincount(runs)[:, None])[runs])
+
+
+def _pushes(conditions: list[Condition], units: Array) -> Pushes | None:
+    known = [c for c in conditions if c.mean is not None and np.isfinite(c.mean).all()]
+    pushed = _pushed(known, len(units))
+    if len(known) < 2 or not pushed.any():
+        return None
+    counts = np.array([c.samples or UNCOUNTED for c in known], dtype=float)
+    means = np.array([c.mean for c in known]) / units
+    return Pushes(means - np.median(means, axis=0), counts[:, None] * ~pushed, pushed)

@@ -1,0 +1,76 @@
+"""What non-Gaussian inputs add to the likelihood of a Gaussian model.
+
+The sine and cosine of an input measure its odd and even cumulants from the third on, to which
+Gaussian sensor noise adds nothing. Unlike powers they are bounded, so no outlier rules them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array
+
+GAUSSIAN_COSINE = np.exp(-0.5)
+VARIANCES = {3: (np.sinh(1) - 1) / np.e, 4: (np.cosh(1) - 1.5) / np.e}
+"""By leading order: of the sine and cosine of a standard normal u, given u and its square."""
+RIDGE = 1e-6  # A hidden cause that acts on one node has the same estimate as that node's input.
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The P x N rows of one condition about their baseline, and their covariance."""
+
+    rows: Array
+    covariance: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """How far D estimated inputs are from Gaussian, for each sample."""
+
+    contrast: float
+    """Twice their negentropy."""
+    gradients: list[Array]
+    """D x N for each table: of the contrast in the rows that estimate the inputs."""
+    curvature: Array
+    """D: mixing a share e of another input into this one lowers the contrast by e^2 times this."""
+    scores: list[tuple[Array, Array]]
+    """P x D for each table: the standardised inputs, and what their score functions add."""
+
+
+def shapes(tables: list[Table], unmixings: list[Array]) -> Shapes:
+    """sum_k t_k' (R^k)^-1 t_k for the inputs u = V y, where V is D x N for each table.
+
+    t_3 and t_4 are the standardised means of sin u and cos u (Hyvarinen, 1998). Noise leaves the
+    estimates correlated by R, and a cumulant of order k then leaks by the k-th power of each entry.
+    """
+    total = sum(len(table.rows) for table in tables)
+    shares = [len(table.rows) / total for table in tables]
+    sizes = [
+        np.sqrt(np.sum(v @ table.covariance * v, axis=1))[:, None].clip(min=np.finfo(float).eps)
+        for table, v in zip(tables, unmixings, strict=True)
+    ]
+    units = [v / size for v, size in zip(unmixings, sizes, strict=True)]
+    crosses = [v @ table.covariance for table, v in zip(tables, units, strict=True)]
+    correlation = np.sum([s * c @ v.T for s, c, v in zip(shares, crosses, units, strict=True)], 0)
+    inputs = [t.rows @ v.T.astype(np.float32) for t, v in zip(tables, units, strict=True)]
+    sines, cosines = [np.sin(u) for u in inputs], [np.cos(u) for u in inputs]
+    odd, even = (sum(w.sum(0, dtype=float) for w in waves) / total for waves in (sines, cosines))
+    alive = correlation.diagonal() > 0.5
+    contrast, slopes, leak = 0.0, [], np.zeros_like(correlation)
+    for order, mean in ((3, odd), (4, (even - GAUSSIAN_COSINE) * alive)):
+        lower, variance = correlation * correlation, VARIANCES[order]
+        lower = lower * correlation if order == 4 else lower
+        own = np.linalg.solve(lower * correlation + RIDGE * np.eye(len(mean)), mean)
+        contrast += float(own @ mean) / variance
+        leak += order * np.outer(own, own) * lower / variance
+        slopes.append((own / variance).astype(np.float32))
+    curvature, gradients, scores = slopes[0] * odd + slopes[1] * even, [], []
+    for k, table in enumerate(tables):
+        score = cosines[k] * slopes[0] - sines[k] * slopes[1]
+        pull = score.T @ table.rows / total - shares[k] * leak @ crosses[k]
+        along = np.sum(pull * units[k], axis=1)
+        gradients.append(2 * (pull - along[:, None] * crosses[k]) / sizes[k])
+        curvature = curvature + np.einsum("pa,pa->a", score, inputs[k]) / total
+        scores.append((inputs[k], score))
+    return Shapes(contrast, gradients, curvature.clip(min=0), scores)
