@@ -11,6 +11,7 @@ MAX_LABEL_LENGTH = 200  # Longer text is a sentence in the wrong cell.
 MAX_LINE_LENGTH = 32 * 2**20  # A row of over a million samples, in a table of nodes by samples.
 MAX_MEMBERS = 2_000  # Files, sheets or variables in a bundle: every field of every process.
 MAX_HELD_CELLS = 50_000_000  # 400 MB: a table that cannot stream, and processes x N x N.
+KEPT_CELLS = 2**23  # 64 MB: the numbers of a dataset that are kept as rows, beside the moments.
 MAX_WORKBOOK_BYTES = 2**30  # A workbook or a MAT file is unpacked whole, in memory.
 
 MAX_EXPANSION = 50  # Measurements compress up to about 10 times, and a bomb about 1,000 times.

@@ -115,7 +115,7 @@ def infer(
 
             with Client(server, api_key) as client:
                 named = replace(problem, name=name or problem.name)
-                result = client.solve(named, options, progress)
+                result = client.solve(named, options, progress, send_rows=send_rows)
         else:
             with _loading():
                 from graphshift.solve import solve

@@ -1,7 +1,5 @@
 """Reduce a stream of rows to `Moments`, in memory that does not grow with the rows."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +10,7 @@ from graphshift.data.moments import Moments
 BLOCK_COUNTS = (16, 8, 4)  # The most blocks that a table gets; a long one gets at least half.
 BLOCK_CELLS = 2**22  # 32 MB of scatter matrices for a process, where four blocks fit in that.
 BATCH_CELLS = 2**16  # Half a megabyte: a batch stays in the cache while it is centred and squared.
-BATCH_ROWS = 512  # With fewer, adding up D x D matrices would cost more than forming them.
+BATCH_ROWS = 1024  # With fewer, adding up D x D matrices would cost more than forming them.
 
 
 class _Block(NamedTuple):
@@ -21,74 +19,45 @@ class _Block(NamedTuple):
     scatter: Array
 
 
-def rechunk(chunks: Iterable[Array], rows: int) -> Iterator[Array]:
-    """The same rows in new arrays of `rows` rows each, and what is left at the end."""
-    batch, filled = None, 0
-    for chunk in chunks:
-        while len(chunk):
-            if batch is None:
-                batch = np.empty((rows, chunk.shape[1]), order="F")
-            taken = min(rows - filled, len(chunk))
-            batch[filled : filled + taken] = chunk[:taken]
-            chunk, filled = chunk[taken:], filled + taken
-            if filled == rows:
-                yield batch
-                batch, filled = None, 0
-    if batch is not None:
-        yield batch[:filled]
+class Blocks:
+    """Blocks of one size, but for the last. Past the `expected` rows, the size doubles."""
 
+    def __init__(self, width: int, expected: int) -> None:
+        self.most = next((b for b in BLOCK_COUNTS if b * width**2 <= BLOCK_CELLS), BLOCK_COUNTS[-1])
+        self.size = max(2, -(-expected // self.most))
+        self.batch = max(BATCH_ROWS, BATCH_CELLS // width)
+        self.blocks: list[_Block] = []
+        self.origin = np.zeros(width)
 
-def batch_rows(width: int) -> int:
-    return max(BATCH_ROWS, BATCH_CELLS // width)
+    def add(self, rows: Array) -> None:
+        """Take in complete rows."""
+        blocks = self.blocks
+        if len(rows) and not blocks:
+            # Measured from there, an offset costs no digits and a constant has no variance at all.
+            self.origin = rows[0].copy()
+        while len(rows):
+            if len(blocks) == self.most and blocks[-1].rows == self.size:
+                blocks[:] = map(_merge, blocks[::2], blocks[1::2])
+                self.size *= 2
+            filled = blocks[-1].rows % self.size if blocks else 0
+            taken = min(self.size - filled, self.batch)
+            block, rows = _block(rows[:taken] - self.origin), rows[taken:]
+            blocks.append(_merge(blocks.pop(), block) if filled else block)
 
-
-def summarize(chunks: Iterable[Array], width: int) -> tuple[Moments, Array] | None:
-    """The moments of the rows and their covariance; None for fewer than two rows.
-
-    The result depends on the rows alone, to the last bit, and not on how they were chunked.
-    """
-    most = next((b for b in BLOCK_COUNTS if b * width**2 <= BLOCK_CELLS), BLOCK_COUNTS[-1])
-    batches = rechunk(chunks, batch_rows(width))
-    start = list(islice(batches, most))
-    rows = sum(map(len, start))
-    if rows < 2:
-        return None
-    # Measured from the first row, an offset costs no digits and a constant has no variance at all.
-    origin = start[0][0].copy()
-    with np.errstate(over="ignore", invalid="ignore"):
-        if rows < most * batch_rows(width):
-            parts = np.array_split(np.concatenate(start), min(most, rows // 2))
-            blocks = [_block(part, origin) for part in parts]
-        else:
-            blocks = _doubling((_block(b, origin) for b in chain(_drain(start), batches)), most)
+    def finish(self) -> tuple[Moments, Array] | None:
+        """The moments and the covariance; None for fewer than two rows."""
+        blocks, self.blocks = self.blocks, []
+        if sum(block.rows for block in blocks) < 2:
+            return None
+        if len(blocks) > 1 and 2 * blocks[-1].rows <= self.size:
+            blocks[-2:] = [_merge(*blocks[-2:])]
         counts, means, scatters = map(np.array, zip(*blocks, strict=True))
         covariance = Moments(counts, means, scatters).covariance()
-        return Moments(counts, means + origin, scatters), (covariance + covariance.T) / 2
+        return Moments(counts, means + self.origin, scatters), (covariance + covariance.T) / 2
 
 
-def _drain(batches: list[Array]) -> Iterator[Array]:
-    while batches:
-        yield batches.pop(0)
-
-
-def _doubling(batches: Iterable[_Block], most: int) -> list[_Block]:
-    """At most `most` blocks of one size, but for the last: when they run out, the size doubles."""
-    blocks: list[_Block] = []
-    for batch in batches:
-        if len(blocks) == most and blocks[-1].rows >= blocks[0].rows:
-            blocks = [_merge(a, b) for a, b in zip(blocks[::2], blocks[1::2], strict=True)]
-        if blocks and blocks[-1].rows < blocks[0].rows:
-            blocks[-1] = _merge(blocks[-1], batch)
-        else:
-            blocks.append(batch)
-    if 2 * blocks[-1].rows < blocks[0].rows:
-        blocks[-2:] = [_merge(*blocks[-2:])]
-    return blocks
-
-
-def _block(rows: Array, origin: Array) -> _Block:
+def _block(rows: Array) -> _Block:
     """Overwrites `rows`."""
-    rows -= origin
     mean = rows.mean(axis=0)
     rows -= mean
     return _Block(len(rows), mean, rows.T @ rows)

@@ -42,3 +42,19 @@ class Moments:
     def take(self, blocks: Indices) -> "Moments":
         """The moments of the chosen blocks alone."""
         return Moments(self.counts[blocks], self.means[blocks], self.scatters[blocks])
+
+    def as_if(self, samples: int, factor: float) -> "Moments":
+        """The moments of only so many rows, with `factor` times this covariance."""
+        if samples == self.samples and factor == 1:
+            return self
+        kept = np.diff(np.rint(np.r_[0, self.counts.cumsum()] * samples / self.samples).astype(int))
+        if kept.min() < 2:
+            scatter = factor * (samples - 1) * self.covariance()
+            return Moments(np.array([samples]), self.mean()[None], scatter[None])
+        # Each block keeps its share of the scatter, so the whole is scaled exactly.
+        scale, offsets = factor * (samples - 1) / (self.samples - 1), self.means - self.mean()
+        own = self.scatters + self.counts[:, None, None] * offsets[:, :, None] * offsets[:, None]
+        own *= (scale * kept * self.samples / (self.counts * samples))[:, None, None]
+        rest = scale * (self.samples - 1) * self.covariance() - own.sum(axis=0)
+        own += rest * (kept / samples)[:, None, None]
+        return Moments(kept, np.tile(self.mean(), (len(kept), 1)), own)

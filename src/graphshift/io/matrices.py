@@ -15,8 +15,13 @@ ROUNDING = 1e-3  # Two numbers kept to 4 digits differ by at most this share of 
 EXACT = 1e-12  # On the correlation scale, less than this is floating point, not the user's data.
 
 
-def read_matrix(table: Table, nodes: Nodes, *, vector: bool) -> tuple[Array, Labels | None]:
-    """A finite square matrix with its rows in the order of its columns, or a vector if allowed."""
+def read_matrix(
+    table: Table, nodes: Nodes, *, vector: bool, symmetric: bool, gaps: bool
+) -> tuple[Array, Labels | None]:
+    """A square matrix with its rows in the order of its columns, or a `vector`.
+
+    One that is `symmetric` may be typed as a triangle, and one that allows `gaps` may hold NaN.
+    """
     if table.rest:
         raise InvalidInputError(
             f"this has {table.width} columns and over {len(table.head):,} rows, but must be "
@@ -36,7 +41,9 @@ def read_matrix(table: Table, nodes: Nodes, *, vector: bool) -> tuple[Array, Lab
             f"{', or one number for each node' * vector}."
         )
     check_node_count(len(values))
-    for i, j in np.argwhere(~np.isfinite(values))[:1]:
+    if symmetric and not is_vector:
+        values = _from_triangle(values, table.notes)
+    for i, j in np.argwhere(np.isinf(values) if gaps else ~np.isfinite(values))[:1]:
         cause = "NaN or empty" if np.isnan(values[i, j]) else "infinite"
         raise InvalidInputError(
             f"row {_name(rows, i)}, column {_name(columns, j)} is {cause}. Every entry must be a "
@@ -52,6 +59,17 @@ def read_matrix(table: Table, nodes: Nodes, *, vector: bool) -> tuple[Array, Lab
             raise InvalidInputError(f"{listing(odd)} labels a row or a column, but not both.")
         return values, columns if is_counting(rows) else rows
     return values, columns or rows
+
+
+def _from_triangle(values: Array, notes: list[str]) -> Array:
+    """The whole matrix, if one side of the diagonal is all empty, or all 0 and the other is not."""
+    above = np.triu(np.ones(values.shape, dtype=bool), 1)
+    for side in above, above.T:
+        is_zero = not values[side].any() and values[side.T].any()
+        if np.isnan(values[side]).all() or is_zero:
+            notes.append("mirrored its one triangle")
+            return np.where(side, values.T, values)
+    return values
 
 
 def _mangled(rows: Labels, columns: Labels) -> bool:

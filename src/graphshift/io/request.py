@@ -186,6 +186,8 @@ def group_fields(columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
     listed = [name for name in (*_LISTED_PARTS, *["inputs"] * beside_series) if name in columns]
     arguments = {name: [*filter(None, columns[name])] or None for name in listed}
     others = {name: values for name, values in columns.items() if name not in listed}
+    if any(targets := others.get("targets", ())):  # Beside targets, an empty text marks a control.
+        others["targets"] = [own or "" for own in targets]
     return arguments | {"processes": group_processes(others)}
 
 

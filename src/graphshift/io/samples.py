@@ -1,174 +1,147 @@
-"""Tables of samples: which way they lie, their gaps, and their reduction to moments."""
+"""A table of samples with its roles: the pages that the statistics take, and their labels."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
 
-from graphshift.aliases import Array
-from graphshift.data.blocks import batch_rows, rechunk, summarize
-from graphshift.data.memory import Memory
-from graphshift.data.moments import Moments
+from graphshift.aliases import Array, Indices
+from graphshift.data.depth import at_depth
+from graphshift.data.pages import Page
 from graphshift.errors import InvalidInputError
-from graphshift.io import labels
-from graphshift.io.messages import about, quote
-from graphshift.io.nodes import Nodes
-from graphshift.io.placeholders import Placeholders
-from graphshift.io.table import JUDGED_ROWS, Table
-from graphshift.threads import threads_for
-
-STEADY = 0.9  # The share of its steps that a counter keeps: it may start again with each run.
-_CLOCK = re.compile(r"(t|time\w*|date|year|day|frame|step|seconds)\b.*", re.I)
-_COUNTER = re.compile(rf"{_CLOCK.pattern}|(index|id|sample|trial|row|unnamed: 0)\b.*|#", re.I)
+from graphshift.io.columns import as_numbers
+from graphshift.io.messages import about, listing, quote
+from graphshift.io.nodes import Piece
+from graphshift.io.placeholders import placeholders
+from graphshift.io.roles import Roles
+from graphshift.io.row_order import read_clock
+from graphshift.io.sheet import Codes, Sheet
+from graphshift.io.table import Chunk, Labels
 
 
-def orient(table: Table, nodes: Nodes) -> Table:
-    """The table with samples as its rows, and only nodes as its columns."""
-    table = labels.orient(table, nodes)
-    for k, label in reversed([*enumerate(table.columns or ())]):
-        is_extra = k == 0 and nodes.are((table.columns or ())[1:])
-        if _may_have_counter(table, nodes) and (is_extra or _is_named_counter(table, k)):
-            table.notes.append(f"left out the column {quote(label)}, which counts the samples")
-            if _CLOCK.fullmatch(label):
-                times = table.head[:JUDGED_ROWS, k].astype(str).astype(object)
-                table = replace(table, side={"clock": times} | table.side)
-            table = table.keeping(np.delete(np.arange(table.width), k))
-    return table
+class Samples:
+    """It keeps so many `cells` of its rows. If it has the `chosen` nodes, it gives only those."""
 
+    def __init__(self, place: str, sheet: Sheet, roles: Roles, cells: int, chosen: Labels) -> None:
+        self.sheet, self.cells, self.notes = sheet, cells, sheet.table.notes
+        header = sheet.table.columns or ()
+        self.measured = [k for k, name in enumerate(header) if roles.by_column[name] == "node"]
+        self.columns = np.array(self.measured if header else range(sheet.table.width), dtype=int)
+        wanted = {*chosen}
+        if wanted and (wanted <= {*header} or len(wanted & {*header}) > max(1, len(wanted) / 2)):
+            self.columns = np.array([k for k in self.measured if header[k] in wanted], dtype=int)
+            spare = [name for name in roles("node") if name not in wanted]
+            roles = replace(roles, by_column=roles.by_column | dict.fromkeys(spare, "unused"))
+        self.roles = roles
+        labels = tuple(header[k] for k in self.columns) if header else None
+        self.piece = Piece(place, len(self.columns), labels, self.notes, may_lack=True)
+        if left_out := [name for name in roles("id", "unused") if name]:
+            self.notes.append(f"left out the column{'s' * (len(left_out) > 1)} {listing(left_out)}")
+        self.conditions = Codes(sheet, roles("group", "condition", "target"))
+        self.runs = Codes(sheet, roles("run", "batch"))
+        self.batches = [Codes(sheet, [name]) for name in roles("run", "batch")]
+        self.inputs: Samples | None = None
+        self.depth: float | None = None
+        self._noted: set[str] = set()
 
-def _may_have_counter(table: Table, nodes: Nodes) -> bool:
-    return table.width > 2 and table.width != nodes.count and not nodes.are(table.columns)
+    def arrange(self, positions: Indices) -> None:
+        """Take the nodes in this order from now on; -1 stands for one that was not measured."""
+        self.columns = np.where(positions < 0, -1, self.columns[positions])
 
+    def note(self, topic: str, note: str) -> None:
+        """Once for each topic, however often the table is read."""
+        if topic not in self._noted:
+            self._noted.add(topic)
+            self.notes.append(note)
 
-def _steps(table: Table, column: int) -> Array:
-    values = table.head[:, column]
-    with np.errstate(over="ignore"):
-        return np.diff(values[np.isfinite(values)])
+    def pages(self) -> Iterator[Page]:
+        """Rows without any number are left out, but for those of a series: they are steps."""
+        is_series, clock, is_blank = self.roles.is_series, self.roles("time"), True
+        for chunk, values in self._paired():
+            is_empty = np.isnan(np.fmax.reduce(values[:, : len(self.columns)], axis=1))
+            rows = np.flatnonzero(~is_empty) if is_empty.any() and not is_series else slice(None)
+            amounts = [self._amounts(name, chunk) for name in self.roles("covariate")]
+            if not is_empty.all():
+                is_blank = False
+                yield Page(
+                    values=values[rows],
+                    condition=self.conditions.of(chunk, rows),
+                    run=self.runs.of(chunk, rows),
+                    levels=tuple(batch.of(chunk, rows) for batch in self.batches),
+                    covariates=np.reshape(amounts, (-1, len(values))).T[rows],
+                    time=read_clock(self.sheet, clock, chunk) if clock else None,
+                )
+        if is_blank:
+            raise InvalidInputError("the table holds no numbers.")
 
+    def _amounts(self, name: str, chunk: Chunk) -> Array:
+        amounts = as_numbers(self.sheet.column(name, chunk))
+        if amounts is None or np.isinf(amounts).any():
+            raise InvalidInputError(f"the covariate {quote(name)} must hold only finite numbers.")
+        return amounts
 
-def _is_named_counter(table: Table, column: int) -> bool:
-    if not (table.columns and _COUNTER.fullmatch(table.columns[column])):
-        return False
-    steps = _steps(table, column)
-    return bool(max(np.sum(steps > 0), np.sum(steps < 0)) > STEADY * len(steps))
+    def _paired(self) -> Iterator[tuple[Chunk, Array]]:
+        if self.inputs is None:
+            yield from self._cleaned()
+            return
+        inputs, counts = self.inputs, np.zeros(2, dtype=int)
+        place = inputs.piece.place.removeprefix(self.piece.place.partition("observations")[0])
 
+        def beside() -> Iterator[Array]:
+            with about(f"paired with {place}"):
+                yield from (values for _, values in inputs._cleaned())
 
-def reduce_table(table: Table) -> tuple[Moments, Array]:
-    """The moments of the complete rows."""
-    return _reduce(_finite(table), table.width, table, "rows")
-
-
-def reduce_pairs(outputs: Table, inputs: Table, inputs_place: str) -> tuple[Moments, Array]:
-    """The moments of the complete rows [y, x]."""
-
-    def pairs(spacing: bool) -> Iterator[Array]:
-        def chunks(table: Table) -> Iterator[Array]:
-            rows = _finite(table)
-            return (c[~np.isnan(c).all(axis=1)] for c in rows) if spacing else rows
-
-        def input_chunks() -> Iterator[Array]:
-            with about(f"paired with {inputs_place}"):
-                yield from chunks(inputs)
-
-        size, counts = batch_rows(outputs.width), np.zeros(2, dtype=int)
-        streams = rechunk(chunks(outputs), size), rechunk(input_chunks(), size)
-        for y, x in zip_longest(*streams, fillvalue=np.empty((0, outputs.width))):
-            counts += len(y), len(x)
-            shared = min(len(y), len(x))
-            yield np.hstack([y[:shared], x[:shared]])
+        for own, x in zip_longest(self._cleaned(), beside()):
+            # An empty row is a gap if the other table has a row in its place, else mere spacing.
+            if own and x is not None and len(own[1]) != len(x):
+                (values, side), y = own
+                kept, x = ~np.isnan(y).all(axis=1), x[~np.isnan(x).all(axis=1)]
+                own = (values[kept], {name: side[name][kept] for name in side}), y[kept]
+            counts += len(own[1]) if own else 0, 0 if x is None else len(x)
+            if own and counts[0] == counts[1]:
+                yield own[0], np.hstack([own[1], x])
         if counts[0] != counts[1]:
-            raise _UnpairedError(
-                f"this has {counts[0]:,} rows, but {inputs_place} has {counts[1]:,}. They are "
-                "paired row by row, so they need the same rows."
-            )
-
-    # An empty row is a gap if the other table has a row in its place, and otherwise mere spacing.
-    with suppress(_UnpairedError):
-        return _reduce(pairs(spacing=False), 2 * outputs.width, outputs, "input-output pairs")
-    try:
-        return _reduce(pairs(spacing=True), 2 * outputs.width, outputs, "input-output pairs")
-    except _UnpairedError as error:
-        raise InvalidInputError(error.detail) from None
-
-
-class _UnpairedError(InvalidInputError):
-    """Two paired tables differ in length."""
-
-
-def reduce_series(table: Table, memory: Memory) -> tuple[Moments, Array]:
-    """The moments of the complete rows [y_t+1, y_t]: a gap ends one run and starts another."""
-
-    def pairs() -> Iterator[Array]:
-        last: Array = np.empty((0, table.width))
-        # In batches of one size, the sums are the same to the last bit in every format.
-        for chunk in rechunk(_finite(table), batch_rows(table.width)):
-            memory.add(chunk)
-            rows = np.concatenate([last, chunk])
-            yield np.hstack([rows[1:], rows[:-1]])
-            last = rows[-1:]
-
-    return _reduce(pairs(), 2 * table.width, table, "pairs of consecutive rows")
-
-
-def _column(table: Table, index: int) -> str:
-    index %= table.width
-    return f"column {quote(table.columns[index]) if table.columns else index + 1}"
-
-
-def _finite(table: Table) -> Iterator[Array]:
-    """The rows, with NaN for each placeholder."""
-    rows, placeholders, is_noted = 0, Placeholders(table.head), False
-    for chunk in table.chunks():
-        if np.isinf(chunk).any():
-            i, j = np.argwhere(np.isinf(chunk))[0]
             raise InvalidInputError(
-                f"sample {rows + i + 1}, {_column(table, j)} is infinite. Correct it, or leave "
-                "the cell empty."
+                f"this has {counts[0]:,} rows, but {place} has {counts[1]:,}. They are paired row "
+                "by row, so they need the same rows."
             )
-        if (gaps := placeholders.find(chunk)) is not None:
-            i, j = np.argwhere(gaps)[0]
-            note = (
-                f"read placeholders as gaps, the first being {chunk[i, j]:.12g} in sample "
-                f"{rows + i + 1}, {_column(table, j)}"
-            )
-            if not is_noted and note not in table.notes:  # Paired tables may be read twice.
-                table.notes.append(note)
-            chunk, is_noted = np.where(gaps, np.nan, chunk), True
-        rows += len(chunk)
-        yield chunk
+
+    def _cleaned(self) -> Iterator[tuple[Chunk, Array]]:
+        """Each page, and its nodes in their order with NaN for each placeholder."""
+        for k, chunk in enumerate(self.sheet.pages()):
+            values, start = chunk[0], k * self.sheet.rows + 1
+            if self.depth:
+                places = np.searchsorted(self.measured or range(values.shape[1]), self.columns)
+                values = _take(at_depth(self.counts(chunk), self.depth), places)
+            else:
+                values = _take(values, self.columns)
+            if (self.columns < 0).any():
+                values = np.where(self.columns < 0, np.nan, values)
+            for i, j in np.argwhere(np.isinf(values))[:1]:
+                raise InvalidInputError(
+                    f"{self._cell(start + i, j)} is infinite. Correct it, or leave the cell empty."
+                )
+            for j, rows, is_gap in list(placeholders(values)):
+                first = f"{values[rows, j][0]:.12g} in {self._cell(start + rows.argmax(), j)}"
+                if is_gap:
+                    self.note("gaps", f"read placeholders as gaps, the first being {first}")
+                    values = values.copy() if values is chunk[0] else values
+                    values[rows, j] = np.nan
+                else:
+                    advice = "if it stands for a gap, list it in missing_values"
+                    self.note("kept", f"kept {first} as a measurement; {advice}")
+            yield chunk, values
+
+    def counts(self, chunk: Chunk) -> Array:
+        """All that was measured, chosen or not: a row's depth shows in all of it."""
+        return _take(chunk[0], self.measured) if self.measured else chunk[0]
+
+    def _cell(self, row: int, node: int) -> str:
+        header, column = self.sheet.table.columns, self.columns[node]
+        return f"sample {row}, column {quote(header[column]) if header else column + 1}"
 
 
-def _reduce(chunks: Iterable[Array], width: int, table: Table, unit: str) -> tuple[Moments, Array]:
-    gaps = np.zeros(width, dtype=int)
-    dropped = 0
-
-    def complete() -> Iterator[Array]:
-        nonlocal dropped, gaps
-        for chunk in chunks:
-            missing = np.isnan(chunk)
-            if missing.any():
-                gaps += missing.sum(axis=0)
-                incomplete = missing.any(axis=1)
-                dropped += int(incomplete.sum())
-                chunk = chunk[~incomplete]
-            yield chunk
-
-    with threads_for(width):  # Idle BLAS threads spin, on the cores that parse the next rows.
-        summary = summarize(complete(), width)
-    kept = summary[0].samples if summary else 0
-    if dropped and kept <= table.width and (kept + dropped > table.width or not summary):
-        raise InvalidInputError(
-            f"{dropped:,} {unit} have gaps (NaN or empty cells), which leaves too few for "
-            f"{table.width} nodes; {_column(table, int(gaps.argmax()))} has the most, "
-            f"{gaps.max():,}. Fill the gaps, or remove that node from every table."
-        )
-    if summary is None:
-        raise InvalidInputError(f"a covariance needs at least 2 {unit}, and this has fewer.")
-    if not np.isfinite(summary[1]).all():
-        raise InvalidInputError("the numbers are too large to square. Give them in a larger unit.")
-    if dropped:
-        table.notes.append(f"dropped {dropped:,} of {kept + dropped:,} {unit} that have gaps")
-    return summary
+def _take(values: Array, columns: Sequence[int] | Indices) -> Array:
+    is_all = np.array_equal(columns, np.arange(values.shape[1]))
+    return values if is_all else values.take(columns, axis=1)

@@ -1,0 +1,83 @@
+"""Take out of the rows what batches and covariates explain."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from graphshift.aliases import Array
+from graphshift.data.pages import Page, Pages
+from graphshift.errors import InvalidInputError
+
+RIDGE = 1e-7  # Of a row: what a batch shares with a condition is left to the condition.
+MAX_PASSES = 20  # Each leaves the share of the error that the gaps have of the cells.
+TOLERANCE = 1e-3  # Of a node's spread.
+LEAST_RATIO = 0.05  # A batch in which a node is fainter than this is not scaled up further.
+
+
+def adjusted(pages: Pages) -> tuple[Pages, float]:
+    """The rows less Z b, and the share of their degrees of freedom that this took.
+
+    b is the least-squares fit of y = m_condition + Z b, where Z holds the centred covariates and
+    an indicator of each batch (analysis of covariance). Amounts that this would make negative are
+    divided by 1 + Z b / mean(y) instead: their batches differ by a factor.
+    """
+    from scipy import sparse
+    from scipy.sparse.csgraph import connected_components
+    from scipy.sparse.linalg import splu
+
+    first = next(pages())
+    sizes = np.max([[c.max() + 1 for c in (p.condition, *p.levels)] for p in pages()], axis=0)
+    origin, spread = _centre_and_spread(first.values)
+    centre, unit = _centre_and_spread(first.covariates)
+
+    def design(page: Page) -> Any:
+        codes = (page.condition, *page.levels)
+        marks = [sparse.eye_array(k, format="csr")[c] for k, c in zip(sizes, codes, strict=True)]
+        numbers = sparse.csr_array(np.nan_to_num((page.covariates - centre) / unit))
+        return sparse.hstack([*marks, numbers], format="csr")
+
+    normal: Any = sum(own.T @ own for own in map(design, pages()))
+    conditions, size = sizes[0], normal.shape[0]
+    ridge = sparse.diags_array(RIDGE * (np.arange(size) >= conditions))
+    solve, effects = splu((normal + ridge).tocsc()).solve, np.zeros((size, len(origin)))
+    for _ in range(MAX_PASSES):  # A gap counts as what the fit so far expects there.
+        pull, has_gaps = -(ridge @ effects), False
+        for page in pages():
+            left = page.values - origin - design(page) @ effects
+            has_gaps |= bool(np.isnan(left).any())
+            pull += design(page).T @ np.nan_to_num(left)
+        effects += (step := solve(pull))
+        if not has_gaps or (np.abs(step) < TOLERANCE * spread).all():
+            break
+    effects[:conditions] = 0
+
+    rank, rows = len(centre), normal.diagonal()[:conditions].sum()
+    for start, count in zip(sizes.cumsum(), sizes[1:], strict=False):
+        linked = np.r_[:conditions, start : start + count]
+        rank += count - connected_components(normal[linked][:, linked])[0]
+    if rank and rank >= rows - conditions:
+        raise InvalidInputError(
+            "no rows are left over once the batches and covariates are adjusted for. Adjust for "
+            "fewer, or measure each condition in several batches."
+        )
+    negative = (first.values < design(first) @ effects).any(axis=0)
+    is_factor = not (first.values < 0).any() and negative.mean() > 0.5
+
+    def adjust() -> Iterator[Page]:
+        for page in pages():
+            offsets = design(page) @ effects
+            if is_factor:
+                ratio = np.maximum(1 + offsets / np.where(origin > 0, origin, np.inf), LEAST_RATIO)
+                yield replace(page, values=page.values / ratio)
+            else:
+                yield replace(page, values=page.values - offsets)
+
+    return adjust, float(rank / max(rows - conditions, 1))
+
+
+def _centre_and_spread(values: Array) -> tuple[Array, Array]:
+    known = np.ma.masked_invalid(values)
+    spread = np.ma.filled(known.std(axis=0), 0)
+    return np.ma.filled(known.mean(axis=0), 0), np.where(spread > 0, spread, 1)

@@ -1,0 +1,39 @@
+"""Counts whose rows were sampled to different depths, as in sequencing."""
+
+import numpy as np
+
+from graphshift.aliases import Array
+
+MIN_NODES = 10  # The total of fewer is the nodes' own signal, and no measure of depth.
+JUDGED_ROWS, JUDGED_NODES = 2_000, 100  # The largest counts of so many rows show the depth.
+LOW_PAIRS = 0.1  # Depth raises the correlation of every pair, and a network that of some.
+
+
+def usual_depth(values: Array) -> float | None:
+    """The median total of P x N counts whose depth differs; None for any other data.
+
+    Dividing by the totals leaves correlations of about -1 / N, so it pays only where depth gives
+    even the least related pairs more than 1 / N.
+    """
+    rows = values[:: -(-len(values) // JUDGED_ROWS)]
+    rows = rows[~np.isnan(rows).any(axis=1)]
+    if min(rows.shape) < MIN_NODES or rows.min() < 0 or (rows != np.rint(rows)).any():
+        return None
+    logs = np.log1p(rows[:, np.argsort(-rows.mean(axis=0), kind="stable")[:JUDGED_NODES]])
+    logs = logs[:, np.ptp(logs, axis=0) > 0]
+    if logs.shape[1] < MIN_NODES:
+        return None
+    pairs = np.corrcoef(logs.T)[np.triu_indices(logs.shape[1], 1)]
+    if np.quantile(pairs, LOW_PAIRS) < 1 / rows.shape[1]:
+        return None
+    totals = rows.sum(axis=1)
+    return float(np.median(totals[totals > 0]))
+
+
+def at_depth(counts: Array, depth: float) -> Array:
+    """Each row scaled to the total `depth`. A row without counts becomes gaps."""
+    totals, gaps = np.nansum(counts, axis=1), np.isnan(counts)
+    if gaps.any():  # A gap counts as its column's usual share.
+        usual = np.nansum(counts, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+        totals = totals * usual.sum() / np.maximum(~gaps @ usual, np.finfo(float).tiny)
+    return np.asarray(counts * (depth / np.where(totals > 0, totals, np.nan))[:, None])

@@ -1,0 +1,151 @@
+"""Put the tables of a request together as the conditions of a dataset."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from graphshift import limits
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.depth import usual_depth
+from graphshift.data.grouping import Pool
+from graphshift.errors import InvalidInputError
+from graphshift.io import cells
+from graphshift.io.conditions import census, note_dependence, reading, recorded, unordered
+from graphshift.io.entries import Entry, open_processes, table_entries
+from graphshift.io.messages import about, quote
+from graphshift.io.nodes import check_size
+from graphshift.io.opening import Opener, Responses
+from graphshift.io.roles import check_named
+from graphshift.io.samples import Samples
+from graphshift.io.table import Labels
+from graphshift.process import Process
+from graphshift.threads import threads_for
+
+FEW_CONDITIONS, MANY_CONDITIONS = 16, 1_000  # Between them, the size of the matrices decides.
+OWN_CELLS = 2**21  # Conditions x N x N. With their blocks, up to 300 MB.
+
+
+def assemble(
+    opener: Opener,
+    processes: Sequence[Process],
+    tables: Sequence[Any],
+    runs: Sequence[tuple[Any, Any]],
+) -> Dataset:
+    """`runs` are the tables of a series, each with its inputs or None."""
+    entries, series, others = open_processes(opener, processes), [], []
+    for source in tables:
+        found = opener.table(source)
+        if isinstance(found, Responses):
+            if len(tables) > 1 or runs:
+                raise InvalidInputError(f"{found.piece.place}: give a table of responses alone.")
+            return _with_filter(opener, found)
+        if found.roles.is_series:
+            series.append(found)
+        else:
+            others.append((found, source))
+    entries += table_entries(others)
+    series += [opener.samples("", "series", *run) for run in runs]
+    loose = [entry.samples for entry in entries if entry.samples]
+    sampled = [*loose, *series]
+    check_named(opener.options, {name for own in sampled for name in own.sheet.names})
+    nodes = opener.nodes.settle(opener.given, entries[0].outputs if entries else series[0].piece)
+    for own in (*sampled, *(own.inputs for own in sampled if own.inputs)):
+        if own.piece not in opener.noted:
+            own.arrange(opener.nodes.positions(own.piece))
+    is_screen = tables or any(entry.targets for entry in entries)
+    if loose and is_screen and opener.options.transform != "none":
+        _normalise(loose)
+
+    # Idle BLAS threads would spin, on the cores that parse the next rows.
+    with threads_for(len(nodes)), np.errstate(over="ignore", invalid="ignore"):
+        conditions, pool = _unordered(opener, entries, nodes)
+        within = pool.moments() if pool else None
+        recordings = recorded(series, len(nodes)) if series else []
+    has_roles = tables or any(own.roles("run", "batch", "covariate", "group") for own in loose)
+    parts = reading(loose, conditions) if loose and has_roles else []
+    parts += reading(series, recordings) if series else []
+    return Dataset(
+        nodes=nodes,
+        conditions=(*conditions, *recordings),
+        within=within,
+        reading="; ".join(parts),
+        repairs=opener.repairs(),
+    )
+
+
+def _normalise(tables: Sequence[Samples]) -> None:
+    longest = max(tables, key=lambda own: len(own.sheet.first[0]))
+    if depth := usual_depth(longest.counts(longest.sheet.first)):
+        for own in tables:
+            own.depth = depth
+        longest.notes.append(
+            f"scaled the counts of each row to a total of {depth:,.0f}, since their depth differs; "
+            "transform none keeps them as they are"
+        )
+
+
+def _unordered(
+    opener: Opener, entries: Sequence[Entry], nodes: Labels
+) -> tuple[list[Condition], Pool | None]:
+    sizes = {}
+    for entry in entries:
+        with about(entry.outputs.place):
+            sizes[entry] = census(entry.samples) if entry.samples else np.zeros(1, dtype=int)
+    count, n, pool = sum(map(len, sizes.values())), len(nodes), None
+    is_many = count > MANY_CONDITIONS or (count > FEW_CONDITIONS and count * n**2 > OWN_CELLS)
+    is_many |= count * n**2 > limits.MAX_HELD_CELLS
+    if is_many and any(entry.has_targets for entry in entries):
+        pool = Pool(n, sum(int(own.sum()) for own in sizes.values()), limits.KEPT_CELLS // n)
+    check_size(count, 0 if pool else n)
+    conditions: list[Condition] = []
+    for entry in entries:
+        found = [Condition()]
+        if samples := entry.samples:
+            with about(samples.piece.place):
+                is_plain = not (samples.inputs or entry.matrices)
+                found = unordered(
+                    samples, sizes[entry], nodes, pool if is_plain else None, opener.options
+                )
+            if not entry.matrices and not samples.inputs and (entry.tables or count == 1):
+                note_dependence(samples, found)
+        conditions += (entry.completed(own, opener, nodes) for own in found)
+    return conditions, pool
+
+
+def read_filter(opener: Opener, filter: Any, error: Any) -> Dataset:
+    values, piece = opener.matrix("", "filter", filter)
+    if isinstance(error, str) and cells.is_number(error):
+        error = cells.number(error)
+    if isinstance(error, int | float | np.number):
+        error = np.full(values.shape, float(error))
+    elif error is not None:
+        errors, own = opener.matrix("", "filter_error", error)
+        opener.nodes.settle(opener.given, piece)
+        back = np.argsort(opener.nodes.positions(piece))
+        error = opener.aligned(errors, own)[np.ix_(back, back)]
+    return _with_filter(opener, Responses(piece, values, error))
+
+
+def _with_filter(opener: Opener, responses: Responses) -> Dataset:
+    check_named(opener.options, ())
+    piece, values, error = responses
+    nodes = opener.nodes.settle(opener.given, piece)
+    values = opener.aligned(values, piece)
+    is_measured = ~np.isnan(values)
+    if np.isinf(values).any() or not (is_measured & ~np.eye(len(nodes), dtype=bool)).any():
+        raise InvalidInputError(f"{piece.place}: it needs finite responses of one node to another.")
+    if error is not None:
+        error = np.where(is_measured, opener.aligned(error, piece), np.nan)
+        for i, j in np.argwhere(is_measured & ~((error >= 0) & np.isfinite(error)))[:1]:
+            raise InvalidInputError(
+                f"filter_error: the error of row {quote(nodes[i])}, column {quote(nodes[j])} is "
+                f"{error[i, j]:g}. Every measured entry needs one that is not negative."
+            )
+    measured = f"the responses of {is_measured.sum():,} of {values.size:,} pairs of nodes"
+    return Dataset(
+        nodes=nodes,
+        conditions=(Condition(label="filter", filter=values, filter_error=error),),
+        reading=measured * (piece.place.startswith("table") or not is_measured.all()),
+        repairs=opener.repairs(),
+    )
