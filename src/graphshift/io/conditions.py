@@ -25,7 +25,7 @@ from graphshift.options import Options
 def census(samples: Samples) -> Indices:
     """The rows of each condition; of a table that has but one, those of its first page."""
     if not samples.conditions.names:
-        return np.array([len(samples.sheet.first[0])])
+        return np.array([np.sum(~np.isnan(samples.sheet.first[0]).all(axis=1))])
     sizes = np.zeros(0, dtype=int)
     for page in samples.pages():
         check_size(len(samples.conditions.seen), nodes=0)
