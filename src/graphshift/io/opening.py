@@ -162,7 +162,7 @@ class Opener:
         sheet = self._sheet(
             in_order_of(outputs.sheet.table, table), "observations", outputs.sheet.rows
         )
-        # A stimulus may look like a condition, but is none of the series' own keys.
+        # A stimulus may look like a condition. The keys of the series are no stimuli.
         roles: dict[str, Role] = dict.fromkeys(sheet.names, "unused")
         guessed = find_roles(sheet, "observations", Options(), driven)
         keys = {*outputs.sheet.names} - {*outputs.roles("node")}
