@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -12,23 +13,27 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from graphshift.data.dataset import Dataset
 from graphshift.errors import GraphshiftError, InvalidInputError
-from graphshift.io import Upload, pair_files, read_parts
+from graphshift.io import Upload, pair_files, read_problem
 from graphshift.io.containers import CONTAINERS, is_hidden
 from graphshift.io.messages import quote
 from graphshift.io.names import has_table_suffix
 from graphshift.io.reader import PROCESS_FIELDS
+from graphshift.io.request import arguments_of
 from graphshift.io.source import file_name, open_file
 from graphshift.jobs.lifecycle import failure
 from graphshift.jobs.records import Failure
+from graphshift.options import Options
+from graphshift_app.preview import Preview, preview
 from graphshift_app.problems import documented
 from graphshift_app.uploads import receive
 
 router = APIRouter(prefix="/v1", tags=["data"])
 
 Parts = Sequence[tuple[str, Upload]]
-Contents = Literal["known", "paired", "outputs", "series", "filter"]
+Contents = Literal["known", "paired", "outputs", "perturbed", "series", "filter"]
 
 UNSORTED = "file"  # The name of a part whose field is told by its file name.
+_LABELLED = re.compile(r"^(process \d+) '.*?'(?=[,:] )")
 _FORM = {
     "type": "object",
     "properties": {UNSORTED: {"type": "array", "items": {"type": "string", "format": "binary"}}},
@@ -47,6 +52,7 @@ class FileReport(BaseModel):
     processes: list[int] = Field(default=[], description="Those that it serves, counted from 1.")
     repairs: list[str] = Field(default=[], description="What was changed in reading it.")
     error: str | None = None
+    preview: Preview | None = Field(default=None, description="Of a table, or the first series.")
 
 
 class Inspection(BaseModel):
@@ -56,11 +62,14 @@ class Inspection(BaseModel):
     error: Failure | None = Field(default=None, description="The first fault; a job would get it.")
     contents: Contents | None = Field(
         default=None,
-        description="Outputs with known input covariances, with paired inputs, or alone; a time "
-        "series; or a known filter.",
+        description="Outputs with known input covariances, with paired inputs, alone, or with "
+        "the nodes that were perturbed; a time series; or a known filter.",
     )
+    experiments: list[str] = Field(default=[], description="The kinds that a job would fit.")
+    reading: str = Field(default="", description="One line on how the tables were read.")
     nodes: list[str] = []
-    samples: list[int | None] = Field(default=[], description="Of each process, or of the series.")
+    conditions: list[str] = Field(default=[], description="The label of each, a series last.")
+    samples: list[int | None] = Field(default=[], description="Of each condition.")
     repairs: list[str] = Field(default=[], description="Those that belong to no single file.")
     options: dict[str, Any] = Field(default={}, description="Those that the request sets.")
 
@@ -69,6 +78,7 @@ class Inspection(BaseModel):
 async def inspect_files(request: Request) -> Inspection:
     """Pair `file` parts by their file names, and read them as a job would. Nothing is kept.
 
+    An `options` part may stand beside them, to say what the columns of a table are.
     It also takes the multipart form of a job, whose parts name their own fields. A fault in the
     data is part of the answer, beside the file that caused it.
     """
@@ -77,18 +87,21 @@ async def inspect_files(request: Request) -> Inspection:
 
 
 def inspect(parts: Parts) -> Inspection:
-    unsorted = {field == UNSORTED for field, _ in parts}
+    unsorted = {field == UNSORTED for field, _ in parts if field != "options"}
     if len(unsorted) != 1:
         raise InvalidInputError(
             f"Send a multipart form: either parts that are all named {UNSORTED}, or those of a job."
         )
     files = [FileReport(part=k, name=file_name(upload)) for k, (_, upload) in enumerate(parts)]
+    uploads = [upload for _, upload in parts]
     try:
-        if unsorted.pop():
-            parts = _pair([upload for _, upload in parts], files)
-        else:
-            files = _named(parts, files)
-        problem, options = read_parts(parts)
+        parts = _pair(parts, files) if unsorted.pop() else _named(parts, files)
+        arguments, _ = arguments_of(parts)
+        options = arguments["options"]
+        for field in ("table", "series"):
+            for file in [file for file in files if file.field == field][:1]:
+                file.preview = preview(uploads[file.part], field, arguments["nodes"], options)
+        problem = read_problem(**arguments)
     except GraphshiftError as error:
         _blame(files, error.detail)
         return Inspection(files=files, error=failure(error.code, error.detail))
@@ -98,33 +111,40 @@ def inspect(parts: Parts) -> Inspection:
             found[0].repairs.append(found[1])
         else:
             loose.append(repair)
-    measurements = [problem.series] if problem.series else problem.processes
+    measured = [condition for condition in problem.conditions if condition.filter is None]
     return Inspection(
         files=files,
         contents=_contents(problem),
+        experiments=_experiments(problem, options),
+        reading=problem.reading,
         nodes=list(problem.nodes),
-        samples=[measurement.samples for measurement in measurements],
+        conditions=[condition.label for condition in measured],
+        samples=[condition.samples for condition in measured],
         repairs=loose,
         options=options.model_dump(mode="json", exclude_unset=True),
     )
 
 
-def _named(parts: Parts, files: list[FileReport]) -> list[FileReport]:
-    """Fill in the reports from the form of a job, and leave out its empty parts."""
+def _named(parts: Parts, files: list[FileReport]) -> Parts:
+    """Fill in the reports from the form of a job, and leave out those of its empty parts."""
     seen: Counter[str] = Counter()
+    has_processes = any(field in ("observations", "output_covariance") for field, _ in parts)
     for (field, _), file in zip(parts, files, strict=True):
         seen[field] += 1
-        file.field, file.processes = field, [seen[field]] * (field in PROCESS_FIELDS)
-    return [file for file, (_, upload) in zip(files, parts, strict=True) if upload.size()]
+        file.field = field
+        file.processes = [seen[field]] * (has_processes and field in PROCESS_FIELDS)
+    files[:] = [file for file, (_, upload) in zip(files, parts, strict=True) if upload.size()]
+    return parts
 
 
-def _pair(uploads: Sequence[Upload], files: list[FileReport]) -> Parts:
+def _pair(parts: Parts, files: list[FileReport]) -> Parts:
     """Fill in the reports from the file names, and return the form of that job."""
+    uploads = {k: upload for k, (field, upload) in enumerate(parts) if field == UNSORTED}
     # Only the folders below the one that they all share may say anything about a file.
-    names = [upload.name for upload in uploads]
+    names = [upload.name for upload in uploads.values()]
     shared = os.path.commonprefix(names).rfind("/") + 1  # noqa: RUF071 (cut back to a whole folder)
     places: dict[str, int] = {}
-    for k, upload in enumerate(uploads):
+    for k, upload in uploads.items():
         name = upload.name[shared:]
         # A folder holds other things too; a file that was chosen by itself is meant as data.
         stray = is_hidden(name) or ("/" in upload.name and not has_table_suffix(name))
@@ -142,11 +162,18 @@ def _pair(uploads: Sequence[Upload], files: list[FileReport]) -> Parts:
         files[places[name]].processes += process
         return field, uploads[places[name]]
 
+    options = [(field, upload) for field, upload in parts if field != UNSORTED]
+    for file in files:
+        file.field = None if file.part in uploads else "options"
+    single = [(f, name) for f, name in pairing.single.items() if not (options and f == "options")]
     fields = {field: None for process in pairing.processes for field in process}
-    return [part(field, name) for field, name in pairing.single.items()] + [
-        part(field, process.get(field), k)
-        for k, process in enumerate(pairing.processes, 1)
-        for field in fields
+    labels = [("label", Upload("", io.BytesIO(label.encode()))) for label in pairing.labels]
+    return [
+        *options,
+        *(part(field, name) for field, name in single),
+        *(part("series", name) for name in pairing.series),
+        *(part(f, own.get(f), k) for k, own in enumerate(pairing.processes, 1) for f in fields),
+        *(labels if fields else ()),
     ]
 
 
@@ -158,10 +185,12 @@ def _is_container(upload: Upload) -> bool:
 
 def _subject(files: Sequence[FileReport], message: str) -> tuple[FileReport, str] | None:
     """The file whose place a reader put in front of a message, and the rest of the message."""
-    for file in files:
-        for process in [f"process {k}, " for k in file.processes] or [""]:
-            for ending in (f" ({file.name}): ", ": ", ", "):
-                if file.field and message.startswith(place := f"{process}{file.field}{ending}"):
+    message = _LABELLED.sub(r"\1", message)
+    for ending in (" ({}): ", ": ", ", "):
+        for file in files:
+            for process in [f"process {k}, " for k in file.processes] or [""]:
+                place = f"{process}{file.field}{ending.format(file.name)}"
+                if file.field and message.startswith(place):
                     return file, message.removeprefix(place)
     return None
 
@@ -172,12 +201,24 @@ def _blame(files: Sequence[FileReport], detail: str) -> None:
         found[0].error = found[1]
         return
     for file in files:
-        in_process = detail.startswith(tuple(f"process {k}: " for k in file.processes))
+        in_process = _LABELLED.sub(r"\1", detail).startswith(
+            tuple(f"process {k}: " for k in file.processes)
+        )
         if in_process or quote(file.name.rpartition("/")[2]) in detail:
             file.error = detail
 
 
+def _experiments(problem: Dataset, options: Options) -> list[str]:
+    from graphshift.experiments import experiments_of
+
+    with suppress(GraphshiftError):  # A job says why, once the options are final.
+        return [kind.name for kind, _ in experiments_of(problem, options.input_model)]
+    return []
+
+
 def _contents(problem: Dataset) -> Contents:
+    if any(process.targets for process in problem.processes):
+        return "perturbed"
     if not problem.processes:
         return "series" if problem.series else "filter"
     if any(process.cross_covariance is not None for process in problem.processes):

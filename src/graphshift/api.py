@@ -9,6 +9,7 @@ from graphshift.io.request import read_model
 from graphshift.planning.forecast import forecast
 from graphshift.planning.records import Plan, PlanOptions
 from graphshift.planning.request import read_proposal
+from graphshift.planning.targets import Target
 from graphshift.process import Process
 from graphshift.result import Result
 from graphshift.solve import solve
@@ -57,13 +58,16 @@ def plan(
     bundle: Any = None,
     progress: Progress = no_progress,
     **options: Any,
-) -> Plan:
+) -> Plan | tuple[Target, ...]:
     """Say whether these inputs identify a network, and how many samples each process needs.
 
     Give a table for each process, or a `bundle`. `options` are the fields of `PlanOptions`.
+    Given a `Result`, it ranks the nodes that are best perturbed next.
 
     >>> plan([[1, 2, 3], [2, 4, 6]], density=0.3).identifiable
     False
     """
+    if isinstance(input_covariances, Result):
+        return input_covariances.next_targets()
     guess = read_model(options, PlanOptions)
     return forecast(read_proposal(input_covariances, nodes=nodes, bundle=bundle), guess, progress)

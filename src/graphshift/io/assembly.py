@@ -11,7 +11,14 @@ from graphshift.data.depth import usual_depth
 from graphshift.data.grouping import Pool
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
-from graphshift.io.conditions import census, note_dependence, reading, recorded, unordered
+from graphshift.io.conditions import (
+    census,
+    note_dependence,
+    reading,
+    recorded,
+    require_covariances,
+    unordered,
+)
 from graphshift.io.entries import Entry, open_processes, table_entries
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import check_size
@@ -95,19 +102,24 @@ def _unordered(
     count, n, pool = sum(map(len, sizes.values())), len(nodes), None
     is_many = count > MANY_CONDITIONS or (count > FEW_CONDITIONS and count * n**2 > OWN_CELLS)
     is_many |= count * n**2 > limits.MAX_HELD_CELLS
-    if is_many and any(entry.has_targets for entry in entries):
+    has_targets = any(entry.has_targets for entry in entries)
+    if is_many and has_targets:
         pool = Pool(n, sum(int(own.sum()) for own in sizes.values()), limits.KEPT_CELLS // n)
     check_size(count, 0 if pool else n)
     conditions: list[Condition] = []
     for entry in entries:
         found = [Condition()]
         if samples := entry.samples:
+            is_plain = not (samples.inputs or entry.matrices)
             with about(samples.piece.place):
-                is_plain = not (samples.inputs or entry.matrices)
                 found = unordered(
                     samples, sizes[entry], nodes, pool if is_plain else None, opener.options
                 )
-            if not entry.matrices and not samples.inputs and (entry.tables or count == 1):
+                # Targets make use of single rows, and other processes make up for absent nodes.
+                is_excused = entry.tables or has_targets or (count > 1 and found[0].samples != 1)
+                if not (is_plain and is_excused):
+                    require_covariances(found, nodes)
+            if is_plain and (entry.tables or count == 1):
                 note_dependence(samples, found)
         conditions += (entry.completed(own, opener, nodes) for own in found)
     return conditions, pool

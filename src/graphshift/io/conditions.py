@@ -89,6 +89,17 @@ def _names(
         )
 
 
+def require_covariances(conditions: Sequence[Condition], nodes: Labels) -> None:
+    for own in (own for own in conditions if own.covariance is None):
+        lacking = [] if own.counts is None else [nodes[k] for k in np.flatnonzero(own.counts < 2)]
+        if not lacking or own.samples == 1:
+            raise InvalidInputError("a covariance needs at least 2 rows, and this has fewer.")
+        raise InvalidInputError(
+            f"a covariance needs at least 2 values of each node, but {listing(lacking)} has "
+            "fewer. Fill the gaps, or remove that node from every table."
+        )
+
+
 def _note_gaps(samples: Samples, conditions: Sequence[Condition]) -> None:
     holed = [own for own in conditions if own.counts is not None and own.counts.min() > 1]
     if holed and (worth := sum(own.samples or 0 for own in holed if own.blocks)):
@@ -128,7 +139,12 @@ def recorded(runs: Sequence[Samples], nodes: int) -> list[Condition]:
                     groups[group].add(values, times, quota=0 if k else max(share, 1))
     with about(runs[0].piece.place if len(runs) == 1 else "series"):
         return [
-            replace(own.condition(), label=group or "series", group=group, input_labels=labels)
+            replace(
+                own.condition(),
+                label="the series" + f" of {group}" * bool(group),
+                group=group,
+                input_labels=labels,
+            )
             for group, own in groups.items()
         ]
 

@@ -59,19 +59,7 @@ class Entry:
             self.samples.note("pairs", "used the paired inputs in place of input_covariance")
             del known["input_covariance"]
             known.pop("input_samples", None)
-        if measured.covariance is None and (self.matrices or self.samples.inputs):
-            raise InvalidInputError(f"{self.outputs.place}: {_why_no_covariance(measured, nodes)}")
         return replace(measured, **known)
-
-
-def _why_no_covariance(measured: Condition, nodes: Labels) -> str:
-    if measured.counts is None:
-        return "known inputs need at least 2 rows, and 2 values of every input."
-    lacking = (label for label, count in zip(nodes, measured.counts, strict=True) if count < 2)
-    return (
-        f"known inputs need at least 2 values of every node, but it lacks {listing(lacking)}. "
-        "Fill the gaps, or leave that node out of every table."
-    )
 
 
 def _targets(given: str | list[str], reader: Targets) -> tuple[int, ...]:

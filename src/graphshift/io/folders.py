@@ -3,7 +3,7 @@
 import csv
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,11 +20,17 @@ if TYPE_CHECKING:
 
 def write_experiment(experiment: "Trial", nodes: Labels, folder: Path) -> None:
     """Write into a new folder, or over an earlier simulation that has the same files."""
+    processes, targets = experiment.processes, None
     fields: dict[str, Array | None] = {
         f"{field}_{k}.csv": table
-        for k, process in enumerate(experiment.processes, 1)
+        for k, process in enumerate(processes, 1)
         for field, table in vars(process).items()
-    } | {
+    }
+    if any(process.targets for process in processes):
+        fields = {"table.csv": np.concatenate([process.observations for process in processes])}
+        named = ["+".join(nodes[int(k)] for k in p.targets) or "control" for p in processes]
+        targets = np.repeat(named, [len(process.observations) for process in processes])
+    fields |= {
         "filter.csv": experiment.filter,
         "series.csv": experiment.series,
         "truth/shift.csv": experiment.true_shift,
@@ -41,7 +47,8 @@ def write_experiment(experiment: "Trial", nodes: Labels, folder: Path) -> None:
     (folder / "truth").mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         is_samples = name.startswith(("observations", "inputs", "series"))
-        _write_table(folder / name, table, nodes, named_rows=not is_samples)
+        first = ("perturbed", targets) if name == "table.csv" else ("", nodes)
+        _write_table(folder / name, table, nodes, None if is_samples else first)
     (folder / "options.json").write_text(json.dumps(experiment.options) + "\n")
     shift = experiment.true_shift
     with (folder / "truth/edges.csv").open("w", encoding="utf-8", newline="") as file:
@@ -51,11 +58,11 @@ def write_experiment(experiment: "Trial", nodes: Labels, folder: Path) -> None:
             writer.writerow((as_text_cell(nodes[j]), as_text_cell(nodes[i]), float(shift[i, j])))
 
 
-def _write_table(path: Path, table: Array, nodes: Labels, named_rows: bool) -> None:
+def _write_table(path: Path, table: Array, nodes: Labels, first: tuple[str, Any] | None) -> None:
     import polars as pl
 
     labels = list(map(as_text_cell, nodes))
     frame = pl.DataFrame(table, schema=labels, orient="row")
-    if named_rows:
-        frame.insert_column(0, pl.Series("", labels))
+    if first:
+        frame.insert_column(0, pl.Series(first[0], list(map(as_text_cell, first[1]))))
     frame.write_csv(path, quote_style="non_numeric")

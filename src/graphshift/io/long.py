@@ -10,6 +10,7 @@ from graphshift.io.nodes import check_node_count
 from graphshift.io.sheet import Codes, Sheet, codes, joined, levels
 from graphshift.io.table import Chunk, Labels, Table, as_label, check_held
 
+PRIOR_TRIALS = 4  # The weight of the usual variance of a response, beside that of its own trials.
 _NODE = {"node", "variable", "var", "gene", "feature", "protein", "channel", "sensor", "marker"}
 _NODE |= {"analyte", "metabolite", "region", "roi", "neuron", "species", "ticker", "responding"}
 _PUSHED = {"stimulated", "stimulus", "stim", "perturbed", "perturbation", "source", "from", "pre"}
@@ -108,14 +109,16 @@ def responses(sheet: Sheet) -> tuple[Labels, Array, Array | None] | None:
 
     response, error = sheet.column(measures[0], whole), None
     if errors or (spreads and trials):
-        spread = sheet.column((errors or spreads)[0], whole)
-        if not (known := spread > 0).all() and known.any():
-            spread = np.where(known, spread, np.sqrt(np.mean(spread[known] ** 2)))
-            sheet.table.notes.append(
-                f"gave {np.sum(~known):,} pairs without a spread the usual one"
-            )
-        count = 1 if errors else np.fmax(sheet.column(trials[0], whole), 1)
-        error = matrix(np.where(np.isnan(response), np.nan, spread / np.sqrt(count)))
+        variance = sheet.column((errors or spreads)[0], whole) ** 2
+        is_known = variance > 0
+        usual = variance[is_known].mean() if is_known.any() else np.nan
+        if not errors:  # A few trials say little of their spread (Smyth, 2004).
+            count = np.fmax(sheet.column(trials[0], whole), 1)
+            own = is_known * (count - 1)
+            variance = (own * np.nan_to_num(variance) + PRIOR_TRIALS * usual) / (own + PRIOR_TRIALS)
+            variance /= count
+            sheet.table.notes.append("drew each pair's spread towards the usual one")
+        error = matrix(np.sqrt(np.where(variance > 0, variance, usual)))
     elif spreads:
         sheet.table.notes.append(
             f"did not use {quote(spreads[0])}, since no column counts the trials"

@@ -62,10 +62,10 @@ def read_matrix(
 
 
 def _from_triangle(values: Array, notes: list[str]) -> Array:
-    """The whole matrix, if one side of the diagonal is all empty, or all 0 and the other is not."""
+    """The whole matrix, if one side of the diagonal is all empty, or all 0 and the other full."""
     above = np.triu(np.ones(values.shape, dtype=bool), 1)
     for side in above, above.T:
-        is_zero = not values[side].any() and values[side.T].any()
+        is_zero = not values[side].any() and np.mean(values[side.T] != 0) > 0.5
         if np.isnan(values[side]).all() or is_zero:
             notes.append("mirrored its one triangle")
             return np.where(side, values.T, values)

@@ -1,6 +1,6 @@
 """Open every table of a request, and learn from each what the nodes are."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -122,6 +122,15 @@ class Opener:
                 return Responses(self.nodes.add(piece), filter, error)
         return self._samples(place, sheet, "table", "", None)
 
+    def preview(self, source: object, kind: Kind) -> tuple[Sheet, dict[str, Role]]:
+        """A table as it is read, and the roles of its columns unless those are ambiguous."""
+        sheet = self._sheet(self._table(source, kind), kind)
+        with suppress(InvalidInputError):
+            if kind != "table" or responses(sheet) is None:
+                samples = self._samples("", sheet, kind, "", None)
+                return samples.sheet, samples.roles.by_column
+        return sheet, {}
+
     def _table(self, source: object, field: str, nodes: Nodes | None = None) -> Table:
         with ExitStack() as files:
             table = open_table(source, files, field, self.options.missing_values)
@@ -146,8 +155,8 @@ class Opener:
             if samples.piece.count < 2 < len(sheet.names):
                 raise InvalidInputError(
                     "a network needs at least 2 nodes, but the columns "
-                    f"{listing(n for n in sheet.names if n not in roles('node'))} were not taken as "
-                    "nodes. Give `nodes`; or, in a long table, head the columns node and value."
+                    f"{listing(n for n in sheet.names if n not in roles('node'))} were not taken "
+                    "as nodes. Give `nodes`; or, in a long table, head the columns node and value."
                 )
             self.nodes.add(samples.piece)
         if inputs is not None:

@@ -49,8 +49,9 @@ def read_problem(
         len(given) > 1 and given not in (["processes", "series"], ["table", "series"])
     ):
         raise InvalidInputError(
-            "Give exactly one of processes, table, filter, series and bundle, or a series beside "
-            f"processes or a table; this has {' and '.join(given) or 'none of them'}."
+            "Give a table, or exactly one of processes, filter, series and bundle; this has "
+            f"{' and '.join(given) or 'none of them'}. Only a series may stand beside a table or "
+            "processes."
         )
     for name, value, needed in (
         ("filter_error", filter_error, "filter"),

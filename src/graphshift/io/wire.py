@@ -99,7 +99,7 @@ def _from_first_version(record: dict[str, Any], arrays: Arrays) -> Dataset:
             blocks = Moments(*(arrays[f"{prefix}.{field.name}"] for field in fields(Moments)))
             values |= {"blocks": blocks, "mean": blocks.mean()[: len(covariance)]}
         return Condition(
-            label="series" if prefix == "series" else f"process {int(prefix) + 1}",
+            label="the series" if prefix == "series" else f"process {int(prefix) + 1}",
             is_series=prefix == "series",
             covariance=covariance,
             variance=covariance.diagonal().copy(),
