@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc, expit, log_expit
+from scipy.special import chdtrc, chdtri, expit, log_expit
 
 from graphshift.aliases import Array
 from graphshift.data.responses import Responses
@@ -42,10 +42,10 @@ def fit_pushes(
             roughness = ROUGHNESS[np.argmin(costs + DECISIVE * np.sign(ROUGHNESS[0] - ROUGHNESS))]
         variance = path_variance(own, regressors, shift, roughness)
         spare = max(equations.samples.sum() - support.sum(), 1)
-        misfit = float(np.sum(squares / variance) / spare)
-        misfit, factor = misfit * level, misfit
+        ratios = (squares / variance)[responses.usable] * responses.usable.sum() / spare
+        misfit, factor = level * float(ratios.mean()), float(np.median(ratios) / chdtri(1, 0.5))
         if factor > UNDERSTATED or (factor < OVERSTATED and not responses.known_noise):
-            level = misfit
+            level *= factor
             own = denoise(
                 replace(own.responses, variance=own.responses.variance * factor, known_noise=True)
             )

@@ -5,7 +5,7 @@ from scipy.special import betaln, expit, logit
 
 from graphshift.aliases import Array, Mask
 
-SCALES = 3.0 * 5.0 ** np.arange(5)  # In sampling variances: from barely visible to unmistakable.
+SCALES = 4.0 * 5.0 ** np.arange(5)  # In sampling variances: from barely visible to unmistakable.
 EVEN = np.full(len(SCALES), 1 / len(SCALES))
 CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
 FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
