@@ -98,6 +98,13 @@ def test_parquet_is_read_from_a_path_and_from_a_spooled_upload(tmp_path):
         assert np.array_equal(read(source)[1], VALUES)
 
 
+def test_a_condition_may_be_named_like_a_summary(pieces):
+    names = np.repeat(["nuclear", "total", "low", "average"], P // 4)
+    _, values, side = read(samples_frame(VALUES, NODES).set_axis(names).to_csv())
+    assert np.array_equal(values, VALUES)
+    assert side == {"": list(names)}
+
+
 def test_measurements_with_their_unit_are_not_taken_for_text():
     frame = FRAME.assign(b=[f"{k / 7:.3f} mV" for k in range(P)])
     for source in (frame, frame.to_csv(index=False)):

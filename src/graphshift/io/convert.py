@@ -17,6 +17,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from graphshift.system import limit_memory
+
 TOO_LARGE = 3  # The exit code for a file that unpacks past its limit.
 OPAQUE = ".opaque"  # The suffix of an empty member that stands for a MATLAB object.
 BASE_MEMORY = 2**29  # What Python and the parser take before they read anything.
@@ -208,14 +210,7 @@ def hdf5(output: Output) -> None:
 
 
 def main(format: str, most_bytes: str) -> int:
-    if sys.platform == "linux":
-        import resource
-
-        memory = BASE_MEMORY + int(MEMORY_FACTOR * int(most_bytes))
-        inherited = resource.getrlimit(resource.RLIMIT_AS)[0]
-        memory = memory if inherited < 0 else min(memory, inherited)
-        resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    limit_memory(BASE_MEMORY + int(MEMORY_FACTOR * int(most_bytes)))
     gc.disable()  # The process is short, and mostly imports.
     output = Output(int(most_bytes))
     try:

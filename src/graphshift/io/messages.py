@@ -43,7 +43,9 @@ def decoding(kind: str) -> Iterator[None]:
         yield
     except GraphshiftError:
         raise
-    except Exception as error:
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise  # Polars is written in Rust, whose panic is no `Exception`.
         raise InvalidInputError(
             f"this is not a readable {kind} file ({clip(error, 200)}). Save it again."
         ) from error

@@ -5,8 +5,10 @@ remarks, accepts more spellings, and can name the line and the cell at fault.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,7 @@ from graphshift.io.table import Texts, check_held
 
 SMALL_LENGTH = 2**17  # Below this, reading line by line is quicker than loading Polars.
 MAX_NOTES = 20  # Past this, more of the same tells the reader nothing.
+LEVEL_SHARE = 0.1  # Summaries take up fewer of the lines than this.
 _TOTAL = re.compile(r"(grand |sub)?totals?", re.I)
 _SUMMARY = re.compile(rf"{_TOTAL.pattern}|sum|mean|average|median|std|sd", re.I)
 
@@ -29,18 +32,19 @@ Parsed = tuple[Array, Texts]
 """For each row its numbers, and some of its cells as typed."""
 
 
-def parse(piece: str, line: int, layout: Layout, typed: Sequence[int], notes: list[str]) -> Parsed:
-    """The rows of a piece that has `line` lines above it, with the cells `typed` as text."""
-    lines = piece.count("\n") + (not piece.endswith("\n"))
+def parse(
+    piece: str, lines: range, layout: Layout, typed: Sequence[int], notes: list[str]
+) -> Parsed:
+    """The rows in these lines of a file, counted from 0, with the cells `typed` as text."""
     if len(piece) >= SMALL_LENGTH and layout.cells <= 2 * limits.MAX_NODES:
         from polars.exceptions import PolarsError
 
         for gaps in ((), (*cells.GAPS, *layout.missing)):  # Looking for gaps doubles the time.
             with suppress(PolarsError):
-                if parsed := _by_polars(piece, lines, layout, typed, gaps):
+                if parsed := _by_polars(piece, len(lines), layout, typed, gaps):
                     return parsed
                 break
-    return _by_line(joined(piece.split("\n")), line, layout, typed, notes)
+    return _by_line(joined(piece.split("\n")), lines.start, layout, typed, notes)
 
 
 def _by_polars(
@@ -101,18 +105,27 @@ def _by_line(
 ) -> Parsed:
     values, side, width = [], [], len(layout.numbers)
     footer, filled = line + _above_footer(lines, layout), {*layout.numbers, *layout.texts}
+    levels = _levels([content.partition(layout.separator)[0].strip('" ') for content in lines])
     for number, content in enumerate(lines, line + 1):
         row = split(content, layout.separator, layout.missing)
         is_named = 0 in layout.texts and len(row) >= layout.cells  # A name may be '#1'.
         if not row or not content.strip(" \x1a") or (is_comment(content) and not is_named):
             continue
-        if _is_remark(row, layout, in_footer=number > footer):
+        is_level = is_named and row[0] in levels
+        if not is_level and _is_remark(row, layout, in_footer=number > footer):
             note, row = f"skipped line {number}, {quote(content)}", []
             notes += [note] * (len(notes) < MAX_NOTES and note not in notes)
         values.append(_numbers(row, number, layout, filled) if any(row) else np.full(width, np.nan))
         side.append([row[c] if c < len(row) else "" for c in typed])
         check_held(len(values) * width)
     return np.reshape(values, (-1, width)), np.array(side, object).reshape(len(side), len(typed))
+
+
+def _levels(leads: list[str]) -> set[str]:
+    """First cells that repeat at once or often name conditions, even 'total' or 'average'."""
+    often = max(2, LEVEL_SHARE * len(leads))
+    frequent = {lead for lead, count in Counter(leads).items() if count > often}
+    return frequent | {lead for lead, following in pairwise(leads) if lead == following}
 
 
 def _above_footer(lines: list[str], layout: Layout) -> int:

@@ -33,9 +33,9 @@ def read_text(upload: Upload, missing: Collection[str] = ()) -> Table:
         line = layout.start
         for k, piece in enumerate(read()):
             piece = piece if k else piece.split("\n", line)[-1]
+            lines = range(line, line := line + piece.count("\n") + (not piece.endswith("\n")))
             if k >= skipped:
-                yield parse(piece, line, layout, typed, notes)
-            line += piece.count("\n")
+                yield parse(piece, lines, layout, typed, notes)
 
     head: list[Parsed] = []
     rows, width = 0, len(layout.numbers)
