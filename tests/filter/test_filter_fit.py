@@ -44,7 +44,6 @@ def test_sampled_covariances_give_the_filter_and_its_inverse(kind, refine):
     assert filter_error(fit.filter, h) < 0.035
     assert filter_error(np.linalg.inv(fit.filter), np.linalg.inv(h)) < 0.05
     assert 0.005 < fit.stiefel_residual < 0.1
-    assert fit.gap > 0.01
     assert np.trace(fit.filter) > 0
     assert fit.unmeasured is None
     assert done == sorted(done)

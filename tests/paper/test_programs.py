@@ -9,14 +9,14 @@ from graphshift.paper.program import Solution, Stop
 from graphshift.simulate import edge_f1, random_filter, shift_error
 from tests.paper.cases import COSTS, SETS, commutator, graph, known, perturb, plain, recover
 
-MATRIX_FREE = 20_000  # An effort: cvxpy never takes over.
+MATRIX_FREE = 20_000  # An effort: Clarabel never takes over.
 LOOPED = {
     "loops": {"self_loops": True},
     "laplacian_loops": {"shift_type": "laplacian", "self_loops": True},
 }
 
 
-@pytest.fixture(params=["matrix_free", "cvxpy"])
+@pytest.fixture(params=["matrix_free", "clarabel"])
 def effort(request, monkeypatch):
     """Run the test once with each solver alone."""
     if request.param == "matrix_free":

@@ -7,8 +7,8 @@ import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.data.dataset import Condition
-from graphshift.filter.frame import Frame
 from graphshift.filter.inputs import UNEXCITED, Inputs, balance
+from graphshift.filter.whitening import Whitening
 
 MAX_BETA = 1e8  # Noise-free pairs get this weight, which leaves the covariances no say.
 
@@ -84,11 +84,11 @@ def whiten_anchors(
     processes: Sequence[Condition],
     paired: Sequence[tuple[Condition, Array, Array]],
     inputs: Inputs,
-    frame: Frame,
+    white: Whitening,
     beta: float | None,
 ) -> Anchors:
     """Weigh each column by its own noise, so that beta = 1 suits the mean of noise-free samples."""
-    to_inputs, to_outputs = frame.whiten_inputs / frame.unit, frame.whiten_outputs / frame.unit
+    to_inputs, to_outputs = white.whiten_inputs / white.unit, white.whiten_outputs / white.unit
     xs, ys, betas = [np.empty((len(to_inputs), 0))], [np.empty((len(to_inputs), 0))], []
 
     def add(process: Condition, x: Array, y: Array, noise: Array) -> None:
@@ -98,7 +98,7 @@ def whiten_anchors(
         chosen = size / np.clip(unexplained, size / MAX_BETA, size)
         betas.append(chosen if beta is None else beta)
         share = min(1, (process.samples or np.inf) / inputs.samples, 1 / len(inputs.shares))
-        weight = np.sqrt(betas[-1] * share * frame.rank / size)
+        weight = np.sqrt(betas[-1] * share * white.rank / size)
         xs.append(weight * to_inputs @ x)
         ys.append(weight * to_outputs @ y)
 
@@ -111,7 +111,7 @@ def whiten_anchors(
         x, y = np.c_[process.input_mean], np.c_[process.output_mean]
         add(process, x, y, process.output_covariance * _is_sample_mean(process))
     directions, strengths, rows = np.linalg.svd(np.hstack(xs), full_matrices=False)
-    dtype = frame.a.dtype
+    dtype = white.a.dtype
     return Anchors(
         directions.astype(dtype),
         strengths.astype(dtype),

@@ -11,6 +11,8 @@ import numpy as np
 
 from graphshift.aliases import Array
 
+TOLERANCE = 1e-3  # A step that promises less of the misfit than this is lost in sampling error.
+STEP_LIMIT = 2000  # Exact covariances of a singular filter need up to 1,000 to reach round-off.
 MEMORY = 0.85  # Wen and Yin's weight on past values, which lets a long step climb a little.
 ARMIJO = 1e-4  # The part of the promised decrease that a step must deliver.
 BACKTRACK = 0.25  # A refused step shrinks by this factor.
@@ -44,23 +46,20 @@ def descend(
     slope_at: Callable[[Array], Slope],
     move: Callable[[Array, Array], Array],
     point: Array,
-    *,
-    tolerance: float,
-    limit: int,
     report: Report,
 ) -> tuple[Array, Stop]:
-    """Minimise a sum of squares until a step promises less than `tolerance` of what is left.
+    """Minimise a sum of squares until a step promises less than `TOLERANCE` of what is left.
 
     What is left at the optimum is sampling error, so noisy data stop early and exact data run
-    to round-off. `move(point, change)` takes a step; `limit` counts calls of `slope_at`.
+    to round-off. `move(point, change)` takes a step.
     """
     here = slope_at(point)
     ceiling, weight, step = here.value, 1.0, 0.5
     lowest, lowest_at = here.value, 0
-    for count in range(limit):
-        report(count / limit)
+    for count in range(STEP_LIMIT):
+        report(count / STEP_LIMIT)
         promise = float(np.vdot(here.gradient, here.direction))
-        flat = promise <= tolerance * here.value + NEGLIGIBLE * point.size
+        flat = promise <= TOLERANCE * here.value + NEGLIGIBLE * point.size
         if flat or count > lowest_at + PATIENCE:
             return point, Stop.CONVERGED
         trial = move(point, -step * here.direction)

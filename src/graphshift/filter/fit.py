@@ -11,7 +11,6 @@ from graphshift.errors import NotIdentifiableError, list_nodes
 from graphshift.filter.anchors import Anchors, has_mean, pairs, regress, whiten_anchors
 from graphshift.filter.descent import Report, Stop, descend
 from graphshift.filter.design import Design, assess
-from graphshift.filter.frame import SILENT, Frame, weigh_inputs, whiten_frame
 from graphshift.filter.refine import Refinement
 from graphshift.filter.spectral import Spectra
 from graphshift.filter.start import (
@@ -24,11 +23,7 @@ from graphshift.filter.start import (
 )
 from graphshift.filter.stiefel import StiefelProblem, cayley_step
 from graphshift.filter.symmetric import Symmetry
-
-TOLERANCE = 3e-4  # A step that promises less of the misfit than this is lost in sampling error.
-STEP_LIMIT = 2000  # Exact covariances of a singular filter need up to 1,000 to reach round-off.
-HANDOVER_TOLERANCE = 1e-2  # (6) need not be solved finely when the refinement follows.
-HANDOVER_STEPS = 6  # Nor for long: the refinement's steps are cheaper and better aimed.
+from graphshift.filter.whitening import SILENT, Whitening, weigh_inputs, whitening_of
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,8 +34,6 @@ class FilterFit:
     """H. Unless `sign_fixed`, its sign is chosen so that its trace is positive."""
     stiefel_residual: float = 0.0
     """The relative disagreement between the processes' own filters in (6)."""
-    gap: float = 0.0
-    """An estimate of the gap below the spectral start's eigenvalue; 0 for the other starts."""
     stop: Stop = Stop.CONVERGED
     beta: float | None = None
     """The weight in (8), if that was solved; when chosen from the data, its median."""
@@ -66,9 +59,9 @@ def fit_filter(
 ) -> FilterFit:
     """The H with Cy_m = H Cx_m H' and mean_y_m = H mean_x_m, or NotIdentifiableError.
 
-    A spectral start leads to the solution of (6) and (7), or of (8) if means or pairs are
-    known. With `refine`, that is then refitted by least squares with sensor noise. Progress
-    runs from 0 to 1 over this call.
+    H is N x N. A spectral start leads to the solution of (6) and (7), or of (8) if means or pairs
+    are known (Shafipour, Segarra, Marques and Mateos, 2018). With `refine`, it leads instead to a
+    least-squares fit with sensor noise. Progress runs from 0 to 1 over this call.
     """
     progress("Whitening the covariances", 0.0)
     regression = regress(processes)
@@ -117,56 +110,45 @@ def _fit_covariances(
     seed: int,
     progress: Progress,
 ) -> FilterFit:
-    frame, anchors, design = _prepare(processes, anchored or symmetric, beta, seed)
-    symmetry = Symmetry.of(frame) if symmetric else None
-    a, b = Spectra.of(frame.a), Spectra.of(frame.measured())
-    if anchored and len(anchors.strengths) == len(frame.unit) and beta != 0:
-        start = from_anchors(frame, anchors)
+    white, anchors, design = _prepare(processes, anchored or symmetric, beta, seed)
+    symmetry = Symmetry.of(white) if symmetric else None
+    a, b = Spectra.of(white.a), Spectra.of(white.measured())
+    if anchored and len(anchors.strengths) == len(white.unit) and beta != 0:
+        start = from_anchors(white, anchors)
     elif design:
         report = _stage(progress, "Finding the spectral start", 0.2, 0.45)
-        start = from_design(frame, design, a, b, report)
+        start = from_design(white, design, a, b, report)
     elif symmetry:
-        start = from_symmetry(frame)
+        start = from_symmetry(white)
     else:
         raise NotIdentifiableError("With beta at 0, the covariances alone must determine H.")
     report = _stage(progress, "Choosing signs", 0.45, 0.5)
-    signs = settle_signs(frame, start, anchors, symmetric=symmetric, report=report)
-    rotation = _reflect(start.rotation, start, signs.choices[0]).astype(frame.a.dtype)
+    signs = settle_signs(white, start, anchors, symmetric=symmetric, report=report)
+    rotation = _reflect(start.rotation, start, signs.choices[0]).astype(white.a.dtype)
 
-    problem = StiefelProblem.of(a, b, frame.shares, anchors, anchors.targets[: frame.rank])
-    rotations, stop = descend(
-        problem.slope,
-        cayley_step,
-        problem.start(rotation),
-        tolerance=HANDOVER_TOLERANCE if refine else TOLERANCE,
-        limit=HANDOVER_STEPS if refine else STEP_LIMIT,
-        report=_stage(progress, "Fitting the filter on the Stiefel manifold", 0.5, 0.7),
-    )
+    problem = StiefelProblem.of(a, b, white.shares, anchors, anchors.targets[: white.rank])
+    rotations, stop = problem.start(rotation), Stop.CONVERGED
+    if not refine:
+        report = _stage(progress, "Fitting the filter on the Stiefel manifold", 0.5, 1.0)
+        rotations, stop = descend(problem.slope, cayley_step, rotations, report)
     measured, residual = problem.residual(rotations)
     del a, problem, rotations  # With a thousand nodes, these are most of the memory.
-    whitened = frame.extend(measured)
+    whitened = white.extend(measured)
     if refine:
-        refinement = Refinement.of(frame, b, anchors, symmetry)
-        point, stop = descend(
-            refinement.slope,
-            np.add,
-            refinement.start(whitened),
-            tolerance=TOLERANCE,
-            limit=STEP_LIMIT,
-            report=_stage(progress, "Refining the filter", 0.7, 1.0),
-        )
+        refinement = Refinement.of(white, b, anchors, symmetry)
+        report = _stage(progress, "Refining the filter", 0.5, 1.0)
+        point, stop = descend(refinement.slope, np.add, refinement.start(whitened), report)
         whitened = point[:-1]
-    best, *rivals = _candidates(frame, whitened, start, signs, symmetry)
+    best, *rivals = _candidates(white, whitened, start, signs, symmetry)
     return FilterFit(
         filter=best,
         stiefel_residual=residual,
-        gap=start.gap,
         stop=stop,
         beta=anchors.beta,
         sign_fixed=signs.fixed,
         signs_guessed=signs.guessed,
         rivals=tuple(rivals),
-        unmeasured=SILENT.format(nodes=list_nodes(frame.silent)) if frame.silent else None,
+        unmeasured=SILENT.format(nodes=list_nodes(white.silent)) if white.silent else None,
         repairs=tuple(
             f"{_lacks_inputs(processes, k)}, so only its means were used."
             for k, p in enumerate(processes)
@@ -177,7 +159,7 @@ def _fit_covariances(
 
 def _prepare(
     processes: Sequence[Condition], other_route: bool, beta: float | None, seed: int
-) -> tuple[Frame, Anchors, Design | None]:
+) -> tuple[Whitening, Anchors, Design | None]:
     """Whiten everything. A design that cannot fix H is refused unless there is another route."""
     covered = [p for p in processes if p.input_covariance is not None]
     inputs = weigh_inputs(covered)
@@ -191,8 +173,8 @@ def _prepare(
     paired = [(p, x, y) for p, x, y in columns if x.size]
     outputs = [y @ y.T if y.size else p.output_covariance for p, _, y in columns]
     linear = bool(paired) or any(map(has_mean, processes))
-    frame = whiten_frame(covered, outputs, inputs, double=linear or other_route)
-    return frame, whiten_anchors(processes, paired, inputs, frame, beta), design
+    white = whitening_of(covered, outputs, inputs, double=linear or other_route)
+    return white, whiten_anchors(processes, paired, inputs, white, beta), design
 
 
 def _stage(progress: Progress, name: str, begin: float, end: float) -> Report:
@@ -206,13 +188,13 @@ def _reflect(whitened: Array, start: Start, signs: Array) -> Array:
 
 
 def _candidates(
-    frame: Frame, whitened: Array, start: Start, signs: Signs, symmetry: Symmetry | None
+    white: Whitening, whitened: Array, start: Start, signs: Signs, symmetry: Symmetry | None
 ) -> list[Array]:
     """H for each choice of signs, given G for the first."""
     filters = []
     for choice in signs.choices:
         reflected = _reflect(whitened, start, signs.choices[0] * choice)
-        h = frame.filter(symmetry.project(reflected) if symmetry else reflected)
+        h = white.filter(symmetry.project(reflected) if symmetry else reflected)
         h = (h + h.T) / 2 if symmetry else h
         filters.append(h if signs.fixed or np.trace(h) >= 0 else -h)
     return filters

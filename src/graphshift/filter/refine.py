@@ -11,9 +11,9 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.filter.anchors import Anchors
 from graphshift.filter.descent import Slope
-from graphshift.filter.frame import Frame
 from graphshift.filter.spectral import Spectra
 from graphshift.filter.symmetric import Symmetry
+from graphshift.filter.whitening import Whitening
 
 NOISE_RIDGE = 1e-2  # Nodes that share one weak direction cannot each have their noise measured.
 
@@ -26,7 +26,7 @@ class Refinement:
     second order. A point is G with the noise d as one more row.
     """
 
-    frame: Frame
+    white: Whitening
     anchors: Anchors
     symmetry: Symmetry | None
     weights: Array
@@ -37,21 +37,21 @@ class Refinement:
 
     @classmethod
     def of(
-        cls, frame: Frame, b: Spectra, anchors: Anchors, symmetry: Symmetry | None
+        cls, white: Whitening, b: Spectra, anchors: Anchors, symmetry: Symmetry | None
     ) -> "Refinement":
-        nodes, dtype = len(frame.unit), frame.a.dtype
-        weights = np.tile(np.eye(nodes, dtype=dtype), (len(frame.shares), 1, 1))
-        weights[:, : frame.rank, : frame.rank] = b.power(-1)
-        sensors = frame.whiten_outputs / np.linalg.norm(frame.whiten_outputs, axis=0)
+        nodes, dtype = len(white.unit), white.a.dtype
+        weights = np.tile(np.eye(nodes, dtype=dtype), (len(white.shares), 1, 1))
+        weights[:, : white.rank, : white.rank] = b.power(-1)
+        sensors = white.whiten_outputs / np.linalg.norm(white.whiten_outputs, axis=0)
         sensors = sensors.astype(dtype)
-        size = np.sqrt(frame.shares @ frame.noise_gains**2)
+        size = np.sqrt(white.shares @ white.noise_gains**2)
         return cls(
-            frame,
+            white,
             anchors,
             symmetry,
             weights=weights,
             sensors=sensors,
-            gains=frame.noise_gains / (size or 1),
+            gains=white.noise_gains / (size or 1),
             noise_steps=np.linalg.inv(
                 (sensors.T @ sensors) ** 2 + NOISE_RIDGE * np.eye(nodes, dtype=dtype)
             ),
@@ -64,13 +64,13 @@ class Refinement:
         return np.vstack([self.constrain(whitened), np.zeros_like(whitened[0])])
 
     def slope(self, point: Array) -> Slope:
-        whitened, frame, anchors = point[:-1], self.frame, self.anchors
-        driven = whitened @ frame.a
+        whitened, white, anchors = point[:-1], self.white, self.anchors
+        driven = whitened @ white.a
         misfit = driven @ whitened.T
-        misfit -= frame.b
+        misfit -= white.b
         misfit += self.gains[:, None, None] * (self.sensors * point[-1] @ self.sensors.T)
         weighted = self.weights @ misfit @ self.weights
-        weighted *= frame.shares[:, None, None]
+        weighted *= white.shares[:, None, None]
         loose = anchors.misfit(whitened, anchors.targets)
         value = np.vdot(weighted, misfit) / 2 + np.vdot(loose, loose)
 

@@ -17,9 +17,6 @@ FINE_NOISE = 0.01  # The last pass looks closer, for signs that change the matri
 SURPRISE = 4.0  # Nats for a negative entry where none is expected: odds of 1 in 50.
 DIAGONAL_SURPRISE = 8.0  # A negative diagonal entry is rarer still.
 ASYMMETRY = 5.0  # Nats for a pair of entries that differ in sign where H is symmetric.
-SWEEPS = 12  # Greedy flips settle in 3 to 6.
-RELAXATIONS = 30  # Rounds of the search over real-valued signs, which only has to get close.
-MAX_CANDIDATES = 4  # The joint fit tries each, so they must be few.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +42,9 @@ class Terms:
     def total(self, signs: Array) -> Array:
         return self.left * signs.astype(np.float32)[self.blocks] @ self.right
 
-    def overlaps(self, matrix: Array) -> Array:
-        """The inner product of each block's term with `matrix`."""
-        terms = np.sum(self.left.T @ matrix * self.right, axis=1)
-        return np.asarray(np.bincount(self.blocks, terms), dtype=float)
+    def diagonal_sums(self) -> Array:
+        """The trace of each block's term."""
+        return np.bincount(self.blocks, np.sum(self.left.T * self.right, axis=1)).astype(float)
 
     def lengths(self, matrix: Array, positive: bool, noise: float) -> tuple[float, float]:
         """Nats for the sizes of the entries, by a heavy-tailed code, and nats for their signs."""
@@ -72,19 +68,19 @@ def _sign_length(signs: Array, surprise: float) -> float:
 def choose_signs(views: list[Terms], known: Array, report: Report) -> list[Array]:
     """The most plausible signs for the blocks where `known` is 0, best first.
 
-    `views` holds H and, if it has one, its inverse.
+    `views` holds H and, if it has one, its inverse. Each belief gives one candidate, by greedy
+    flips from the signs that make the diagonal positive.
     """
     free = known == 0
     beliefs = list(product(views, (False, True)))
     found: dict[bytes, Array] = {}
     for count, (view, positive) in enumerate(beliefs):
         report(count / len(beliefs))
-        for guess in (view.overlaps(np.eye(len(view.left))), _relax(view, positive)):
-            agreed = guess if guess @ known >= 0 else -guess
-            start = np.where(free, np.where(agreed < 0, -1.0, 1.0), known)
-            signs = _flip_greedily(view, start, free, positive, NOISE)
-            signs = _flip_greedily(view, signs, free, positive, FINE_NOISE)
-            found.setdefault((signs * signs[0]).tobytes(), signs)
+        guess = view.diagonal_sums()
+        signs = np.where(free, np.where(guess * (guess @ known or 1) < 0, -1.0, 1.0), known)
+        for noise in (NOISE, FINE_NOISE):
+            signs = _flip_greedily(view, signs, free, positive, noise)
+        found.setdefault((signs * signs[0]).tobytes(), signs)
 
     def length(signs: Array) -> float:
         """The sizes may be best described in one view, and the signs in another."""
@@ -93,31 +89,14 @@ def choose_signs(views: list[Terms], known: Array, report: Report) -> list[Array
         ]
         return float(np.min(lengths, axis=0).sum())
 
-    return sorted(found.values(), key=length)[:MAX_CANDIDATES]
-
-
-def _relax(view: Terms, positive: bool) -> Array:
-    """Let the signs be real, and alternate between the terms and the matrices believed in."""
-    member = np.eye(view.blocks.max() + 1)[view.blocks]
-    gram = member.T @ (view.left.T @ view.left * (view.right @ view.right.T)) @ member
-    solve = np.linalg.pinv(gram, np.finfo(np.float32).eps, hermitian=True)
-    nodes = len(view.left)
-    target = np.ones((nodes, nodes)) if positive else np.eye(nodes)
-    for _ in range(RELAXATIONS):
-        weights: Array = solve @ view.overlaps(target.astype(np.float32))
-        weights = np.clip(weights / (np.median(np.abs(weights)) or 1), -1, 1)
-        matrix = view.total(weights)
-        squares = matrix**2
-        shrunk = matrix * squares / (squares + 4 * np.median(squares) + NOISE**4)
-        target = np.abs(matrix) if positive else shrunk
-        np.fill_diagonal(target, np.abs(matrix.diagonal()))
-    return weights
+    return sorted(found.values(), key=length)
 
 
 def _flip_greedily(view: Terms, signs: Array, free: Mask, positive: bool, noise: float) -> Array:
     matrix = view.total(signs)
     length = sum(view.lengths(matrix, positive, noise))
-    for _ in range(SWEEPS):
+    before = np.inf
+    while length < before:
         before = length
         for block in np.flatnonzero(free):
             members = view.blocks == block
@@ -125,6 +104,4 @@ def _flip_greedily(view: Terms, signs: Array, free: Mask, positive: bool, noise:
             trial = matrix - 2 * float(signs[block]) * term
             if (shorter := sum(view.lengths(trial, positive, noise))) < length:
                 matrix, length, signs[block] = trial, shorter, -signs[block]
-        if length == before:
-            break
     return signs

@@ -9,9 +9,9 @@ from scipy.linalg import eigh_tridiagonal
 from scipy.optimize import linear_sum_assignment
 
 from graphshift.aliases import Array
-from graphshift.filter.descent import Report
+from graphshift.filter.descent import Report, Stop
 from graphshift.filter.design import Design
-from graphshift.filter.frame import MIXING
+from graphshift.filter.whitening import MIXING
 
 BASIS_BYTES = 160e6  # Lanczos restarts rather than hold more than this.
 BASIS_RANGE = (20, 300)  # Fewer vectors converge too slowly; more lose their orthogonality.
@@ -46,36 +46,35 @@ def polar(matrix: Array) -> Array:
 
 def spectral_start(
     a: Spectra, b: Spectra, shares: Array, design: Design, precision: float, report: Report
-) -> tuple[Array, float]:
-    """U, right up to a sign for each block of the design, and the gap below its eigenvalue.
+) -> Array:
+    """U, rank x N, right up to a sign for each block of the design.
 
     U is the top eigenvector of the symmetric map V -> sum_m share_m B_m^(1/2) V A_m^(1/2), and
-    so is its part in each block. The gap is 0 where signs are open.
+    so is its part in each block.
     """
     basis, mixture = design.basis.astype(shares.dtype), design.mixture.astype(shares.dtype)
     left, right = b.power(0.5), a.power(0.5)
     tolerance = max(precision, EXACT)
     if not design.open_signs:
-        start, gap = _top_eigenvector(left, right, shares, mixture, tolerance, report)
-        return polar(start), gap
+        return polar(_top_eigenvector(left, right, shares, mixture, tolerance, report))
     right = basis.T @ right @ basis
     if design.open_signs + 1 == len(basis) == left.shape[1]:
         levels = np.einsum("mii->mi", right)
-        return polar(_match_directions(left, levels, shares, mixture, tolerance) @ basis.T), 0.0
+        return polar(_match_directions(left, levels, shares, mixture, tolerance) @ basis.T)
     start = np.zeros((left.shape[1], len(basis)), left.dtype)
     for block in range(design.open_signs + 1):
         report(block / (design.open_signs + 1))
         members = np.flatnonzero(design.blocks == block)
         own = right[:, members][:, :, members]
-        part, _ = _top_eigenvector(left, own, shares, mixture, tolerance, lambda _: None)
+        part = _top_eigenvector(left, own, shares, mixture, tolerance, lambda _: None)
         start[:, members] = part * np.sqrt(len(members))
-    return polar(start @ basis.T), 0.0
+    return polar(start @ basis.T)
 
 
 def _top_eigenvector(
     left: Array, right: Array, shares: Array, mixture: Array, tolerance: float, report: Report
-) -> tuple[Array, float]:
-    """Of V -> sum_m share_m left_m V right_m, with the gap to the next eigenvalue."""
+) -> Array:
+    """Of V -> sum_m share_m left_m V right_m."""
     count, rows, columns = len(shares), left.shape[1], right.shape[1]
     beside = np.hstack(list(shares[:, None, None] * left))
 
@@ -83,16 +82,13 @@ def _top_eigenvector(
         stacked = (vector.reshape(rows, columns) @ right).reshape(count * rows, columns)
         return np.asarray(beside @ stacked).ravel()
 
-    def advance(restart: int, done: float) -> None:
-        report((restart + done) / RESTARTS)
-
     vector = _first_guess(left, right, shares, mixture).ravel()
     size = int(np.clip(BASIS_BYTES / vector.nbytes, *BASIS_RANGE))
     for restart in range(RESTARTS):
-        vector, gap, converged = _lanczos(apply, vector, size, tolerance, partial(advance, restart))
-        if converged:
+        vector, stop = _lanczos(apply, vector, size, tolerance, partial(report, restart / RESTARTS))
+        if stop is Stop.CONVERGED:
             break
-    return vector.reshape(rows, columns), gap
+    return vector.reshape(rows, columns)
 
 
 def _first_guess(left: Array, right: Array, shares: Array, mixture: Array) -> Array:
@@ -111,11 +107,15 @@ def _first_guess(left: Array, right: Array, shares: Array, mixture: Array) -> Ar
 
 
 def _lanczos(
-    apply: Callable[[Array], Array], start: Array, size: int, tolerance: float, report: Report
-) -> tuple[Array, float, bool]:
-    """The top Ritz vector, its gap, and whether its angle is within `tolerance`.
+    apply: Callable[[Array], Array],
+    start: Array,
+    size: int,
+    tolerance: float,
+    tick: Callable[[], None],
+) -> tuple[Array, Stop]:
+    """The top Ritz vector, to an angle of `tolerance`: its residual over the gap below it.
 
-    ARPACK can stop only on the residual, and returns the gap only after a second, slow solve.
+    ARPACK can stop only on the residual, which says little where that gap is small.
     """
     basis = np.empty((size, len(start)), start.dtype)
     diagonal, beside = np.zeros(size), np.zeros(size)
@@ -131,13 +131,14 @@ def _lanczos(
         beside[step] = length = float(np.sqrt(image @ image))
         if (step + 1) % CHECK_EVERY and step + 1 < size and length > round_off:
             continue
-        report(step / size)
+        tick()
         values, vectors = eigh_tridiagonal(diagonal[: step + 1], beside[:step])
         gap = float(values[-1] - values[-2]) if step else 0.0
         converged = length * abs(vectors[-1, -1]) <= tolerance * gap + round_off
         if converged:
             break
-    return vectors[:, -1].astype(start.dtype) @ basis[: step + 1], gap, bool(converged)
+    top = vectors[:, -1].astype(start.dtype) @ basis[: step + 1]
+    return top, Stop.CONVERGED if converged else Stop.STEP_LIMIT
 
 
 def _match_directions(

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.filter.frame import Frame
+from graphshift.filter.whitening import Whitening
 
 
-def overlap(frame: Frame) -> Array:
+def overlap(white: Whitening) -> Array:
     """The K for which H is symmetric exactly when K' G is.
 
     With K = outputs diag(values) inputs', the orthogonal G with that property are
     outputs diag(signs) inputs', so one process fixes a symmetric H up to N signs.
     """
-    return frame.colour_outputs.T * frame.unit**2 @ frame.colour_inputs
+    return white.colour_outputs.T * white.unit**2 @ white.colour_inputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +26,8 @@ class Symmetry:
     inputs: Array
 
     @classmethod
-    def of(cls, frame: Frame) -> "Symmetry":
-        outputs, values, inputs = np.linalg.svd(overlap(frame))
+    def of(cls, white: Whitening) -> "Symmetry":
+        outputs, values, inputs = np.linalg.svd(overlap(white))
         return cls(outputs, values, inputs.T)
 
     def project(self, whitened: Array) -> Array:

@@ -48,7 +48,7 @@ def recover_shift(
 
     An epsilon of 0 gives (9), and None takes 1.5 times the smallest feasible one. The answer is
     feasible and within 1e-3 of the least cost, or else InfeasibleError or SolverError is raised.
-    `effort` caps the steps for each program, and keeps cvxpy from taking over.
+    `effort` caps the steps for each program, and keeps Clarabel from taking over.
 
     >>> from graphshift.options import Options
     >>> from graphshift.constraints import shift_set

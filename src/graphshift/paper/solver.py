@@ -7,11 +7,11 @@ from graphshift.errors import TooLargeError
 from graphshift.paper.commutator import Commutator
 from graphshift.paper.matrix_free import solve_matrix_free
 from graphshift.paper.program import RESOLUTION, Program, Solution, Stop
-from graphshift.paper.reference import solve_with_cvxpy
+from graphshift.paper.reference import solve_conic
 from graphshift.paper.region import Region
 
 MAX_NODES = 300  # Steps grow dearer as N^3 and more numerous; here a program takes minutes.
-MAX_CVXPY_NODES = 50  # Here Clarabel takes over ten seconds, and at 100 nodes minutes.
+MAX_CONIC_NODES = 50  # Here Clarabel takes over ten seconds, and at 100 nodes minutes.
 MOST_STEPS = 40_000  # Twenty times what a program of 50 nodes usually takes.
 LEAST_STEPS = 3_000  # At 20 nodes, these take as long as Clarabel.
 
@@ -31,16 +31,16 @@ class Solver:
     commutator: Commutator
     progress: Progress = no_progress
     effort: int | None = None
-    """The most matrix-free steps for a program. If given, cvxpy never takes over."""
+    """The most matrix-free steps for a program. If given, Clarabel never takes over."""
     _reports: int = 0
 
     def solve(self, program: Program, stage: str) -> Solution:
-        """Matrix-free for about as long as cvxpy would take; if that is not enough, by cvxpy."""
+        """Matrix-free for about as long as Clarabel would take; then, if need be, by Clarabel."""
         nodes = len(self.commutator.filter)
         limit = min(round(LEAST_STEPS * max(nodes / 20, 1) ** 3), MOST_STEPS)
         solution = solve_matrix_free(program, self.effort or limit, lambda: self._report(stage))
-        if solution.stop is Stop.STOPPED_SHORT and nodes <= MAX_CVXPY_NODES and not self.effort:
-            reference = solve_with_cvxpy(program)
+        if solution.stop is Stop.STOPPED_SHORT and nodes <= MAX_CONIC_NODES and not self.effort:
+            reference = solve_conic(program)
             if reference.stop is not Stop.STOPPED_SHORT:
                 return reference
         return solution

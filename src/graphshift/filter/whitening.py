@@ -35,7 +35,7 @@ SILENT = (
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Whitening:
     """Covariances with B_m = G A_m G', where G is H in whitened coordinates.
 
     The pooled covariance is mixed into both sides, which keeps that equation exact.
@@ -108,9 +108,9 @@ def _loudness(covariances: Sequence[Array], samples: Array, unit: Array) -> Arra
     return np.asarray(parts / (parts.sum() or 1))
 
 
-def whiten_frame(
+def whitening_of(
     processes: Sequence[Condition], outputs: Sequence[Array], inputs: Inputs, *, double: bool
-) -> Frame:
+) -> Whitening:
     """Whiten `outputs`, the processes' output covariances, only as far as they were measured."""
     nodes = len(inputs.unit)
     sampled = any(p.samples for p in processes)
@@ -131,7 +131,7 @@ def whiten_frame(
     b = transform(outputs, inputs.amplitudes, whiten / inputs.unit)
     dtype = np.float32 if precision > SINGLE_PRECISION and not double else np.float64
     unpaired = np.array([p.cross_covariance is None for p in processes])
-    return Frame(
+    return Whitening(
         a=_mix(inputs.covariances.astype(dtype), inputs.shares),
         b=_mix(b.astype(dtype), inputs.shares),
         shares=inputs.shares.astype(dtype),
