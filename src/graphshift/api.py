@@ -1,7 +1,7 @@
 """The front door in Python."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, overload
 
 from graphshift.aliases import Progress, no_progress
 from graphshift.io import read_options, read_problem
@@ -51,6 +51,10 @@ def infer(
     return solve(problem, checked, progress)
 
 
+@overload
+def plan(input_covariances: Result) -> tuple[Target, ...]: ...  # type: ignore[overload-overlap]
+@overload
+def plan(input_covariances: Any = (), **arguments: Any) -> Plan: ...
 def plan(
     input_covariances: Any = (),
     *,

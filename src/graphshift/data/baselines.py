@@ -1,12 +1,13 @@
 """Take out of the rows what batches and covariates explain."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from graphshift.aliases import Array
+from graphshift.data.dataset import Condition
 from graphshift.data.pages import Page, Pages
 from graphshift.errors import InvalidInputError
 
@@ -81,3 +82,27 @@ def _centre_and_spread(values: Array) -> tuple[Array, Array]:
     known = np.ma.masked_invalid(values)
     spread = np.ma.filled(known.std(axis=0), 0)
     return np.ma.filled(known.mean(axis=0), 0), np.where(spread > 0, spread, 1)
+
+
+def on_one_baseline(contexts: Sequence[Sequence[Condition]]) -> list[Condition]:
+    """The conditions, moved so that the controls of each context lie where the highest ones do.
+
+    A context is a table, or a cell line beside the targets. Moving only upwards keeps amounts
+    positive. Unless every context has controls, nothing is moved.
+    """
+    controls = [[c.mean for c in own if c.targets == () and c.mean is not None] for own in contexts]
+    if len(contexts) < 2 or not all(controls):
+        return [condition for own in contexts for condition in own]
+    levels = np.array([np.mean(own, axis=0) for own in controls])
+    steps = np.nan_to_num(np.fmax.reduce(levels) - levels)
+    return [_moved(c, step) for own, step in zip(contexts, steps, strict=True) for c in own]
+
+
+def _moved(condition: Condition, step: Array) -> Condition:
+    rows, blocks, mean = condition.rows, condition.blocks, condition.mean
+    return replace(
+        condition,
+        mean=None if mean is None else mean + step,
+        rows=rows and replace(rows, values=rows.values + step),
+        blocks=blocks and replace(blocks, means=blocks.means + step),
+    )

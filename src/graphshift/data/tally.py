@@ -21,7 +21,7 @@ class Tally:
         self.counts = np.zeros(width, dtype=int)
         self.sums, self.squares = np.zeros((2, width))
         self.blocks = Blocks(joint, expected) if joint else None
-        self.kept = [np.empty((0, width))]
+        self.kept: list[Array] = [np.empty((0, width))]
 
     def add(self, rows: Array) -> None:
         if not len(rows):
@@ -43,7 +43,7 @@ class Tally:
             self.blocks.add(rows[:, : self.joint])
 
     def mean(self) -> Array:
-        return self.origin + self.sums / np.maximum(self.counts, 1)
+        return np.asarray(self.origin + self.sums / np.maximum(self.counts, 1))
 
     def variance(self) -> Array:
         if not np.isfinite(self.squares).all():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphshift import limits
+from graphshift.data.baselines import on_one_baseline
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.data.depth import usual_depth
 from graphshift.data.grouping import Pool
@@ -106,7 +107,7 @@ def _unordered(
     if is_many and has_targets:
         pool = Pool(n, sum(int(own.sum()) for own in sizes.values()), limits.KEPT_CELLS // n)
     check_size(count, 0 if pool else n)
-    conditions: list[Condition] = []
+    contexts: dict[object, list[Condition]] = {}
     for entry in entries:
         found = [Condition()]
         if samples := entry.samples:
@@ -121,8 +122,9 @@ def _unordered(
                     require_covariances(found, nodes)
             if is_plain and (entry.tables or count == 1):
                 note_dependence(samples, found)
-        conditions += (entry.completed(own, opener, nodes) for own in found)
-    return conditions, pool
+        for own, context in zip(found, entry.contexts(), strict=True):
+            contexts.setdefault(context, []).append(entry.completed(own, opener, nodes))
+    return on_one_baseline([*contexts.values()]), pool
 
 
 def read_filter(opener: Opener, filter: Any, error: Any) -> Dataset:

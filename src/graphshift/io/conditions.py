@@ -63,7 +63,7 @@ def _names(
 ) -> Iterator[tuple[str, str | None, tuple[int, ...] | None]]:
     """The label, the group and the targets of each condition."""
     columns, reader = samples.roles("target"), Targets(nodes)
-    keys, unknown = samples.conditions.labels(), {}
+    keys, unknown = samples.conditions.labels(), []
     values = {key[name] for key in keys for name in columns}
     if columns and options.control is not None and options.control not in values:
         raise InvalidInputError(
@@ -77,15 +77,16 @@ def _names(
         found = [() if cell == options.control else reader.of(cell) for cell in cells]
         targets = tuple(sorted({k for own in found for k in own or ()})) if columns else None
         if None in found or (is_blank_unknown and cells == [""] != [options.control]):
-            targets = unknown[" ".join(cells)] = None
+            targets = None
+            unknown.append(" ".join(cells))
         numbered = (f"{n} {v}" if v.replace(".", "").isdigit() else v for n, v in key.items())
         label = ", ".join(filter(None, numbered)) or ("control" if targets == () else "")
         group = next((key[name] for name in samples.roles("group")), None)
         yield clip(label, limits.MAX_LABEL_LENGTH), group, targets
     if unknown:
         samples.notes.append(
-            f"found no nodes for {listing(unknown)} in {listing(columns)}, so their targets count "
-            "as unknown; a control may be named with the option control"
+            f"found no nodes for {listing(dict.fromkeys(unknown))} in {listing(columns)}, so their "
+            "targets count as unknown; a control may be named with the option control"
         )
 
 
@@ -151,15 +152,19 @@ def recorded(runs: Sequence[Samples], nodes: int) -> list[Condition]:
 
 def _stimuli(runs: Sequence[Samples]) -> Labels:
     """The labels of the inputs, which every run must have in the same order."""
-    pieces = [own.inputs and own.inputs.piece for own in runs]
-    labels = [p and (p.labels or tuple(f"input {k + 1}" for k in range(p.count))) for p in pieces]
+    labels = [
+        own.inputs.piece.labels or tuple(f"input {k + 1}" for k in range(own.inputs.piece.count))
+        if own.inputs
+        else ()
+        for own in runs
+    ]
     for samples, own in zip(runs, labels, strict=True):
         if own != labels[0]:
             raise InvalidInputError(
-                f"{samples.piece.place}: its inputs are {listing(own or ()) or 'none'}, but those "
-                f"of {runs[0].piece.place} are {listing(labels[0] or ()) or 'none'}."
+                f"{samples.piece.place}: its inputs are {listing(own) or 'none'}, but those of "
+                f"{runs[0].piece.place} are {listing(labels[0]) or 'none'}."
             )
-    return labels[0] or ()
+    return labels[0]
 
 
 def _adjusted_series(samples: Samples) -> Iterator[Page]:

@@ -38,6 +38,14 @@ class Entry:
     def has_targets(self) -> bool:
         return bool(self.targets or (self.samples and self.samples.roles("target")))
 
+    def contexts(self) -> list[object]:
+        """For each of its conditions, what it shares with those that have the same baseline."""
+        if self.samples is None:
+            return [None]
+        keys, roles = self.samples.conditions.labels(), self.samples.roles
+        shared = roles("condition", "group") if roles("target") else []
+        return [(self, *map(key.get, shared)) if self.tables else None for key in keys]
+
     def completed(self, measured: Condition, opener: Opener, nodes: Labels) -> Condition:
         """One of the conditions in its samples, with what was given beside them."""
         known: dict[str, Any] = {n: opener.aligned(*own) for n, own in self.matrices.items()}

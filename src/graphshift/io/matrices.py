@@ -61,6 +61,16 @@ def read_matrix(
     return values, columns or rows
 
 
+def squared(source: object) -> object:
+    """Lists of 1, 2, 3, ... numbers as a lower triangle, and anything else as it is."""
+    rows = source if isinstance(source, list) else []
+    if not rows or not all(
+        isinstance(row, list) and len(row) == k for k, row in enumerate(rows, 1)
+    ):
+        return source
+    return [row + [None] * (len(rows) - len(row)) for row in rows]
+
+
 def _from_triangle(values: Array, notes: list[str]) -> Array:
     """The whole matrix, if one side of the diagonal is all empty, or all 0 and the other full."""
     above = np.triu(np.ones(values.shape, dtype=bool), 1)

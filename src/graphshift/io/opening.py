@@ -14,7 +14,7 @@ from graphshift.io.formats import open_table, read_labels
 from graphshift.io.headers import Role, role_by_name
 from graphshift.io.labels import orient
 from graphshift.io.long import responses, widened
-from graphshift.io.matrices import check_covariance, read_matrix
+from graphshift.io.matrices import check_covariance, read_matrix, squared
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import Nodes, Piece, check_size, positions
 from graphshift.io.roles import Kind, Roles, find_roles, named_columns
@@ -80,7 +80,7 @@ class Opener:
     def matrix(self, prefix: str, field: str, source: object) -> Matrix:
         place, missing = place_of(prefix + field, source), self.options.missing_values
         with about(place), ExitStack() as files:
-            table = open_table(source, files, field, missing)
+            table = open_table(squared(source), files, field, missing)
             table = replace(table, head=blank(table.head, missing))
             values, labels = read_matrix(
                 table,

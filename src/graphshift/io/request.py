@@ -177,7 +177,7 @@ def arguments_of(parts: Sequence[tuple[str, Upload]]) -> tuple[dict[str, Any], s
 
 def _text(field: str, upload: Upload | None) -> str | None:
     with about(field), decoding("UTF-8 text"):
-        return upload and upload.rewound().read(_TEXT_BYTES).decode("utf-8-sig").strip()
+        return upload.rewound().read(_TEXT_BYTES).decode("utf-8-sig").strip() if upload else None
 
 
 def group_fields(columns: Mapping[str, Sequence[Any]]) -> dict[str, Any]:

@@ -62,7 +62,8 @@ def check_named(options: Options, columns: Collection[str]) -> None:
 def find_roles(sheet: Sheet, kind: Kind, options: Options, nodes: Collection[str]) -> Roles:
     """Options outrank guesses, and `nodes` are known to be nodes."""
     told = {name: role for _, name, role in named_columns(options) if name in sheet.names}
-    roles = _guesses(sheet, kind, {name: "node" for name in nodes if name in sheet.places} | told)
+    known: dict[str, Role] = dict.fromkeys(sheet.places.keys() & {*nodes}, "node")
+    roles = _guesses(sheet, kind, known | told)
     for name, role in told.items():
         if role == "covariate" and _is_batch(sheet, name):
             roles[name] = "batch"
@@ -176,7 +177,7 @@ def _has_steps(
     if not must_depend:
         return True
     nodes = [sheet.places[name] for name, role in roles.items() if role == "node"]
-    return depend_on_last(sheet.first[0][np.ix_(times.order, nodes)], times.run_of_rows())
+    return depend_on_last(sheet.first[0][times.order[:, None], nodes], times.run_of_rows())
 
 
 def _sole_category(sheet: Sheet, names: list[str]) -> str:

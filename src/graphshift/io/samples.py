@@ -123,7 +123,7 @@ class Samples:
                     f"{self._cell(start + i, j)} is infinite. Correct it, or leave the cell empty."
                 )
             for j, rows, is_gap in list(placeholders(values)):
-                first = f"{values[rows, j][0]:.12g} in {self._cell(start + rows.argmax(), j)}"
+                first = f"{values[rows, j][0]:.12g} in {self._cell(start + int(rows.argmax()), j)}"
                 if is_gap:
                     self.note("gaps", f"read placeholders as gaps, the first being {first}")
                     values = values.copy() if values is chunk[0] else values

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from graphshift.aliases import Array, Indices
 from graphshift.io import cells
-from graphshift.io.table import Chunk, Labels, Table, as_label
+from graphshift.io.messages import quote
+from graphshift.io.table import Chunk, Labels, Table, Texts, as_label
 
 Column = NDArray[Any]
 """Floats, or texts."""
@@ -25,6 +26,10 @@ class Sheet:
         self._unread: Iterator[Chunk] | None = self._paged()
         self.first = next(self._unread)
         self.is_whole = len(self.first[0]) < rows
+        for name, texts in self.first[1].items() if self.is_whole else ():
+            if (typed := _merged(texts)) is not None:
+                texts[:] = texts[typed]
+                table.notes.append(f"took each value of {quote(name)} for the empty cells below it")
 
     @property
     def names(self) -> Labels:
@@ -57,6 +62,15 @@ class Sheet:
     def _page(self, parts: list[Chunk]) -> Chunk:
         values, side = joined(parts)
         return blank(values, self._missing), side
+
+
+def _merged(texts: Texts) -> Indices | None:
+    """If each label is typed once above its rows, as in merged cells: where each row's is."""
+    typed = np.flatnonzero(texts != "")
+    lengths = np.diff(typed, append=len(texts))
+    if len(typed) < 2 or typed[0] or lengths.min() < 2 or len({*texts[typed]}) < len(typed):
+        return None
+    return np.repeat(typed, lengths)
 
 
 def blank(values: Array, missing: Sequence[float | str]) -> Array:

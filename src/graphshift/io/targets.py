@@ -15,7 +15,7 @@ _SEPARATORS = (r"\s*[,;|]\s*", r"\s*(?:[,;|&/+]|\band\b)\s*", r"[\s_]+")
 _HOW = r"(?:knock-?(?:out|down)|crispr[ia]?|(?:si|sh|sg|g)rna|guide|inh[a-z]*|ko|kd|oe|si|sh|sg|do)"
 _BEFORE = re.compile(rf"^(?:{_HOW}|Δ)[-_ :(]*|\)$", re.I)
 # A guide's number is cut off only after a separator: 'G12' is not the node 'G1'.
-_AFTER = re.compile(rf"(?:[-_ .]?{_HOW}\d*)?(?:[-_ .]g?\d+)?$", re.I)
+_AFTER = re.compile(rf"(?:[-_ .]?{_HOW}\d*)?(?:[-_ .]\d+)?$", re.I)
 
 
 def is_control(cell: str) -> bool:
@@ -42,7 +42,8 @@ class Targets:
             found = [self._node(p) for p in parts if p and (p in self.exact or not is_control(p))]
             if None not in found:
                 return tuple(sorted({k for k in found if k is not None}))
-        return None
+        node = self._node(re.sub(r"[-_.]g\d+$", "", cell))
+        return None if node is None else (node,)
 
     def share(self, values: Iterable[str]) -> float:
         """Of the values that are no controls, the share that name nodes."""
