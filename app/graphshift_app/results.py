@@ -1,22 +1,28 @@
 """The routes that read the result of a job."""
 
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Request, Response
 from pydantic import BaseModel, ConfigDict, Field, model_validator
-from starlette.concurrency import run_in_threadpool
 
 from graphshift.io import MEDIA_TYPES, export
 from graphshift.io.results import load_result
+from graphshift.planning.targets import Target
 from graphshift.prediction import Change
 from graphshift.result import Result
-from graphshift_app.context import Owner, Service
+from graphshift_app.context import Owner, Parts, Service
 from graphshift_app.jobs import JobId, job_router, read_body
 from graphshift_app.openapi import RESULT, json_body
 from graphshift_app.problems import documented
 
 router = job_router()
+T = TypeVar("T")
+
+LARGE_NODES = 300  # From here on, a result and its export take tens of megabytes, up to gigabytes.
+_LARGE_READERS = CapacityLimiter(1)  # It bounds that memory; small results pass it.
 
 Format = StrEnum("Format", list(MEDIA_TYPES))  # type: ignore[misc]
 _CONTENT: dict[str, Any] = {kind: {} for kind in MEDIA_TYPES.values()} | {
@@ -45,12 +51,15 @@ class Moves(BaseModel):
     response_class=Response,
     responses={200: {"content": _CONTENT}} | documented(404, 409),
 )
-def get_result(
+async def get_result(
     job_id: JobId, service: Service, owner: Owner, format: Format = Format["json"]
 ) -> Response:
     """The filter H, the network S, its edges, the residuals and the verdict."""
-    stored = service.jobs.result(owner, job_id)
-    content = stored if format == "npz" else export(load_result(stored, Result), format.value)
+
+    def convert(stored: bytes) -> bytes:
+        return stored if format == "npz" else export(_load(stored), format.value)
+
+    content = await _read(service, owner, job_id, convert)
     suffix = "candidates.csv" if format == "candidates" else format
     download = {"Content-Disposition": f'attachment; filename="{job_id}.{suffix}"'}
     headers = None if format == "json" else download
@@ -63,6 +72,22 @@ async def predict(
 ) -> dict[str, Change]:
     """The change in every node, with a 95% interval, if some nodes are moved by so much."""
     asked = await read_body(request, Moves)
-    return await run_in_threadpool(
-        lambda: load_result(service.jobs.result(owner, job_id), Result).predict(asked.moves)
+    return await _read(service, owner, job_id, lambda stored: _load(stored).predict(asked.moves))
+
+
+@router.get("/{id}/targets", responses=documented(404, 409))
+async def next_targets(job_id: JobId, service: Service, owner: Owner) -> tuple[Target, ...]:
+    """The nodes, ranked by how many open edges perturbing each would settle."""
+    return await _read(service, owner, job_id, lambda stored: _load(stored).next_targets())
+
+
+async def _read(service: Parts, owner: str, job_id: str, use: Callable[[bytes], T]) -> T:
+    job = await to_thread.run_sync(service.jobs.get, owner, job_id)
+    limiter = _LARGE_READERS if job.nodes >= LARGE_NODES else None
+    return await to_thread.run_sync(
+        lambda: use(service.jobs.result(owner, job_id)), limiter=limiter
     )
+
+
+def _load(stored: bytes) -> Result:
+    return load_result(stored, Result)

@@ -117,6 +117,7 @@ def test_one_key_cannot_touch_the_jobs_of_another(keyed):
         ("GET", ""),
         ("GET", "/result"),
         ("GET", "/events"),
+        ("GET", "/targets"),
         ("POST", "/cancel"),
         ("DELETE", ""),
     ]:

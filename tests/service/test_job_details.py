@@ -1,5 +1,7 @@
 """A job's name, what it says of its data, and what its result predicts."""
 
+import csv
+
 import jsonschema_rs
 import pytest
 
@@ -44,18 +46,25 @@ def test_a_job_tells_its_experiments_and_samples(server):
         ] == expected
 
 
-def test_a_result_predicts_as_in_python(rig):
+def test_a_result_predicts_and_ranks_as_in_python(rig):
     job = rig.order("hold")
     url = f"{job.url}/predict"
     assert_problem(rig.http.post(url, json={"b": 1}), 409, "no_result")
     job.assert_succeeds_once(attempts=1)
-    expected = Client(rig.url).result(job.id).predict({"b": -2})
+    result = Client(rig.url).result(job.id)
+    expected = result.predict({"b": -2})
     for body in ({"moves": {"b": -2}}, {"b": -2}):
         changes = rig.http.post(url, json=body).json()
         assert changes == {node: pytest.approx(vars(c)) for node, c in expected.items()}
     assert changes["b"]["change"] == pytest.approx(-2)
     for body in ({"z": 1}, {"b": "far"}, {"b": None}, {"b": True}, {}, {"moves": {}}, [1]):
         assert_problem(rig.http.post(url, json=body), 422, "invalid_input")
+    assert rig.http.get(f"{job.url}/targets").json() == [*map(vars, result.next_targets())]
+
+    reply = rig.http.get(f"{job.url}/result", params={"format": "candidates"})
+    assert reply.headers["content-disposition"].endswith('.csv"')
+    confidence = [float(row["confidence"]) for row in csv.DictReader(reply.text.splitlines())]
+    assert (len(confidence), confidence) == (12, sorted(confidence, reverse=True))
 
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
