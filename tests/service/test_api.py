@@ -82,7 +82,7 @@ def test_a_bad_matrix_is_named(server, covariance, cause):
 
 
 def test_a_long_table_gives_the_local_result_and_one_job_for_one_key(rig):
-    """Long enough to be parsed as it arrives. The part after it makes it half of a pair."""
+    """Long enough to be spooled to disk, and to be read in many batches."""
     rng = np.random.default_rng(0)
     inputs = rng.standard_normal((400_000, 4))
     outputs = inputs @ (np.eye(4) + np.eye(4, k=1) / 2) + rng.normal(0, 0.1, inputs.shape)
@@ -115,7 +115,7 @@ def test_an_upload_that_breaks_off_leaves_nothing_open(rig):
     def body():
         yield b'--b\r\nContent-Disposition: form-data; name="observations"\r\n\r\n'
         yield as_csv(np.random.default_rng(0).standard_normal((1000, 8))) * 200
-        until(lambda: len(spooled()) == before + 2)  # Its head, and its numbers.
+        until(lambda: len(spooled()) == before + 1)
         raise ConnectionAbortedError
 
     before = len(spooled())
