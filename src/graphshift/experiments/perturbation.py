@@ -1,6 +1,6 @@
 """Pushes of unknown strength on known nodes: knock-outs, drugs, screens and measured responses."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import ClassVar
 
@@ -10,11 +10,13 @@ from scipy.special import chdtri, fdtr
 
 from graphshift.aliases import Array, Mask, Progress
 from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.driven import as_pushes, is_driven
 from graphshift.data.responses import Responses, responses_of
 from graphshift.errors import NotIdentifiableError
 from graphshift.estimate import Estimate, Reason, some
 from graphshift.experiments.base import with_family
 from graphshift.inference.pushes import fit_pushes, held_out_pushes
+from graphshift.inference.samples import sample_network
 from graphshift.inference.usability import doubts_of
 from graphshift.model.settings import Settings
 from graphshift.process import Process
@@ -22,6 +24,7 @@ from graphshift.progress import ticker
 from graphshift.simulate.trials import Design, Trial, noisy, stable
 
 CHANCE = 0.01  # How often a note may name a push that is as it should be.
+FEWEST_CELLS = 50  # With fewer replicates in all, a covariance adds more error than it removes.
 PUSHES = (1.0, 3.0)  # Of a simulated push, in its target's standard deviations.
 CLAMPED = 0.5  # A clamp leaves less than this share of its target's variance.
 
@@ -34,24 +37,19 @@ class Perturbations:
     def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
         if condition.filter is not None:
             return condition.filter_error is not None or bool(np.isnan(condition.filter).any())
-        said = condition.targets is not None or condition.input_covariance is None
-        pushes = any(process.targets for process in data.processes)
-        return input_model == "auto" and pushes and said and not condition.is_series
+        if input_model != "auto" or condition.is_series or condition.input_covariance is not None:
+            return is_driven(condition) and not condition.is_series and input_model == "known"
+        return is_driven(condition) or any(process.targets for process in data.processes)
 
     def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
+        """From the means and the covariances where the samples allow; else from the means."""
         settings = replace(with_family(settings, "iir", "a perturbation"), self_loops=False)
-        responses, tick = responses_of(data), ticker(progress)
-        if responses.usable.sum(axis=0).max() < 2:
-            raise NotIdentifiableError(
-                "No node was measured in two conditions that did not push it. Add controls, or "
-                "perturb more nodes."
-            )
-        estimate = fit_pushes(responses, settings, tick)
-        estimate = replace(
-            estimate,
-            reasons=(*doubts_of(estimate), *_never_pushed(responses, estimate, data.nodes)),
-            held_out=held_out_pushes(responses, settings, tick),
-        )
+        data = as_pushes(data)
+        responses = responses_of(data)
+        if _has_covariance(data):
+            estimate = sample_network(data, settings, progress)
+        else:
+            estimate = _from_means(responses, data.nodes, settings, ticker(progress))
         notes = tuple(_kinds_of_push(data, responses, estimate))
         return replace(estimate, notes=estimate.notes + notes).in_units(responses.unit)
 
@@ -70,16 +68,30 @@ class Perturbations:
         return Trial(true_shift=shift, true_filter=h, processes=[measured(0), *pushed])
 
 
-def _never_pushed(
-    responses: Responses, estimate: Estimate, nodes: tuple[str, ...]
-) -> Iterator[Reason]:
-    idle = _labels(~responses.pushed.any(axis=0), nodes)
-    if idle:
+def _has_covariance(data: Dataset) -> bool:
+    spare = sum((c.samples or 1) - 1 for c in data.conditions if c.covariance is not None)
+    spare = data.within.samples if data.within else spare
+    return data.filter is None and spare >= max(FEWEST_CELLS, 2 * len(data.nodes))
+
+
+def _from_means(
+    responses: Responses, nodes: tuple[str, ...], settings: Settings, tick: Callable[[], None]
+) -> Estimate:
+    if responses.usable.sum(axis=0).max() < 2:
+        raise NotIdentifiableError(
+            "No node was measured in two conditions that did not push it. Add controls, or "
+            "perturb more nodes."
+        )
+    estimate = fit_pushes(responses, settings, tick)
+    reasons = list(doubts_of(estimate))
+    if idle := _labels(~responses.pushed.any(axis=0), nodes):
         message = (
             f"No condition perturbs {some(idle)}, so edges from there may be missing. Perturb "
             "them, or measure many samples in each condition."
         )
-        yield Reason("not_perturbed", message, idle)
+        reasons.insert(0, Reason("not_perturbed", message, idle))
+    held_out = held_out_pushes(responses, settings, tick)
+    return replace(estimate, reasons=tuple(reasons), held_out=held_out)
 
 
 def _kinds_of_push(data: Dataset, responses: Responses, estimate: Estimate) -> Iterator[Reason]:
@@ -89,7 +101,8 @@ def _kinds_of_push(data: Dataset, responses: Responses, estimate: Estimate) -> I
     moved = (squares * pushed).max(axis=1) > chdtri(1, CHANCE)
     felt = (squares * ~pushed).max(axis=1) > chdtri(1, CHANCE / pushed.shape[1])
     clamped = _clamped(data, responses)
-    left = (responses.values - responses.values @ estimate.shift.T) ** 2 / variance
+    left = (responses.values - responses.values @ estimate.shift.T) ** 2
+    left /= variance + np.nan_to_num(variance, posinf=0) @ estimate.shift.T**2
     astray = (
         (left > chdtri(1, CHANCE / left.size)) & ~pushed & (moved & responses.known_noise)[:, None]
     )

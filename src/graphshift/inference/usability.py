@@ -29,7 +29,7 @@ def doubts_of(estimate: Estimate) -> Iterator[Reason]:
         yield Reason("no_edges", message)
     elif unlisted > max(MISSING_SHARE * listed.sum(), 1):
         message = (
-            f"About {unlisted:.0f} more edges are expected among the pairs that are not listed. "
+            f"The pairs that are not listed are expected to hold {unlisted:.1f} more edges. "
             "See the candidates, or take more samples."
         )
         yield Reason("faint_edges", message)
