@@ -15,7 +15,7 @@ def is_driven(condition: Condition) -> bool:
 
 
 def as_pushes(data: Dataset) -> Dataset:
-    """Each driven process becomes a control, of what its inputs leave, and a push for each input."""
+    """A driven process becomes a control, of what its inputs leave, and a push for each input."""
     parts = (_split(c, data.nodes) if is_driven(c) else [c] for c in data.conditions)
     return replace(data, conditions=tuple(c for part in parts for c in part))
 
