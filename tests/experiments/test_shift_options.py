@@ -6,6 +6,7 @@ from numpy.random import default_rng
 
 from benchmarks.experiments import draws
 from graphshift.simulate import random_graph
+from graphshift.simulate.signals import effects
 from tests.experiments.checks import assert_model_holds, assert_recovered, codes, message, solve
 
 N = 14
@@ -58,8 +59,9 @@ def test_each_kind_of_shift_is_recovered_in_its_own_set(name, kind):
     result = solved(truth, kind, **options)
     assert_recovered(result, truth)
     assert_model_holds(result, 0.02 if "walk" in name or "loops" in name else 1e-9)
-    if name != "signed":  # There -S with another filter is as right.
-        np.testing.assert_array_equal(np.sign(result.shift), np.sign(truth))
+    is_free = "shift_type" not in options and options.get("signed") is not False
+    signs = np.sign(effects(truth, kind) if is_free else truth)
+    np.testing.assert_array_equal(np.sign(result.shift), signs)
     if "walk" in name or "laplacian" in name:
         np.testing.assert_allclose(result.shift.sum(axis=1), truth.sum(axis=1), atol=1e-12)
     if name == "normalized":
@@ -85,8 +87,8 @@ def test_the_three_scales():
     by_max, by_column, natural = (
         solved(DIRECTED, "iir", scale=scale) for scale in ("max", "first_column", "natural")
     )
-    assert by_max.shift.max() == pytest.approx(1)
-    assert by_column.shift[:, 0].sum() == pytest.approx(1)
+    assert by_max.shift.min() == pytest.approx(-1)
+    assert by_column.shift[:, 0].sum() == pytest.approx(-1)
     truth = draws.known(default_rng(4), DIRECTED, 4, "iir").true_filter
     np.testing.assert_allclose(natural.shift, np.eye(N) - np.linalg.inv(truth), atol=0.01)
     for result in (by_max, by_column, natural):

@@ -114,16 +114,6 @@ def test_a_rival_that_needs_a_higher_order_raises_no_doubt(seed):
     assert result.shift.max() == 1
 
 
-def test_a_network_that_only_inhibits_is_shown_so():
-    shift = random_graph(nodes=8, density=0.2, seed=2)
-    processes = diffuse(np.linalg.inv(np.eye(8) + 0.4 * shift), diagonal_inputs=True)
-    assert "Each edge inhibits" in graphshift.infer(processes).summary()
-    unknown = [replace(process, input_covariance=None) for process in processes]
-    result = graphshift.infer(unknown, input_model="independent")
-    assert np.array_equal(result.shift < 0, shift != 0)
-    assert "Each edge inhibits" not in result.summary()
-
-
 def test_a_weight_that_runs_away_is_not_reliable():
     rng = np.random.default_rng([82992, *b"dag fir"])  # Its filter has a faint linear term.
     drawn = simulate(

@@ -18,8 +18,9 @@ def two_step(*arguments, **options):
 
 @pytest.mark.parametrize("kind", ["fir", "iir", "heat"])
 def test_exact_covariances_give_the_graph_on_the_scale_max(kind):
-    result = two_step(simulate(TRUTH, kind, samples=None).processes)
-    assert result.shift == pytest.approx(TRUTH / TRUTH.max(), abs=1e-4)
+    drawn = simulate(TRUTH, kind, samples=None)
+    result = two_step(drawn.processes, scale="max")
+    assert result.shift == pytest.approx(drawn.shift / TRUTH.max(), abs=1e-4)
     assert edge_f1(result.shift, TRUTH) == 1
     assert result.verdict == "reliable"
 

@@ -11,10 +11,8 @@ from graphshift.experiments.scaling import NEGLIGIBLE, fixes_units, of_unknown_n
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.sets import ShiftSet
 from graphshift.model.settings import Settings
-from graphshift.model.statistics import (
-    known_filter_data,
-)
-from graphshift.simulate.signals import random_filter
+from graphshift.model.statistics import known_filter_data
+from graphshift.simulate.signals import effects, random_filter
 from graphshift.simulate.trials import Design, Trial, noisy
 
 WORST_ROUNDING = 3.0  # The square of half a step, over the variance of rounding to that step.
@@ -39,7 +37,8 @@ class KnownFilter(FilterExperiment):
     def simulate(self, shift: Array, design: Design, rng: np.random.Generator) -> Trial:
         """H itself, as from a published table or a measured response."""
         h = random_filter(shift, design.kind, design.order, rng)
-        return Trial(true_shift=shift, true_filter=h, filter=noisy(h, design.noise, rng))
+        measured = noisy(h, design.noise, rng)
+        return Trial(true_shift=effects(shift, design.kind), true_filter=h, filter=measured)
 
 
 def _known_filter(filter: Array, shifts: ShiftSet) -> MomentConditions:
@@ -58,7 +57,12 @@ def _known_filter(filter: Array, shifts: ShiftSet) -> MomentConditions:
     guess = filter / units[:, None] * units
     data = known_filter_data(guess, (steps / units[:, None] * units)[filter != 0].max())
     moments = MomentConditions(
-        units=units, regressions=[data], guesses=[guess], variances=np.zeros(0), sign_fixed=True
+        units=units,
+        regressions=[data],
+        guesses=[guess],
+        variances=np.zeros(0),
+        sign_fixed=True,
+        unit_gain=True,
     )
     negligible = NEGLIGIBLE * np.mean(guess**2) / data.noise[0, 0]
     return of_unknown_noise(moments, max(WORST_ROUNDING, negligible))

@@ -1,6 +1,6 @@
 """Inputs whose covariances or means are known: the paper's experiment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -8,25 +8,16 @@ import numpy as np
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.experiments.base import FilterExperiment
-from graphshift.experiments.scaling import (
-    NEGLIGIBLE,
-    UNKNOWN_LEVEL,
-    of_unknown_noise,
-    units_of,
-)
+from graphshift.experiments.scaling import NEGLIGIBLE, of_unknown_noise, units_of
 from graphshift.filter import fit_filter
 from graphshift.fit.noise import REPLICA_SAMPLES, disagreement
 from graphshift.model.moment_conditions import MomentConditions
+from graphshift.model.noise_level import NoiseLevel, NoiseSource
 from graphshift.model.objective import ROUNDING
 from graphshift.model.settings import Settings
-from graphshift.model.statistics import (
-    EXACT,
-    covariance_data,
-    mean_data,
-    paired_data,
-)
+from graphshift.model.statistics import EXACT, covariance_data, mean_data, paired_data
 from graphshift.model.terms import Covariance
-from graphshift.simulate.signals import diffuse, random_filter
+from graphshift.simulate.signals import diffuse, effects, random_filter
 from graphshift.simulate.trials import Design, Trial
 
 
@@ -53,7 +44,7 @@ class KnownInputs(FilterExperiment):
         """Outputs, and the covariances of the inputs: the paper's experiment."""
         h = random_filter(shift, design.kind, design.order, rng)
         processes = diffuse(h, design.processes, design.samples, noise=design.noise, seed=rng)
-        return Trial(true_shift=shift, true_filter=h, processes=processes)
+        return Trial(true_shift=effects(shift, design.kind), true_filter=h, processes=processes)
 
 
 def _has_inputs(process: Condition) -> bool:
@@ -86,15 +77,17 @@ def known_inputs(
     def noise_of(data: Sequence[Covariance]) -> float | None:
         return disagreement(data, guesses[0], shifts.symmetric, settings.seed)
 
-    allowance: Callable[[], float | None]
-    counted = all(p.samples for p in processes)
-    if counted:
+    if all(p.samples for p in processes):
         data, uncounted = covariances(EXACT), EXACT
-        allowance = cache(lambda: noise_of(data) or 1.0)
+        level = NoiseLevel(overdispersion=cache(lambda: noise_of(data) or 1.0))
     else:
         noise = noise_of(covariances(REPLICA_SAMPLES))
         uncounted = min(REPLICA_SAMPLES / noise, EXACT) if noise else EXACT
-        data, allowance = covariances(uncounted), lambda: 1.0 if noise else None
+        data, source = (
+            covariances(uncounted),
+            NoiseSource.DISAGREEMENT if noise else NoiseSource.RESIDUALS,
+        )
+        level = NoiseLevel(source, least=uncounted / EXACT, rounding=NEGLIGIBLE * uncounted)
     pairs = sum((p.samples or 1) - 1 for p in processes if p.cross_covariance is not None)
     regressions = [paired_data(processes, units), mean_data(processes, units, uncounted)]
     moments = MomentConditions(
@@ -103,9 +96,7 @@ def known_inputs(
         regressions=[regression for regression in regressions if regression is not None],
         guesses=guesses,
         variances=np.zeros(n if data else 0),
-        least_dispersion=1.0 if counted else UNKNOWN_LEVEL * uncounted / EXACT,
-        allowance=allowance,
-        negligible=0.0 if counted else NEGLIGIBLE * uncounted,
+        noise=level,
         sign_fixed=first.sign_fixed or pairs > 0,
         first_fit=first,
     )

@@ -6,7 +6,7 @@ from graphshift.aliases import Array
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.experiments.known import KnownInputs
 from graphshift.process import Process
-from graphshift.simulate.signals import random_filter
+from graphshift.simulate.signals import effects, random_filter
 from graphshift.simulate.trials import Design, Trial, noisy
 
 
@@ -24,4 +24,4 @@ class PairedInputs(KnownInputs):
         h = random_filter(shift, design.kind, design.order, rng)
         inputs = rng.standard_normal((design.samples, len(h)))
         process = Process(inputs=inputs, observations=noisy(inputs @ h.T, design.noise, rng))
-        return Trial(true_shift=shift, true_filter=h, processes=[process])
+        return Trial(true_shift=effects(shift, design.kind), true_filter=h, processes=[process])

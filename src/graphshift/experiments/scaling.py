@@ -8,14 +8,11 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.data.dataset import Condition
 from graphshift.model.moment_conditions import MomentConditions
+from graphshift.model.noise_level import NoiseLevel, NoiseSource
 from graphshift.model.sets import ShiftSet
-from graphshift.model.statistics import (
-    EXACT,
-    common_units,
-)
+from graphshift.model.statistics import EXACT, common_units
 
 NEGLIGIBLE = 1e-7  # The relative variance of numbers that were rounded to about four digits.
-UNKNOWN_LEVEL = 0.99  # Any least dispersion below 1 leaves the noise level to the fit.
 
 
 def fixes_units(shifts: ShiftSet) -> bool:
@@ -34,6 +31,4 @@ def uncalibrated(moments: MomentConditions, processes: Sequence[Condition]) -> M
 
 
 def of_unknown_noise(moments: MomentConditions, negligible: float) -> MomentConditions:
-    return replace(
-        moments, least_dispersion=UNKNOWN_LEVEL, allowance=lambda: None, negligible=negligible
-    )
+    return replace(moments, noise=NoiseLevel(NoiseSource.RESIDUALS, rounding=negligible))

@@ -9,21 +9,18 @@ from scipy.sparse.csgraph import connected_components
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.errors import NotIdentifiableError
-from graphshift.estimate import Reason
+from graphshift.estimate import Estimate, Reason
 from graphshift.experiments.base import FilterExperiment
 from graphshift.experiments.paired import PairedInputs
 from graphshift.experiments.scaling import uncalibrated
 from graphshift.fit.fits import Fit
-from graphshift.inference.finding import Finding, name_nodes
+from graphshift.inference.finding import Finding, labels, name_nodes
 from graphshift.initial.white import eigenspaces, signed_roots
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 from graphshift.model.space import space_of
-from graphshift.model.statistics import (
-    EXACT,
-    covariance_data,
-)
+from graphshift.model.statistics import EXACT, covariance_data
 from graphshift.simulate.trials import Design, Trial
 
 REPEATED = 0.85  # With fewer distinct eigenvalues than this for each node, many networks commute.
@@ -40,6 +37,10 @@ class WhiteInputs(FilterExperiment):
     def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
         return input_model == "white"
 
+    def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
+        estimate = super().estimate(data, settings, progress)
+        return replace(estimate, repairs=(*estimate.repairs, *unused_inputs(data)))
+
     def diagnose(self, fit: Fit, moments: MomentConditions, data: Dataset) -> Iterable[Finding]:
         return spectrum_findings(fit, moments, data.nodes)
 
@@ -55,6 +56,24 @@ class WhiteInputs(FilterExperiment):
         paired = PairedInputs().simulate(shift, design, rng)
         processes = [replace(process, inputs=None) for process in paired.processes]
         return replace(paired, processes=processes, options={"input_model": "white"})
+
+
+def unused_inputs(data: Dataset) -> tuple[str, ...]:
+    """A repair for each thing that was given of the inputs, which are taken as white."""
+    paired = [p for p in data.processes if p.cross_covariance is not None]
+    given = {
+        "inputs": paired,
+        "input_covariance": [
+            p for p in data.processes if p.input_covariance is not None and p not in paired
+        ],
+        "input_mean": [p for p in data.processes if p.input_mean is not None],
+    }
+    return tuple(
+        f"options: input_model white did not use the {name} of "
+        f"{', '.join(sorted(p.label for p in own))}. Leave it at auto to use them."
+        for name, own in given.items()
+        if own
+    )
 
 
 def _white_inputs(processes: Sequence[Condition], settings: Settings) -> MomentConditions:
@@ -74,6 +93,7 @@ def _white_inputs(processes: Sequence[Condition], settings: Settings) -> MomentC
             cross_covariance=None,
             input_covariance=power / powers[0] * np.eye(n),
             input_samples=None,
+            blocks=p.blocks and p.blocks.reordered(np.arange(n)),
         )
         for p, power in zip(processes, powers, strict=True)
     ]
@@ -114,7 +134,9 @@ def spectrum_findings(
             "tell apart, so many dense networks fit it. Take more samples, or drive the nodes "
             "with known inputs."
         )
-        yield Finding(Reason("repeated_eigenvalues", message), withheld=edges & unsure)
+        yield Finding(
+            Reason("repeated_eigenvalues", message, labels(unsure, nodes)), withheld=edges & unsure
+        )
 
 
 def _is_even(model: Model) -> bool:

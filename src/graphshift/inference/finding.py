@@ -1,15 +1,13 @@
 """A broken assumption, and what it does to the edges."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from graphshift.aliases import Array, Mask
-from graphshift.estimate import Reason
+from graphshift.estimate import Reason, some
 
 CHANCE = 1e-3  # How often a check may speak up, over all its pairs, when its assumption holds.
-NAMED = 3  # A message names this many nodes or pairs, and counts the rest.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +23,15 @@ class Finding:
     """The weights and standard errors of open links that the model has no place for."""
 
 
-def _some(names: Iterable[str]) -> str:
-    every = sorted(names)
-    rest = f", and {len(every) - NAMED} more" if len(every) > NAMED else ""
-    return ", ".join(every[:NAMED]) + rest
+def labels(chosen: Mask, nodes: tuple[str, ...]) -> tuple[str, ...]:
+    """Of the chosen nodes; or, for N x N links, of the nodes at their ends."""
+    return tuple(sorted(nodes[i] for i in np.unique(np.nonzero(chosen))))
 
 
 def name_nodes(chosen: Mask, nodes: tuple[str, ...]) -> str:
-    return _some(f"'{nodes[i]}'" for i in np.flatnonzero(chosen))
+    return some(labels(chosen, nodes))
 
 
 def name_pairs(pairs: Mask, nodes: tuple[str, ...]) -> str:
     both = (sorted(nodes[k] for k in pair) for pair in np.argwhere(np.triu(pairs, 1)))
-    return _some(f"'{a}' and '{b}'" for a, b in both)
+    return some(f"{a}' and '{b}" for a, b in both)

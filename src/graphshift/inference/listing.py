@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, ndtr
 
 from graphshift.aliases import Array, Mask
 from graphshift.estimate import Reason
 from graphshift.fit.fits import Fit
+from graphshift.inference.equations import q_values
 from graphshift.inference.finding import Finding
-from graphshift.inference.verdict import doubts, rivals_of, steady_links
+from graphshift.inference.grades import SURE, Grades
+from graphshift.inference.verdict import fit_findings, missing_edges
+from graphshift.initial.starts import names_first_order
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
@@ -17,49 +21,86 @@ from graphshift.model.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class Listing:
-    """A model with the listed links alone. The arrays have one value for each of them."""
+    """A model with the listed links alone. Every matrix is N x N, laid out like its weights."""
 
     model: Model
-    filter: Array
-    """H with every link of the fit."""
+    weight: Array
     std_error: Array
+    score: Array
+    q_value: Array
     is_open: Mask
     reasons: tuple[Reason, ...]
     bar: float
     """The z-score that a link had to reach."""
 
-    @property
-    def z_score(self) -> Array:
-        return np.asarray(np.abs(self.model.weights) / self.std_error.clip(np.finfo(float).tiny))
-
 
 def list_links(
     best: Fit,
-    fits: Sequence[Fit],
+    grades: Grades,
     found: Sequence[Finding],
     moments: MomentConditions,
     settings: Settings,
+    nodes: tuple[str, ...],
 ) -> Listing:
-    """Every link of a fit that nothing puts in doubt; otherwise those that hold regardless."""
-    model, rivals, space = best.model, rivals_of(best, fits), best.model.space
-    reasons = (*doubts(best, rivals, moments, settings), *(finding.reason for finding in found))
-    weights, errors = model.spread(model.weights), model.spread(best.precision.std_error)
-    listed, is_open = model.support.copy(), np.zeros_like(model.support)
-    if reasons:
-        listed, is_open = (model.spread(mask) != 0 for mask in steady_links(best, rivals, moments))
+    """The links that pass Bonferroni's test, and that the posterior is sure of.
+
+    `found` is what the experiment has seen. It names a cause, so it leads the reasons.
+    """
+    model, space, tests = best.model, best.model.space, grades.tests
+    edges = ~np.eye(len(nodes), dtype=bool)
+    named = {finding.reason.code for finding in found}
+    own = fit_findings(best, grades, moments, settings, nodes)
+    found = [*found, *(finding for finding in own if finding.reason.code not in named)]
+    withheld = np.zeros_like(edges)
+    for mask in (finding.withheld for finding in found if finding.withheld is not None):
+        withheld |= mask | (mask.T & space.symmetric)
+    score = grades.halved(withheld & model.support).score
+
+    chance, sure = expit(score), min(SURE, 1 - settings.false_edge_risk)
+    passed = model.support & (tests.squared_z >= best.cut) & ~withheld
+    is_open = passed & ~model.support.T & (chance < sure) & (chance + chance.T >= sure)
+    listed = passed & ((chance >= sure) | is_open | ~edges) | space.required
+    if exact := grades.untested and _is_plain_inversion(model, settings):
+        listed, score = model.support, np.where(model.support & edges, score.clip(min=0), score)
+    weight, error = tests.weight.copy(), np.sqrt(tests.variance)
+    if not space.may_be_negative:  # Only a required link can be, and a zero would unlist it.
+        weight[listed & (weight <= 0)] = np.finfo(float).eps * np.abs(weight).max()
     for finding in found:
-        if finding.withheld is not None:
-            withheld = finding.withheld | (finding.withheld.T & space.symmetric)
-            listed &= ~withheld | space.required
         if finding.open is not None:
-            is_open |= finding.open & ~space.required
+            listed, is_open = (
+                listed | passed & finding.open,
+                is_open | finding.open & ~space.required,
+            )
         if finding.added is not None:
-            extra, error = finding.added
+            extra, spread = finding.added
             new = space.allowed & ~(listed | listed.T)
             new &= extra != 0 if space.may_be_negative else extra > 0
-            weights, errors = np.where(new, extra, weights), np.where(new, error, errors)
+            weight, error = np.where(new, extra, weight), np.where(new, spread, error)
             listed, is_open = listed | new, is_open | new
+
+    reasons = [finding.reason for finding in found]
+    if best.test.passed and not grades.untested:
+        gaps = missing_edges(best, grades, listed & edges & ~is_open, withheld, nodes)
+        reasons += [reason for reason in gaps if reason.code not in named]
+    p_value = np.where(listed, 2 * ndtr(-np.abs(weight) / error), 1)
+    q_value = p_value.copy()
+    q_value[listed] = q_values(p_value[listed], int(space.allowed.sum()))
+    contested = (expit(grades.alone) - chance - is_open * chance.T) * edges
     at = np.nonzero(listed)
-    shown = replace(model, rows=at[0], columns=at[1], weights=weights[at])
-    is_open &= not space.symmetric
-    return Listing(shown, model.filter, errors[at], is_open[at], reasons, best.cut**0.5)
+    return Listing(
+        replace(model, rows=at[0], columns=at[1], weights=weight[at]),
+        weight,
+        error,
+        score,
+        np.maximum(q_value, contested),
+        is_open & (not space.symmetric),
+        tuple(reasons),
+        0.0 if exact else best.cut**0.5,
+    )
+
+
+def _is_plain_inversion(model: Model, settings: Settings) -> bool:
+    """Whether the user said how S follows from H, and its edges share a sign, as noise does not."""
+    signs = np.sign(model.weights[model.rows != model.columns])
+    asked = settings.scale == "natural" or 2.0 ** (1 - len(signs)) < settings.false_edge_risk
+    return names_first_order(settings) and asked and abs(signs.sum()) == len(signs)

@@ -8,17 +8,26 @@ import numpy as np
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Dataset
 from graphshift.estimate import Estimate, FilterModel, Reason
-from graphshift.fit.fits import Fit
+from graphshift.fit.fits import Fit, refine
 from graphshift.fit.multistart import Exploration
 from graphshift.inference.finding import Finding
-from graphshift.inference.listing import list_links
-from graphshift.inference.report import express, q_values
+from graphshift.inference.grades import grade
+from graphshift.inference.held_out import held_out
+from graphshift.inference.listing import Listing, list_links
+from graphshift.inference.posterior import CERTAIN
+from graphshift.inference.report import express
 from graphshift.inference.row_sums import row_sum_findings
+from graphshift.model.families import Heat, Iir, Polynomial
 from graphshift.model.moment_conditions import MomentConditions
-from graphshift.model.sets import ShiftSet
+from graphshift.model.parameters import Model, model_of
 from graphshift.model.settings import Settings
+from graphshift.model.space import space_of
+from graphshift.progress import part_of, ticker
 
-TYPICAL_TICKS = 300  # The search has no known length: the bar is at half of its share after these.
+INHIBITS = Reason(
+    "inhibits",
+    "The edges inhibit. Their weights are positive only because signed or shift_type says so.",
+)
 
 
 def fit_network(
@@ -29,78 +38,78 @@ def fit_network(
     progress: Progress,
 ) -> Estimate:
     """The sparsest network that meets the moment conditions, with its edge tests and any doubts."""
-    shifts, ticks = settings.shifts, 0
-
-    def tick() -> None:
-        nonlocal ticks
-        ticks += 1
-        progress("Searching for the network", 0.9 * ticks / (ticks + TYPICAL_TICKS))
-
-    exploration = Exploration(moments, shifts, settings, tick)
+    object.__setattr__(moments, "is_transition", problem.series is not None)  # OLD
+    tick = ticker(part_of(progress, 0, 0.9))
+    exploration = Exploration(moments, settings.shifts, settings, tick)
     exploration.run()
     progress("Testing the edges", 0.95)
-    free = _unstructured(moments)
-    if exploration.best is None:
-        message = "No sparse network could be found: H is dense, and so is its inverse."
-        message += f" {moments.suspects} Name the filter_family if you know it."
-        return replace(free, reasons=(Reason("poor_fit", message),))
-    found = list(diagnose(exploration.best))
+    best = exploration.best or refine(_edgeless(moments, settings), moments, settings, tick)
+    found = list(diagnose(best))
     if settings.shift_type == "random_walk":
-        found += row_sum_findings(exploration.best, problem.nodes)
-    return _structured(
-        exploration.best, exploration.fits, found, free, problem, moments, shifts, settings
-    )
-
-
-def _unstructured(moments: MomentConditions) -> Estimate:
-    """H as the data give it without a network."""
-    filter, first = moments.in_user_units(moments.guesses[0]), moments.first_fit
-    estimate = Estimate(filter=filter, shift=np.zeros_like(filter))
-    if first is None:
+        found += row_sum_findings(best, problem.nodes)
+    grades = grade(best, exploration.fits, moments, settings)
+    listing = list_links(best, grades, found, moments, settings, problem.nodes)
+    estimate = _estimate(best, listing, moments, settings)
+    if (first := moments.first_fit) is None:
         return estimate
     return replace(estimate, stiefel_residual=first.stiefel_residual, repairs=tuple(first.repairs))
 
 
-def _structured(
-    best: Fit,
-    fits: list[Fit],
-    found: list[Finding],
-    free: Estimate,
-    problem: Dataset,
-    moments: MomentConditions,
-    shifts: ShiftSet,
-    settings: Settings,
+def _edgeless(moments: MomentConditions, settings: Settings) -> Model:
+    """Where no start came of H, the score tests of this model still rank the pairs."""
+    guess = moments.guesses[0]
+    gain = np.copysign(np.linalg.norm(guess) / len(guess) ** 0.5, np.trace(guess))
+    family = {
+        "iir": Iir(np.array([1, -1]) / gain),
+        "heat": Heat(np.array([gain, 1])),
+    }.get(settings.filter_family, Polynomial(gain * 0.5 ** np.arange(1 + (settings.order or 1))))
+    return model_of(space_of(settings.shifts, settings), family, 0 * guess, moments.variances)
+
+
+def _estimate(
+    best: Fit, listing: Listing, moments: MomentConditions, settings: Settings
 ) -> Estimate:
-    listing = list_links(best, fits, found, moments, settings)
-    model, shown = best.model, express(listing, problem, moments, shifts, settings)
+    model, count = best.model if listing.reasons else listing.model, len(moments.units)
+    flipped = not moments.sign_fixed and np.trace(model.filter) < 0
+    shown = express(listing, model.family.negated() if flipped else model.family, moments, settings)
+    filter = (-1 if flipped else 1) * model.filter if best.test.passed else moments.guesses[0]
+    apart, allowed = ~np.eye(count, dtype=bool), model.space.allowed
 
-    def per_edge(values: Array) -> Array:
-        return np.abs(model.space.matrix(listing.model.spread(values)))
+    def per_pair(values: Array, others: Array | float) -> Array:
+        """Values of links for every pair that may have one, with `others` elsewhere."""
+        own, may = values, allowed
+        if model.space.symmetric:
+            own, may = np.where(allowed, values, values.T), allowed | allowed.T
+        return np.where(may & apart, own, others)
 
-    noise = model.variances * moments.units**2 if len(model.variances) == len(free.filter) else 0
-    sign = -1 if not moments.sign_fixed and np.trace(model.filter) < 0 else 1
-    edges = shown.shift[~np.eye(len(free.filter), dtype=bool)] * shifts.kind.edge_sign
+    noise = model.variances * moments.units**2 if len(model.variances) == count else 0
+    edges = shown.shift[apart] * settings.shifts.kind.edge_sign
     described = FilterModel(
         shown.family.name,
         tuple(shown.family.coefficients.tolist()),
         max(float(np.mean(noise)), 0.0),
     )
     withheld = not edges.any() and (model.rows != model.columns).any()
-    return replace(
-        free,
-        filter=sign * moments.in_user_units(model.filter) if best.test.passed else free.filter,
+    weight = shown.slope * moments.in_user_units(per_pair(listing.weight, 0))
+    return Estimate(
+        filter=moments.in_user_units(filter),
         shift=shown.shift,
         filter_model=FilterModel() if withheld else described,
-        std_error=abs(shown.slope) * moments.in_user_units(per_edge(listing.std_error)),
-        q_value=per_edge(q_values(listing.z_score, int(model.space.allowed.sum()))),
-        direction_open=per_edge(listing.is_open.astype(float)) != 0,
+        score=per_pair(listing.score.clip(-CERTAIN, CERTAIN), -CERTAIN),
+        weight=np.where(shown.shift != 0, shown.shift, weight),
+        std_error=abs(shown.slope) * moments.in_user_units(per_pair(listing.std_error, np.nan)),
+        q_value=per_pair(listing.q_value, 1),
+        direction_open=listing.is_open,
         fit_test=best.test,
         reasons=listing.reasons,
+        notes=(INHIBITS,) * shown.inhibits,
+        held_out=held_out(best),
         resolved=(
             ("filter_family", shown.family.name),
             ("order", shown.family.order if shown.family.name == "polynomial" else None),
             ("signed", settings.signed is True or bool((edges < 0).any())),
-            ("symmetric", shifts.symmetric),
-            ("self_loops", shifts.self_loops or shown.has_loops),
+            ("symmetric", settings.shifts.symmetric),
+            ("self_loops", settings.shifts.self_loops or shown.has_loops),
+            ("scale", shown.scale),
         ),
     )

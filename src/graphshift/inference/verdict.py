@@ -1,136 +1,155 @@
-"""Whether a fit can be trusted, and which of its edges hold if it cannot."""
+"""The reasons not to rely on a fit, the likeliest cause first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import expit
 
 from graphshift.aliases import Mask
 from graphshift.estimate import Reason
 from graphshift.fit.fits import Fit
-from graphshift.fit.standard_errors import precision, resampled_error
-from graphshift.initial.shortcuts import may_be_a_filter
+from graphshift.inference.finding import Finding, labels, name_nodes
+from graphshift.inference.grades import SURE, Grades
+from graphshift.initial.shortcuts import may_be_a_filter, primitive_edges
 from graphshift.initial.starts import DENSE, names_first_order
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.settings import Settings
 
-CLEAR = 2.0  # An edge is clear of the noise at this many times the z-score that it had to reach.
-FAINT_SHARE = 0.04  # With more edges than this near the limit, others likely lie below it.
-RIVAL_LEAD = 0.6  # In links' worth of deviance. A rival with one idle unknown more trails by 1.
-RIVAL_MISFIT = 3.0  # When no fit passes, those within this factor of the best misfit are rivals.
-RIVAL_SHARE = 0.04  # Rivals that differ in fewer of their edges tell the same story.
-STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
+MISSED, MISSED_SHARE = 0.4, 0.04  # Expected edges that a reliable list may lack: or this share.
+CLEAR = 2.0  # For each edge within this factor above the limit of detection, one lies below it.
+STANDS_OUT = 4.0  # Times the usual size: of a weight, or of the misfit at a node.
 FEW_SAMPLES = 30  # For each node. With fewer, H is often too noisy for the search.
-RUNAWAY = 4.0  # Times the weight that nine edges in ten stay under.
+STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
 OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
 
-SHORTCUTS = Reason(
-    "shortcuts",
-    "Many edges look like the two-step paths of others, so the true network may be a sparser one "
-    "that the search did not find. Name the filter_family and order if you know them.",
-)
 
-
-def rivals_of(best: Fit, fits: Sequence[Fit]) -> list[Fit]:
-    """The other fits that the data cannot rule out."""
-    others = [fit for fit in fits if fit is not best]
-    if best.test.passed:
-        return [fit for fit in others if best.lead_over(fit) < RIVAL_LEAD]
-    return [fit for fit in others if fit.test.misfit < RIVAL_MISFIT * best.test.misfit]
-
-
-def doubts(
-    best: Fit, rivals: Sequence[Fit], moments: MomentConditions, settings: Settings
-) -> list[Reason]:
-    """Every reason not to rely on this fit."""
-    model, reasons, named = best.model, [], names_first_order(settings)
-    shortcuts = [SHORTCUTS] if not named and may_be_a_filter(model) else []
+def fit_findings(
+    best: Fit, grades: Grades, moments: MomentConditions, settings: Settings, nodes: tuple[str, ...]
+) -> Iterator[Finding]:
+    """What puts the fit as a whole in doubt, and the links that it may have made up."""
+    model, named = best.model, names_first_order(settings)
+    edges = model.support & ~np.eye(len(nodes), dtype=bool)
+    if grades.untested:
+        message = (
+            "Too few pairs lack an edge to tell this network from noise in the numbers, so its "
+            "errors are those of pure noise. Give filter_error or samples, to say how precise "
+            "the numbers are; or read `weight`, which takes them as exact."
+        )
+        yield Finding(Reason("too_dense", message))
+        return
     if not best.test.passed:
-        return [_poor_fit(best, moments), *shortcuts]
-    optional = ~model.space.required[model.rows, model.columns]
-    edges = model.rows != model.columns
-    faint = int(np.sum(edges & optional & (best.precision.z_score < CLEAR * np.sqrt(best.cut))))
-    if not edges.any():
-        message = "No edge stands out from the noise. If the nodes do interact, take more samples."
-        reasons.append(Reason("no_edges", message))
-    if faint > FAINT_SHARE * edges.sum():
+        yield Finding(_poor_fit(best, grades, moments, nodes))
+    if not named and may_be_a_filter(model):
+        paths = edges & ~primitive_edges(model)
         message = (
-            f"{faint} of {edges.sum()} edges are near the limit of detection, so fainter ones may "
-            "be missing. Four times the samples would halve that limit."
+            "Many edges of the best fit look like two-step paths of others, so the true network "
+            "may be sparser, and those are left out. Name the filter_family and order if you know "
+            "them, or take more samples."
         )
-        reasons.append(Reason("faint_edges", message))
-    if _has_runaway_weight(best):
-        message = (
-            "The largest weight dwarfs the rest and yet is measured worse than most, so the edges "
-            "around it may be wrong. Take more samples, or give required or forbidden edges."
-        )
-        reasons.append(Reason("runaway_weight", message))
-    differing = max((np.sum(model.support != fit.model.support) for fit in rivals), default=0)
-    if differing > RIVAL_SHARE * edges.sum():
-        message = (
-            f"Another network, which differs in {differing} edges, fits the data as well. Name "
-            "the filter_family and order, give required or forbidden edges, or take more samples."
-        )
-        reasons.append(Reason("rival_fit", message))
+        yield Finding(Reason("shortcuts", message, labels(paths, nodes)), withheld=paths)
+    if not best.test.passed:
+        return
     full = len(model.weights) > DENSE * model.space.allowed.sum()
-    if (full or len(model.parameters) - 1 > DENSE * best.misfit.dof) and not named:
+    if (
+        edges.any()
+        and not named
+        and (full or len(model.parameters) - 1 > DENSE * best.objective.dof)
+    ):
         message = (
             "The model has about as many unknowns as the data have numbers, so any filter family "
             "would fit. Name the filter_family if you know it."
         )
-        reasons.append(Reason("too_dense", message))
-    return reasons + shortcuts
+        yield Finding(Reason("too_dense", message), withheld=edges)
+    yield from _runaway_weight(best, grades, edges, nodes)
+    weights = grades.tests.weight
+    unseen = (grades.tests.squared_z < best.cut) | (weights < 0) & (not model.space.may_be_negative)
+    if (unseen := unseen & model.space.required).any():
+        message = (
+            f"The data do not support the required edges between {name_nodes(unseen, nodes)}. "
+            "Take them out of required_edges, or take more samples."
+        )
+        yield Finding(Reason("unsupported_edges", message, labels(unseen, nodes)))
 
 
-def _has_runaway_weight(best: Fit) -> bool:
+def _poor_fit(
+    best: Fit, grades: Grades, moments: MomentConditions, nodes: tuple[str, ...]
+) -> Reason:
+    absent = best.model.space.allowed & ~best.model.support
+    wanted = np.where(absent, grades.tests.squared_z, 0)
+    wanted = (wanted + wanted.T).sum(axis=1)
+    worst = wanted > STANDS_OUT * np.median(wanted)
+    where = f", most of all at {name_nodes(worst, nodes)}" if worst.any() else ""
+    cause = moments.suspects
+    few = any(own.samples < FEW_SAMPLES * len(nodes) for own in moments.covariances)
+    if few and not moments.contradictory:
+        cause = (
+            f"The samples may be too few for the search: take {FEW_SAMPLES * len(nodes):,} or more."
+        )
+    message = (
+        f"No sparse network explains the data: the best leaves {best.test.misfit:.3g} times the "
+        f"misfit that noise would{where}. {cause}"
+    )
+    return Reason("poor_fit", message, labels(worst, nodes))
+
+
+def _runaway_weight(
+    best: Fit, grades: Grades, edges: Mask, nodes: tuple[str, ...]
+) -> Iterator[Finding]:
     """Where paths outweigh edges, H hardly changes if the edges into a node grow as those out of it
     shrink, so a fit can slide far that way. A weight that is large in truth is also well measured.
     """
-    edges = best.model.rows != best.model.columns
     if best.model.family.order < 2 or not edges.any():
-        return False
-    sizes, z_scores = np.abs(best.model.weights[edges]), best.precision.z_score[edges]
-    large = sizes.max() > RUNAWAY * np.quantile(sizes, 0.9)
-    return bool(large and z_scores[sizes.argmax()] < np.median(z_scores))
+        return
+    sizes, squares = np.abs(grades.tests.weight) * edges, grades.tests.squared_z
+    largest = sizes == sizes.max()
+    large = sizes.max() > STANDS_OUT * np.quantile(sizes[edges], 0.9)
+    if large and squares[largest][0] < np.median(squares[edges]):
+        message = (
+            f"The weight between {name_nodes(largest, nodes)} dwarfs the rest and yet is measured "
+            "worse than most, so the edges around it may be wrong. Take more samples, or give "
+            "required or forbidden edges."
+        )
+        yield Finding(Reason("runaway_weight", message, labels(largest, nodes)))
 
 
-def _poor_fit(best: Fit, moments: MomentConditions) -> Reason:
-    message = (
-        f"No sparse network explains the data: the best leaves {best.test.misfit:.3g} times the "
-        f"misfit that noise would. {moments.suspects}"
-    )
-    if any(own.samples < FEW_SAMPLES * len(moments.units) for own in moments.covariances):
-        message += " Or the samples are too few for the search: take ten times as many."
-    return Reason("poor_fit", message)
-
-
-def _unexplained_factor(best: Fit, moments: MomentConditions) -> float:
-    """By how much the variances grow if what a free H explains, and the fit does not, is noise.
-
-    The fit spreads its misfit over all the numbers in the data, but this part lies in H alone.
-    """
-    if best.test.passed:
-        return 1.0
-    model, misfit = best.model, best.misfit
-    free = sum(term.evaluate(moments.guesses[0], moments.variances)[0] for term in misfit.terms)
-    absent = max(model.space.allowed.sum() - len(model.weights), 1)
-    each = (best.point.deviance - free) / absent * misfit.dof / misfit.expected
-    return float(max(each / best.dispersion, 1.0))
-
-
-def steady_links(best: Fit, rivals: Sequence[Fit], moments: MomentConditions) -> tuple[Mask, Mask]:
-    """For each link: does it hold across starts and resamples, and is its direction open?"""
-    model = best.model
-    at = (model.rows, model.columns)
-    error = best.precision.std_error * np.sqrt(_unexplained_factor(best, moments))
-    error = np.maximum(error, resampled_error(model, best.misfit))
-    steady = np.abs(model.weights) > (np.sqrt(best.cut) + STEADY_MARGIN) * error
-    is_open = np.zeros_like(steady)
-    for rival in rivals:
-        steady &= (rival.model.support | rival.model.support.T)[at]
-        is_open |= ~rival.model.support[at]
-    reverses = model.spread(steady).T.astype(bool) & model.space.allowed & ~model.support
-    if reverses.any():
-        both = model.on(model.support | reverses)
-        z_score = both.spread(precision(both, best.misfit, best.dispersion).z_score)
-        is_open |= reverses.T[at] & (z_score[at] < OPEN_Z)
-    return steady | model.space.required[at], is_open & steady
+def missing_edges(
+    best: Fit, grades: Grades, listed: Mask, withheld: Mask, nodes: tuple[str, ...]
+) -> Iterator[Reason]:
+    """Why the posterior expects more edges than the `listed` ones, beyond those `withheld`."""
+    tests, chance = grades.tests, expit(grades.score)
+    missed = chance * ~listed * ~withheld
+    tolerance = max(MISSED, MISSED_SHARE * listed.sum())
+    clear = tests.squared_z > CLEAR**2 * best.cut
+    # What the fit's own tests have settled, for or against, only a rival can put in doubt.
+    rivalled = missed * (clear | (expit(-grades.alone) > SURE) & (chance > 1 - SURE))
+    if rivalled.sum() > tolerance:
+        among = rivalled > rivalled.max() / 2
+        message = (
+            f"Another network, with other edges among {name_nodes(among, nodes)}, fits the data "
+            "about as well. Name the filter_family and order, give required or forbidden edges, "
+            "or take more samples."
+        )
+        yield Reason("rival_fit", message, labels(among, nodes))
+        return
+    if not listed.any():
+        if not withheld.any():
+            message = (
+                "No edge stands out from the noise. If the nodes do interact, take more samples."
+            )
+            yield Reason("no_edges", message)
+        return
+    blind = best.cut * tests.variance > np.median(tests.weight[listed] ** 2)
+    noisy = (missed * blind).sum(axis=1) > 2 * MISSED
+    faint = listed & ~best.model.space.required & ~clear
+    if noisy.any() and 2 * noisy.sum() < len(nodes):
+        message = (
+            f"The noise at {name_nodes(noisy, nodes)} would hide an edge of the usual size into "
+            "them. If artefacts are the cause, leave those cells empty; or take more samples."
+        )
+        yield Reason("faint_edges", message, labels(noisy, nodes))
+    elif max(missed.sum(), faint.sum()) > tolerance:
+        message = (
+            "Some edges are near the limit of detection, so fainter ones may be missing. Four "
+            "times the samples would halve that limit."
+        )
+        yield Reason("faint_edges", message, labels(faint | (missed > MISSED), nodes))

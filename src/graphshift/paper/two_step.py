@@ -9,6 +9,7 @@ from graphshift.constraints import shift_set
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError
 from graphshift.estimate import Estimate, FilterModel
+from graphshift.experiments.white import unused_inputs
 from graphshift.filter import Stop, fit_filter
 from graphshift.model.scale import has_fixed_scale, scale_factor
 from graphshift.model.sets import ShiftSet
@@ -79,7 +80,7 @@ def _first_step(
         )
         values, vectors = np.linalg.eigh(covariance)
         root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
-        return Estimate(filter=root, shift=empty), covariance
+        return Estimate(filter=root, shift=empty, repairs=unused_inputs(problem)), covariance
     fit = fit_filter(
         problem.processes,
         symmetric=shifts.symmetric,
@@ -100,13 +101,13 @@ def _first_step(
 def _natural(
     filter: Array, shift: Array, shifts: ShiftSet, *, known: bool
 ) -> tuple[Array, FilterModel]:
-    """S in H^-1 = (I - S) / g, by least squares. For a known H, g is 1."""
+    """S in H^-1 = (I - S) / g, by least squares. For a known H with self-loops, |g| is 1."""
     identity = np.eye(len(filter))
     inverse = np.linalg.pinv(filter)
-    if known:  # Self-loops leave a multiple of I open in S, and only a known g settles it.
-        basis = np.array([shift, identity] if shifts.self_loops else [shift])
-        natural = np.tensordot(_least_squares(basis, identity - inverse), basis, axes=1)
-        return natural, FilterModel("iir", (1.0, -1.0))
+    if known and shifts.self_loops:  # They leave a multiple of I open, which only g settles.
+        basis, gain = np.array([shift, identity]), float(np.sign(np.trace(inverse)))
+        natural = np.tensordot(_least_squares(basis, identity - gain * inverse), basis, axes=1)
+        return natural, FilterModel("iir", (gain, -gain))
     own, other = _least_squares(np.array([identity, shift]), inverse).tolist()
     return -other / own * shift, FilterModel("iir", (own, -own))
 

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from graphshift.aliases import Array
+from graphshift.model.wishart import sample_covariance
 from graphshift.process import Process
 
 FilterKind = Literal["fir", "iir", "heat"]
@@ -19,6 +20,7 @@ class Simulation:
     """A problem and its true answer."""
 
     shift: Array
+    """Each weight has the sign of its effect."""
     filter: Array
     processes: list[Process]
 
@@ -35,16 +37,14 @@ def random_filter(
     return np.asarray(sum(c * np.linalg.matrix_power(shift, k) for k, c in enumerate(h)))
 
 
-def sample_covariance(root: Array, samples: int, rng: np.random.Generator) -> Array:
-    """The covariance of `samples` draws of `root @ normal`, by Bartlett's decomposition."""
-    size, dof = root.shape[1], samples - 1
-    if dof < size:
-        factor = rng.standard_normal((size, dof))
-    else:
-        factor = np.tril(rng.standard_normal((size, size)), -1)
-        np.fill_diagonal(factor, np.sqrt(rng.chisquare(dof - np.arange(size))))
-    draw = root @ factor
-    return np.asarray(draw @ draw.T / dof)
+def effects(shift: Array, kind: FilterKind) -> Array:
+    """The graph with each weight signed as its effect through `random_filter`.
+
+    Its iir and heat filters inhibit along positive weights. A Laplacian keeps its convention.
+    """
+    loops = shift.diagonal()
+    is_laplacian = loops.any() and (loops >= 0).all() and (shift <= np.diag(loops)).all()
+    return shift if kind == "fir" or is_laplacian else 0.0 - shift
 
 
 def diffuse(
@@ -110,4 +110,4 @@ def simulate(
         observations=observations,
         seed=rng,
     )
-    return Simulation(shift, h, measured)
+    return Simulation(effects(shift, kind), h, measured)

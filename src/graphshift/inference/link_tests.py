@@ -1,0 +1,151 @@
+"""Every link's weight and its error: Wald tests of the present links, score tests of the absent."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from graphshift.aliases import Array, Indices, Mask
+from graphshift.fit.assembly import assemble
+from graphshift.fit.fits import Fit
+from graphshift.fit.information import Block, information, invert, link_blocks
+from graphshift.fit.rows import RELATED
+from graphshift.inference.held_out import block_folds
+from graphshift.inference.posterior import TINY
+from graphshift.model.parameters import Model
+
+WINDOW = 160  # Absent links that are tested jointly with the model: all of them, up to 13 nodes.
+MOST_LINKS = 1000  # With more, a second information matrix would cost as much as the fit.
+PROBE_ROWS = 128  # Rows of simulated noise: they tell a node's information to an eighth.
+ABSORBED = 1e-9  # A link with less of its information left is not measured: that is round-off.
+CHANCE = 0.01  # Resampled errors count where chance would make them so large this rarely.
+
+
+@dataclass(frozen=True, eq=False)
+class Swaps:
+    """Each of K present links as it would be beside each of W absent ones."""
+
+    present: Indices
+    """K flat positions in the N x N matrix."""
+    absent: Indices
+    weight: Array
+    """K x W."""
+    variance: Array
+    related: Mask
+    """K x W: the two share enough information for one to stand in for the other."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinkTests:
+    """N x N, laid out like the model's weights. An absent link is as it would be if added."""
+
+    weight: Array
+    variance: Array
+    swaps: Swaps | None = None
+
+    @property
+    def squared_z(self) -> Array:
+        return np.asarray(self.weight**2 / self.variance)
+
+
+def link_tests(fit: Fit, dispersion: float) -> LinkTests:
+    """The tests of all links, with every nominal variance times `dispersion`.
+
+    An absent link with the score u and the information s has the weight u / s. Outside the window
+    s leaves out what the model could absorb, and the variance is set by the median of u^2 / s,
+    which is Devlin and Roeder's (1999) genomic control.
+    """
+    model = fit.model
+    absent = model.space.allowed & ~model.support
+    score, curvature = _in_links(model, fit.point.in_filter), _link_information(fit)
+    size = score**2 / curvature
+    level = np.median(size[absent]) / chdtri(1, 0.5) if absent.any() else 0.0
+    if dispersion > 2 * fit.objective.ratio(model, fit.point.deviance):  # Residuals do not show it.
+        level = max(level, dispersion)
+    tests = LinkTests(score / curvature, (level + TINY) / curvature + TINY)
+    if len(model.weights) <= MOST_LINKS:
+        wide = model.on(model.support | _window(model, absent, size))
+        if len(link_blocks(wide)) == 1:
+            return _jointly(fit, tests, wide, dispersion)
+    tests.weight[model.support] = model.weights
+    tests.variance[model.support] = fit.errors.std_error**2 * dispersion / fit.dispersion + TINY
+    return tests
+
+
+def _in_links(model: Model, in_filter: Array) -> Array:
+    return model.space.vjp(model.tangent.vjp(in_filter)[0])
+
+
+def _link_information(fit: Fit) -> Array:
+    """The mean square of the scores of noise, as a factor for the row times one for the column."""
+    model, rng = fit.model, np.random.default_rng(0)
+    probes = 1 if model.space.allowed.sum() <= WINDOW else -(-PROBE_ROWS // len(model.shift))
+    draws = [_in_links(model, fit.objective.noise(model, rng)[0]) ** 2 for _ in range(probes)]
+    squares = np.mean(draws, axis=0)
+    if model.space.symmetric:
+        squares = np.tril(squares) + np.tril(squares, -1).T
+    rows = squares.mean(axis=1, keepdims=True) + TINY
+    return np.asarray((rows * (squares / rows).mean(axis=0)).clip(min=TINY**0.5))
+
+
+def _window(model: Model, absent: Mask, size: Array) -> Mask:
+    """The absent links that stand out, and the reverses of the faintest present ones."""
+    rank, reverses = np.where(absent, size, -1.0), np.flatnonzero(absent & model.support.T)
+    faintest = np.argsort(np.abs(model.spread(model.weights)).T.flat[reverses])[: WINDOW // 4]
+    rank.flat[reverses[faintest]] = np.inf
+    window = np.zeros_like(absent)
+    window.flat[np.argsort(-rank, axis=None)[:WINDOW]] = True
+    return window & absent
+
+
+def _jointly(fit: Fit, tests: LinkTests, wide: Model, dispersion: float) -> LinkTests:
+    """Sandwich errors of the model's links, and of each link of the window added alone.
+
+    Each estimate is a linear function of the scores g of the wider model. With the information I
+    and the model's own parameters A, those move by I_AA^-1 g_A, and an added link b is
+    (g_b - I_bA I_AA^-1 g_A) / (I_bb - I_bA I_AA^-1 I_Ab).
+    """
+    model, objective = fit.model, fit.objective
+    window, lead = wide.support & ~model.support, model.first_link
+    (whole,) = information(wide, objective.curvatures(model)).blocks
+    (meat,) = assemble(wide, objective.curvatures(model, True), [np.arange(len(wide.weights))])
+    own = np.r_[np.ones(lead, dtype=bool), model.support[wide.rows, wide.columns]]
+    inverse = invert(
+        Block(whole.positions[own], whole.matrix[own][:, own], whole.held[own]).factor()
+    )
+    cross, alone = whole.matrix[own][:, ~own], whole.matrix.diagonal()[~own]
+    absorbed = inverse @ cross
+    left = alone - np.einsum("ab,ab->b", cross, absorbed)
+    unseen = left <= ABSORBED * alone
+    left[unseen] = np.inf
+    present, added = np.zeros((len(model.weights), len(own))), np.eye(len(own))[~own]
+    present[:, own], added[:, own] = inverse[lead:], -absorbed.T
+    estimates = np.vstack([present, added / left[:, None]])
+
+    covariance = dispersion * estimates @ meat @ estimates.T
+    count, variance = len(present), np.abs(covariance.diagonal()) + TINY
+    variance[count:][unseen] = dispersion / (ABSORBED * alone[unseen] + TINY**0.5)
+    inflation = _inflation(fit, wide, estimates, variance)
+    weight = np.r_[model.weights, estimates[count:] @ replace(fit.point, model=wide).score]
+    moved = absorbed[lead:]
+    beside = variance[:count, None] - 2 * moved * covariance[:count, count:]
+    beside = np.abs(beside + moved**2 * variance[count:]) + TINY
+    flat = np.r_[np.flatnonzero(model.support), np.flatnonzero(window)]
+    tests.weight.flat[flat], tests.variance.flat[flat] = weight, variance * inflation
+    swapped = model.weights[:, None] - moved * weight[count:]
+    related = beside > (1 + RELATED) * variance[:count, None]
+    swaps = Swaps(flat[:count], flat[count:], swapped, beside * inflation[:count, None], related)
+    return replace(tests, swaps=swaps)
+
+
+def _inflation(fit: Fit, wide: Model, estimates: Array, variance: Array) -> Array:
+    """How much more each estimate varies between blocks of rows, where that is beyond chance.
+
+    It sees what the nominal error cannot: an edge that rests on a few coincidences, and tails or
+    memory that only some nodes have.
+    """
+    scores = [wide.vjp(*fit.objective.scores(fit.model, fold)) for fold in block_folds(fit)]
+    if len(scores) < 2:
+        return np.ones(len(variance))
+    ratio, dof = np.sum((estimates @ np.transpose(scores)) ** 2, axis=1) / variance, len(scores) - 1
+    return np.where(ratio * dof > chdtri(dof, CHANCE), ratio, 1.0)
