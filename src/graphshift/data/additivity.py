@@ -56,15 +56,13 @@ def _unmixed(white: Array) -> Array:
     return sources.astype(float)
 
 
-def closest_columns(table: Array, count: int) -> Indices:
-    """`count` columns that hang together, by Prim's algorithm on their rank correlations."""
-    if table.shape[1] <= count:
-        return np.arange(table.shape[1])
-    ties = np.abs(np.corrcoef(table.argsort(axis=0).argsort(axis=0), rowvar=False))
-    np.fill_diagonal(ties, 0)
-    chosen = [int(ties.max(axis=0).argmax())]
-    while len(chosen) < count:
-        nearest = ties[chosen].max(axis=0)
+def closest_columns(table: Array, first: int, count: int) -> Indices:
+    """Up to `count` columns that hang together with `first`, by Prim's algorithm on their ranks."""
+    ranks = table.argsort(axis=0).argsort(axis=0) - (len(table) - 1) / 2
+    ranks[np.isnan(table)] = 0
+    chosen, nearest = [first], np.zeros(table.shape[1])
+    while len(chosen) < min(count, len(nearest)):
+        nearest = np.maximum(nearest, np.abs(ranks[:, chosen[-1]] @ ranks))
         nearest[chosen] = -1
         chosen.append(int(nearest.argmax()))
     return np.array(chosen)

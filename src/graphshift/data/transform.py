@@ -1,0 +1,105 @@
+"""Put the readings on the scale on which effects add: as given, in logarithms, or unsaturated."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from graphshift.aliases import Array, Mask
+from graphshift.data.curves import straightened
+from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.remeasure import remeasured
+from graphshift.data.scale_trial import CURVE_ROWS, Scale, ScaleTrial, rescaled
+from graphshift.errors import InvalidInputError
+from graphshift.estimate import Reason
+
+CLEAR = 4.0  # Standard errors: by which a tail must be short, and another scale must add better.
+
+NOTES = {
+    "log_scale": "Effects multiply rather than add, so logarithms were taken at {}.",
+    "saturation": "The readings of {} saturate, and were straightened. Their unit is that of the "
+    "middle of their range.",
+}
+WITHHELD = Reason(
+    "rows_withheld",
+    "The spread of the readings grows with their level, so logarithms may fit better. That takes "
+    "the rows themselves: pass send_rows, or take logarithms first.",
+)
+
+
+def transformed(
+    data: Dataset, transform: Literal["auto", "none", "log"]
+) -> tuple[Dataset, tuple[Reason, ...]]:
+    """The dataset on the scale that `transform` names or chooses, and notes on what was done."""
+    if transform == "none":
+        return data, ()
+    measured = [own for own in data.conditions if own.filter is None]
+    rows = [own.rows for own in measured if own.rows]
+    if not 0 < len(rows) == len(measured):
+        if transform == "log":
+            raise InvalidInputError(
+                "options: transform log needs the samples themselves, and not their moments. Give "
+                "observations, with send_rows if they go to a server; or take logarithms first."
+            )
+        return data, (WITHHELD,) * _spread_grows(measured)
+    if transform == "log":
+        if not (amounts := _amounts(data)).all():
+            raise InvalidInputError(
+                "options: transform log needs readings that are not negative, and "
+                f"'{data.nodes[amounts.argmin()]}' has some that are. Use auto or none."
+            )
+        return _on_scale(data, _logarithm, amounts, "log_scale")
+    # Where a series comes with other conditions, they all take the scale that it shows.
+    series = [own.rows for own in measured if own.rows and own.is_series]
+    trial = ScaleTrial(series or rows, bool(series))
+    if not trial.rows or not trial.tails.max() > CLEAR:
+        return data, ()
+    amounts, bent = _amounts(data), trial.tails.max(axis=0) > CLEAR / 2
+    is_skewed = trial.tails[0, amounts].max(initial=0) > CLEAR
+    if is_skewed and trial.gain(_logarithm, amounts, is_free=False) > CLEAR:
+        return _on_scale(data, _logarithm, amounts, "log_scale")
+    if trial.rows < CURVE_ROWS or (shared := trial.gain(straightened, bent, is_free=True)) < CLEAR:
+        return data, ()
+    differs = len(trial.tables) > 1 and trial.gain(_one_by_one, bent, is_free=True) > shared + CLEAR
+    return _on_scale(data, _one_by_one if differs else straightened, bent, "saturation")
+
+
+def _on_scale(
+    data: Dataset, scale: Scale, nodes: Mask, code: str
+) -> tuple[Dataset, tuple[Reason, ...]]:
+    measured = [(own.rows.values, own.samples or 0) for own in data.conditions if own.rows]
+    message = NOTES[code].format("every node" if nodes.all() else f"{nodes.sum()} of the nodes")
+    kept, total = sum(len(values) for values, _ in measured), sum(count for _, count in measured)
+    if kept < total:
+        message += f" That takes the rows themselves, so only {kept:,} of {total:,} were used."
+    changed = remeasured(data, rescaled(scale, [values for values, _ in measured], nodes))
+    return changed, (Reason(code, message, tuple(data.nodes[k] for k in np.flatnonzero(nodes))),)
+
+
+def _amounts(data: Dataset) -> Mask:
+    """The nodes that are never negative."""
+    negative = [(own.rows.values < 0).any(axis=0) for own in data.conditions if own.rows]
+    return np.asarray(~np.any(negative, axis=0))
+
+
+def _spread_grows(conditions: Sequence[Condition]) -> bool:
+    """Whether the nodes are positive on average, and their louder blocks are the higher ones."""
+    products = []
+    for blocks in (own.blocks for own in conditions if own.blocks and len(own.blocks.counts) > 2):
+        variances = np.diagonal(blocks.scatters, axis1=1, axis2=2) / blocks.counts[:, None]
+        level, spread = (own > np.median(own, axis=0) for own in (blocks.means, variances))
+        products.append(np.where(level == spread, 1, -1)[:, blocks.mean() > 0].ravel())
+    signs = np.concatenate([*products, []])
+    return bool(signs.sum() > max(CLEAR * np.sqrt(len(signs)), len(signs) / 4))
+
+
+def _logarithm(readings: Sequence[Array]) -> list[Array]:
+    """Where there are zeros, half of the least other reading is added first: 1/2 for counts."""
+    pooled = np.concatenate(readings)
+    offset = 0.0 if pooled.all() else min(pooled[pooled > 0], default=2.0) / 2
+    return [np.log(own + offset) for own in readings]
+
+
+def _one_by_one(readings: Sequence[Array]) -> list[Array]:
+    """For sensors whose range was set anew for each condition."""
+    return [straightened([own])[0] if len(own) >= CURVE_ROWS else own for own in readings]
