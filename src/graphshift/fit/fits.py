@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from graphshift.estimate import FitTest
+from graphshift.fit.faults import refreshed
 from graphshift.fit.information import link_blocks
 from graphshift.fit.levenberg_marquardt import refit
 from graphshift.fit.noise import whiteness
@@ -15,14 +16,13 @@ from graphshift.fit.selection import edge_cut, revise
 from graphshift.fit.standard_errors import StandardErrors, standard_errors
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.noise_level import MAX_OVERDISPERSION, NoiseSource
-from graphshift.model.objective import COARSE, FINE, Objective, Point
+from graphshift.model.objective import COARSE, FINE, NEAR, Objective, Point
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 
 SLACK = 1.1  # The test asks whether the misfit is more than a tenth above chance.
 CALIBRATION_SLACK = 1.25  # And by this much more where the noise level came from a replica.
 LEVEL = 1e-4  # A right model fails the test this rarely.
-NEAR = 2.0  # A misfit below this is close enough for the fine weights.
 MAX_ROUNDS = 12
 SMALL = 100  # Up to this many nodes, probes are cheap enough for every round.
 REWEIGHTINGS, STEADY = 2, 0.02  # Weights serve a model whose H is within this share of theirs.
@@ -65,7 +65,10 @@ class Fit:
             return np.inf if self.test.passed else -np.inf
         theirs = self.objective.evaluate(other.model).deviance
         dispersion = min(self.dispersion, self.objective.dispersion(other.model, theirs))
-        sizes = [len(fit.model.weights) + fit.model.family.order for fit in (self, other)]
+        sizes = [
+            len(fit.model.weights) + fit.model.family.order + len(fit.model.gains) / 4
+            for fit in (self, other)
+        ]
         return (theirs - self.point.deviance) / dispersion / self.cut + sizes[1] - sizes[0]
 
 
@@ -95,8 +98,6 @@ def refine(
     start: Model, moments: MomentConditions, settings: Settings, tick: Callable[[], None]
 ) -> Fit:
     """Fit under coarse weights and, if that comes near, under fine ones."""
-    # Measured weights shrink H by about N / P, and the misfit that it leads to expect.
-    shrinkage = max((len(own.outputs) / own.samples for own in moments.covariances), default=0)
 
     def finished(point: Point, objective: Objective) -> Fit:
         cut = edge_cut(objective, point.model, settings.false_edge_risk)
@@ -112,21 +113,28 @@ def refine(
             if point.deviance == np.inf or (until_near and near(point, objective)):
                 break
             before, point = point, revise(point, objective, settings, tick, probe)
-            chance = 1 + 3 * np.sqrt(2 / objective.spare_dof(point.model)) + shrinkage
+            chance = objective.chance(point.model) / objective.level.least
             if not probe and objective.ratio(point.model, point.deviance) > chance:
                 probe = True
                 continue
             same = np.array_equal(point.model.support, before.model.support)
-            if same and point.model.family.order == before.model.family.order:
+            if same and point.model.blocks == before.model.blocks:
                 break
             if point.deviance > PROMISING * before.deviance and not near(point, objective):
                 break
         return point
 
-    def reweighted(floor: float, model: Model) -> Fit:
+    def reweighted(shrinkage: float, model: Model) -> Fit:
         """Weights from few measured samples shrink H, so fit again while H moves."""
+        own = moments
+        for _ in range(3):
+            if (new := refreshed(own, model, shrinkage)) is own:
+                break
+            own, objective = new, new.objective(shrinkage, model)
+            model = revise(objective.evaluate(model), objective, settings, tick, False).model
         for _ in range(REWEIGHTINGS):
-            objective = moments.objective(floor, model)
+            own = refreshed(own, model, shrinkage)
+            objective = own.objective(shrinkage, model)
             point = settle(objective.evaluate(model), objective)
             before, model = model.filter, point.model
             if np.linalg.norm(model.filter - before) < STEADY * np.linalg.norm(before):

@@ -156,6 +156,6 @@ def information(model: Model, curvatures: list[Curvature]) -> Information:
             # The gain of H trades off against the variances of unknown inputs.
             held[0] = curvatures[0].basis is not None
             if len(model.gains):  # What the gains have in common belongs to the coefficients.
-                held[model.blocks.gains.start + matrix.diagonal()[model.blocks.gains].argmax()] = 1
+                held[model.blocks.gains.start + np.abs(model.gains).argmin()] = True
         blocks.append(Block(positions, matrix, held))
     return Information(model, curvatures, blocks)

@@ -21,8 +21,7 @@ def expected_z_scores(inputs: Sequence[Array], shift: Array, family: Family, noi
     these scores. A filter that does not exist, or overflows, raises `LinAlgError`.
     """
     units = np.sqrt(np.mean(inputs, axis=0).diagonal())
-    everywhere = np.ones(shift.shape, dtype=bool)
-    space = Space(everywhere, ~everywhere, symmetric=False, balanced=False, may_be_negative=True)
+    space = Space.unrestricted(len(shift))
     model = model_of(space, family, shift * units / units[:, None], noise / units**2)
     data = []
     for covariance in inputs:

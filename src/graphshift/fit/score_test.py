@@ -5,10 +5,11 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.fit.assembly import apply
 from graphshift.fit.information import WHOLE_LINKS, information
-from graphshift.model.objective import Objective, Point
+from graphshift.model.objective import NEAR, Objective, Point
 from graphshift.model.parameters import Model
 
 OFFER_SHARE, MIN_OFFER = 0.05, 24  # Links on offer by each ranking: a share of the present ones.
+CONFOUNDED = 10  # Times as many beside a hidden node: the paths through it only fit all together.
 PROBES = 8  # Enough to rank: they tell each score's spread to within a factor of two.
 TINY = np.finfo(float).tiny
 
@@ -26,6 +27,8 @@ def candidate_links(point: Point, objective: Objective, seed: int, probe: bool) 
         spare = np.where(model.support.diagonal(), np.inf, size.diagonal()).argmin()
         absent[spare, spare] = False
     count = max(MIN_OFFER, int(OFFER_SHARE * len(model.weights)))
+    if objective.is_confounded and objective.ratio(model, point.deviance) < NEAR:
+        count *= CONFOUNDED
     offered = _highest(size, absent & (space.may_be_negative | (score > 0)), count)
     if probe and len(model.weights) <= WHOLE_LINKS:  # Past that, each probe is a long solve.
         z_score = _unexplained(point, objective, seed)

@@ -1,4 +1,4 @@
-"""Which links a model needs: offer it more, then drop each that the data do not demand."""
+"""Which parameters a model needs: add candidates, then drop each that the data do not demand."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtri, fdtri
 
-from graphshift.aliases import Array, Mask
-from graphshift.fit.information import Block, Information, information, invert
+from graphshift.aliases import Array, Indices, Mask
+from graphshift.fit.information import RIDGE, Block, Information, information, invert
 from graphshift.fit.levenberg_marquardt import refit
 from graphshift.fit.score_test import candidate_links
 from graphshift.limits import MAX_ORDER
-from graphshift.model.families import Polynomial
+from graphshift.model.families import Heat, Polynomial
 from graphshift.model.objective import Objective, Point
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
@@ -19,87 +19,132 @@ from graphshift.model.settings import Settings
 ONE_BY_ONE = 8  # Links are dropped in batches of one in this many of the weak ones.
 
 
-def edge_cut(objective: Objective, model: Model, risk: float) -> float:
-    """The squared z-score that a link must reach, for this risk that any false link does."""
+def edge_cut(objective: Objective, model: Model, risk: float, count: int = 1) -> float:
+    """The Wald statistic that a link, or a block of `count` parameters, must reach to be kept.
+
+    It is Bonferroni's, for this risk that any false link does: a quantile of chi-square, or of F
+    where the residuals must tell the dispersion.
+    """
     each = risk / max(model.space.allowed.sum(), 1)
     if objective.level.counted:
-        return float(chdtri(1, each))
-    return float(fdtri(1, objective.spare_dof(model), 1 - each))
+        return float(chdtri(count, each))
+    return count * float(fdtri(count, objective.spare_dof(model), 1 - each))
 
 
 def revise(
     point: Point, objective: Objective, settings: Settings, tick: Callable[[], None], probe: bool
 ) -> Point:
-    """One round of growing, pruning and refitting: of the links, and of a polynomial's order."""
+    """One round of growing, pruning and refitting: of links, gains and a polynomial's order."""
     start, known = _select(point, objective, settings, probe)
     return refit(start, objective, tick, known)
+
+
+def _widened(point: Point, objective: Objective, settings: Settings, probe: bool) -> Model:
+    """The same H, with candidate parameters at zero."""
+    old = point.model
+    wide = old.on(old.support | candidate_links(point, objective, settings.seed, probe))
+    if _has_open_order(old, settings) and old.family.order < MAX_ORDER:
+        wide = replace(wide, family=Polynomial(np.append(old.family.coefficients, 0.0)))
+    misfits = objective.dispersion(old, point.deviance) > objective.chance(old)
+    if misfits and not len(old.gains) and _shows_gains(old):
+        wide = replace(wide, gains=np.zeros(len(old.filter)))
+    return wide
+
+
+def _has_open_order(model: Model, settings: Settings) -> bool:
+    return isinstance(model.family, Polynomial) and settings.order is None
+
+
+def _shows_gains(model: Model) -> bool:
+    """Where H or its inverse is linear in S, a gain is the same as a self-loop."""
+    space, curved = model.space, model.family.order > 1 or isinstance(model.family, Heat)
+    return curved or space.symmetric or not space.allowed.diagonal().any()
 
 
 def _select(
     point: Point, objective: Objective, settings: Settings, probe: bool
 ) -> tuple[Point, Information]:
-    old = point.model
-    any_order = isinstance(old.family, Polynomial) and settings.order is None
-    wide = replace(
-        point, model=old.on(old.support | candidate_links(point, objective, settings.seed, probe))
-    )
-    if any_order and old.family.order < MAX_ORDER:
-        higher = Polynomial(np.append(old.family.coefficients, 0.0))
-        wide = replace(wide, model=replace(wide.model, family=higher))
-    known = information(wide.model, objective.curvatures(old))
-    score, solver = wide.score, known.solver()
+    """A Gauss-Newton step with the candidates, which is their score test, and then the pruning."""
+    old, wide = point.model, _widened(point, objective, settings, probe)
+    known = information(wide, objective.curvatures(old))
+    score, solver = replace(point, model=wide).score, known.solver()
     step = solver(score)
-    left = max(point.deviance - float(step @ score), 0.0)
-    dispersion = objective.dispersion(wide.model, left)
-    if not objective.level.counted:  # The offered links were picked for soaking up noise.
+    dispersion = objective.dispersion(wide, max(point.deviance - float(step @ score), 0.0))
+    if not objective.level.counted:  # The candidates were picked for soaking up noise.
         dispersion = min(objective.dispersion(old, point.deviance), 2 * dispersion)
-    bar = edge_cut(objective, old, settings.false_edge_risk) * dispersion
-    estimate, kept = wide.model.parameters + step, np.ones(len(step), dtype=bool)
+    bar, gains_bar = (
+        dispersion * edge_cut(objective, old, settings.false_edge_risk, count)
+        for count in (1, len(old.filter) - 1)
+    )
+    estimate, kept = wide.parameters + step, np.ones(len(step), dtype=bool)
     for block in known.blocks:
         own = block.positions
-        estimate[own], kept[own] = _eliminate(
-            block, invert(solver.factors.pop(0)), wide.model, estimate[own], bar, any_order
-        )
-    kept_coefficients, _, _, kept_links = (kept[block] for block in wide.model.blocks)
-    family = replace(old.family, coefficients=wide.model.family.coefficients[kept_coefficients])
-    plain = replace(old.on(wide.model.spread(kept_links) != 0), family=family)
-    start = min(
-        map(objective.evaluate, [plain.at(estimate[kept]), plain]), key=lambda p: p.deviance
+        normal = _Normal(estimate[own], invert(solver.factors.pop(0)))
+        if own[0] == 0 and len(wide.gains):
+            gains = np.r_[wide.blocks.gains]
+            normal.mean[gains] -= (common := normal.mean[gains[block.held[gains]]])
+            if normal.wald(free := gains[~block.held[gains]]) < gains_bar:
+                normal.drop(free)
+                normal.kept[gains] = False
+            normal.mean[gains] += common
+        _prune(normal, block, wide, bar, _has_open_order(old, settings))
+        estimate[own], kept[own] = normal.mean, normal.kept
+    kept_coefficients, _, kept_gains, kept_links = (kept[block] for block in wide.blocks)
+    plain = replace(
+        old.on(wide.spread(kept_links) != 0),
+        family=replace(old.family, coefficients=wide.family.coefficients[kept_coefficients]),
+        gains=wide.gains[kept_gains],
     )
+    trials = map(objective.evaluate, [plain.at(estimate[kept]), plain])
+    start = min(trials, key=lambda trial: trial.deviance)
     return start, known.restricted(start.model, kept)
 
 
-def _eliminate(
-    block: Block, covariance: Array, model: Model, estimate: Array, bar: float, any_order: bool
-) -> tuple[Array, Mask]:
-    """Drop the weakest links, and the highest power, until all that are left clear the bar.
+class _Normal:
+    """Jointly normal estimates. To drop some conditions the rest on their being zero.
 
-    Each drop conditions the other estimates on it, as a refit would to second order, so of two
-    links that can stand in for each other one stays.
+    That is what a refit would do to second order, so of two links that can stand in for each other
+    one stays.
     """
-    link = block.positions - model.first_link
-    optional = link >= 0
-    optional[optional] = ~model.space.required[model.rows, model.columns][link[optional]]
-    variances = covariance.diagonal()
-    kept = np.ones(len(estimate), dtype=bool)
-    removed = np.empty((len(estimate), 0))  # The covariance is now less removed removed'.
-    while True:
-        if any_order and link[0] < 0:
-            highest = np.flatnonzero(kept[: model.family.order + 1])[-1]
-            optional[highest] = highest > 1 and not block.held[highest]
-        signed = np.where(model.space.may_be_negative | (link < 0), np.abs(estimate), estimate)
-        squares = signed * np.abs(estimate)
-        weak = np.flatnonzero(optional & kept & (squares < bar * variances))
-        if not len(weak):
-            return estimate * kept, kept
-        strength = squares[weak] / np.abs(variances[weak])
-        batch = weak[np.argsort(strength)[: 1 + len(weak) // ONE_BY_ONE]]
-        cross = covariance[batch].T - removed @ removed[batch].T
+
+    def __init__(self, mean: Array, covariance: Array) -> None:
+        self.mean, self.variances = mean, covariance.diagonal()
+        self.kept = np.ones(len(mean), dtype=bool)
+        self._covariance = covariance
+        self._removed = np.empty((len(mean), 0))  # The covariance is now less removed removed'.
+
+    def wald(self, batch: Indices) -> float:
+        return float(np.sum((self._whitened(batch)[1].T @ self.mean[batch]) ** 2))
+
+    def drop(self, batch: Indices) -> None:
+        cross, whitener = self._whitened(batch)
+        part = cross @ whitener
+        self.mean = self.mean - part @ (whitener.T @ self.mean[batch])
+        self.variances = self.variances - np.einsum("ij,ij->i", part, part)
+        self._removed = np.hstack([self._removed, part])
+        self.kept[batch] = False
+
+    def _whitened(self, batch: Indices) -> tuple[Array, Array]:
+        """The covariance of all estimates with the batch, and a matrix that whitens the batch."""
+        cross = self._covariance[batch].T - self._removed @ self._removed[batch].T
         spread = np.sqrt(np.abs(cross[batch].diagonal())) + np.finfo(float).tiny
         values, vectors = np.linalg.eigh(cross[batch] / spread / spread[:, None])
-        whiten = vectors / spread[:, None] / np.sqrt(values.clip(min=1e-12))
-        part = cross @ whiten
-        estimate = estimate - part @ (whiten.T @ estimate[batch])
-        variances = variances - np.einsum("ij,ij->i", part, part)
-        removed = np.hstack([removed, part])
-        kept[batch] = False
+        return cross, vectors / spread[:, None] / np.sqrt(values.clip(min=RIDGE))
+
+
+def _prune(normal: _Normal, block: Block, model: Model, bar: float, open_order: bool) -> None:
+    """Drop the weakest links, and the highest power, until all that are left clear the bar."""
+    link = block.positions - model.first_link
+    optional: Mask = link >= 0
+    optional[optional] = ~model.space.required[model.rows, model.columns][link[optional]]
+    any_sign = model.space.may_be_negative | (link < 0)
+    while True:
+        if open_order and link[0] < 0:
+            highest = np.flatnonzero(normal.kept[model.blocks.coefficients])[-1]
+            optional[highest] = highest > 1 and not block.held[highest]
+        squares = np.where(any_sign, np.abs(normal.mean), normal.mean) * np.abs(normal.mean)
+        weak = np.flatnonzero(optional & normal.kept & (squares < bar * normal.variances))
+        if not len(weak):
+            return
+        strength = squares[weak] / np.abs(normal.variances[weak])
+        normal.drop(weak[np.argsort(strength)[: 1 + len(weak) // ONE_BY_ONE]])

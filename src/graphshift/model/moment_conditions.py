@@ -36,6 +36,8 @@ class MomentConditions:
     sign_fixed: bool = False
     unit_gain: bool = False
     """H was given as it stands, so where self-loops leave its gain open, that is 1."""
+    is_transition: bool = False
+    """H takes the nodes from one step to the next, so its entries are effects as they stand."""
     first_fit: FilterFit | None = None
 
     def __post_init__(self) -> None:  # OLD
@@ -73,6 +75,8 @@ class MomentConditions:
         if not self.covariances:
             return self.regressions[0].noise, np.linalg.pinv(self.regressions[0].scatter)
         outputs = np.mean([c.outputs / np.trace(c.outputs) for c in self.covariances], axis=0)
+        if (loadings := self.covariances[0].loadings) is not None:
+            outputs += loadings @ loadings.T
         return outputs, np.eye(len(outputs))
 
     @property

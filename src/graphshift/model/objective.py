@@ -17,6 +17,7 @@ from graphshift.model.terms import (
 
 COARSE = 0.3  # The shrinkage for a rough model: it gives a wide basin.
 FINE = 0.003  # The shrinkage for a good model: far more precise, yet above a rounding to 4 digits.
+NEAR = 2.0  # A model is good once its deviance is under this many times chance.
 LOUDER = 2.0  # No sampling error makes a covariance this many times too small.
 FAR_BELOW = 1e10  # A direction this much quieter than the median node was not measured.
 ROUNDING = 1e-14  # The relative error of a covariance that was formed in double precision.
@@ -44,6 +45,13 @@ class Objective:
         self.least_dispersion = level.least  # OLD
         self.expected = sum(term.expected for term in terms)
         self.dof = sum(term.dof for term in terms)
+
+    @property
+    def is_confounded(self) -> bool:
+        """Whether the weights allow for hidden causes."""
+        return any(
+            isinstance(t, CovarianceTerm) and t.data.loadings is not None for t in self.terms
+        )
 
     def evaluate(self, model: Model) -> Point:
         """A model whose filter does not exist, or overflows, has an infinite deviance."""
@@ -80,6 +88,15 @@ class Objective:
         """The deviance as a multiple of what sampling alone would leave."""
         return deviance / (self.expected * self.spare_dof(model) / self.dof)
 
+    def chance(self, model: Model) -> float:
+        """The dispersion that a right model seldom exceeds: three standard errors above the least.
+
+        Weights from P measured samples also shrink H by about N / P, and the expected deviance.
+        """
+        counts = [term.data.samples for term in self.terms if isinstance(term, CovarianceTerm)]
+        shrunk = len(model.filter) / min(counts, default=np.inf)
+        return float(self.level.least * (1 + 3 * np.sqrt(2 / self.spare_dof(model)) + shrunk))
+
     def dispersion(self, model: Model, deviance: float) -> float:
         """The factor on every nominal variance: what the model cannot explain counts as noise."""
         return max(self.ratio(model, deviance), self.level.least)
@@ -103,6 +120,9 @@ def covariance_terms(
         values[values > min(ROUNDING * values[-1], np.median(pooled.diagonal()) / FAR_BELOW)]
     )
     shape = shrinkage * (pooled + typical * np.eye(len(pooled)))
+    if (loadings := covariances[0].loadings) is not None:
+        hidden = loadings @ loadings.T
+        references = [c + power * hidden for c, power in zip(references, powers, strict=True)]
     rounding = ROUNDING * len(pooled) * np.diag(pooled.diagonal() + np.median(pooled.diagonal()))
     return [
         CovarianceTerm(data, reference, power * (shape + np.sqrt(data.samples) * rounding))

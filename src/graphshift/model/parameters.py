@@ -20,13 +20,9 @@ class Blocks(NamedTuple):
     weights: slice
 
 
-def _off() -> Array:
-    return np.zeros(0)
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
-    """H = diag(exp(gains)) f(S). A block that is switched off is empty."""
+    """H = diag(exp(gains)) f(S)."""
 
     space: Space
     family: Family
@@ -35,12 +31,8 @@ class Model:
     rows: Indices
     columns: Indices
     weights: Array
-    gains: Array = field(default_factory=_off)
-    """N: the logarithm of each sensor's gain."""
-    drifts: Array = field(default_factory=_off)
-    """M x N: the logarithm of its further gain in each process. They act on the data."""
-    loadings: Array = field(default_factory=_off)
-    """N x R: the directions in which hidden causes move the outputs. They act on the weights."""
+    gains: Array = field(default_factory=lambda: np.zeros(0))
+    """N: the logarithm of each sensor's gain. Empty while they are taken to be equal."""
 
     @cached_property
     def blocks(self) -> Blocks:

@@ -31,6 +31,11 @@ class Space:
     """The rows sum to zero."""
     may_be_negative: bool
 
+    @classmethod
+    def unrestricted(cls, nodes: int) -> "Space":
+        everywhere = np.ones((nodes, nodes), dtype=bool)
+        return cls(everywhere, ~everywhere, symmetric=False, balanced=False, may_be_negative=True)
+
     def matrix(self, weights: Array) -> Array:
         """The matrix for N x N weights."""
         full = weights + np.tril(weights, -1).T if self.symmetric else weights

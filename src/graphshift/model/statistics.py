@@ -9,12 +9,14 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.data.dataset import Condition
 from graphshift.data.moments import Moments
+from graphshift.model.low_rank import chance_spike, spikes
 from graphshift.model.objective import COARSE, ROUNDING, covariance_terms
 from graphshift.model.terms import Covariance, Regression, RegressionTerm, overdispersion
 
 EXACT = 1e12  # The samples that exact covariances count as: more would show their rounding.
 PRIOR_SAMPLES = 4  # A node's noise is drawn towards the typical one, as if by this many samples.
 FINEST_NOISE = 1e-20  # The least variance of a noise-free regression, relative to the signal's.
+_PAIRED = ("input_covariance", "cross_covariance", "output_covariance")
 
 
 def common_units(covariances: Sequence[Array]) -> Array:
@@ -109,10 +111,11 @@ def paired_data(processes: Sequence[Condition], units: Array) -> Regression | No
     if not paired:
         return None
     n, counts = len(units), np.array([(p.samples or 2) - 1 for p in paired])
-    xx, yx, yy = (
-        np.tensordot(counts, [getattr(p, name) for p in paired], axes=1) / np.outer(units, units)
-        for name in ("input_covariance", "cross_covariance", "output_covariance")
-    )
+    scatters = [
+        [count * getattr(p, name) / np.outer(units, units) for name in _PAIRED]
+        for p, count in zip(paired, counts, strict=True)
+    ]
+    xx, yx, yy = np.sum(scatters, axis=0)
     inverse, rank = _solve(xx)
     slope, spare = yx @ inverse, max(counts.sum() - rank, 1)
     values, vectors = np.linalg.eigh(yy - slope @ yx.T)
@@ -121,6 +124,12 @@ def paired_data(processes: Sequence[Condition], units: Array) -> Regression | No
     if counts.sum() == rank:  # No residual is left to tell the shape of the noise.
         noise = ROUNDING * np.trace(yy) / counts.sum() * np.eye(n)
     noise, floor = _out_of_sample(noise, spare)
+    if len(paired) > 1:  # Hidden causes that go with the inputs move each process's slope.
+        solved = [(yx_m, *_solve(xx_m)) for xx_m, yx_m, _ in scatters]
+        if (dof := sum(own for *_, own in solved) - rank) > 0:
+            between = (sum(c @ own @ c.T for c, own, _ in solved) - slope @ yx.T) / dof
+            loadings = spikes(between, noise + floor, 2 * chance_spike(n, dof))
+            noise += loadings @ loadings.T
 
     def influences() -> Iterator[Array]:
         for blocks in filter(None, map(_resampled, paired)):
@@ -129,7 +138,8 @@ def paired_data(processes: Sequence[Condition], units: Array) -> Regression | No
 
     resampled = all(map(_resampled, paired))
     data = Regression(slope, xx, rank, noise, floor, influences if resampled else None)
-    return replace(data, scatter=xx / overdispersion(RegressionTerm(data)))
+    factor = overdispersion(RegressionTerm(data))
+    return replace(data, scatter=xx / factor, samples=spare / factor)
 
 
 def mean_data(processes: Sequence[Condition], units: Array, uncounted: float) -> Regression | None:

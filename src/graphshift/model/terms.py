@@ -5,7 +5,7 @@ gradient of that deviance, and its curvature is the Gauss-Newton matrix in Krone
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -71,6 +71,17 @@ class Covariance:
     slot: slice
     """Which of the model's variances are its own."""
     influences: Influences | None = None
+    gains: Array | None = None
+    """N: the gains of its sensors, by which `outputs` have been divided."""
+    loadings: Array | None = None
+    """N x R, for outputs of unit trace: hidden causes add L L' to the covariance of the error."""
+
+    def divided(self, gains: Array) -> "Covariance":
+        """What sensors without these further gains would have measured."""
+        scale, own = np.outer(gains, gains), self.influences
+        moved = None if own is None else lambda: (part / scale for part in own())
+        total = gains if self.gains is None else self.gains * gains
+        return replace(self, outputs=self.outputs / scale, gains=total, influences=moved)
 
     def predict(self, filter: Array, variances: Array) -> tuple[Array, Array]:
         """The modelled covariance, and H Cx."""
@@ -155,6 +166,8 @@ class Regression:
     floor: Array
     """What is added to `noise` before it is inverted, since it is itself an estimate."""
     influences: Influences | None = None
+    samples: float = 0
+    """The residuals of paired samples that `noise` was estimated from."""
 
 
 class RegressionTerm:

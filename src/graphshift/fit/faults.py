@@ -1,0 +1,120 @@
+"""Faults that no H can absorb, sparse or not: hidden causes, and gains that differ by process.
+
+They are found on a free H, before the search, so every network is judged under the same weights.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import eigh
+
+from graphshift.fit.free_filter import free_model, free_step
+from graphshift.model.low_rank import spikes
+from graphshift.model.moment_conditions import MomentConditions
+from graphshift.model.objective import COARSE, FINE, Objective, Point
+from graphshift.model.parameters import Model
+from graphshift.model.terms import CovarianceTerm
+
+MIN_PROCESSES = 3  # A free H fits two covariances exactly, whatever is wrong with them.
+SUSPECT = 1.5  # A fault must account for this factor of the misfit.
+SPIKE = 3.5  # A direction's misfit over the median one's. Noise in three processes reaches 2.5.
+MAX_ROUNDS, SETTLED = 12, 0.05  # The misfit falls about twofold in each round, until it settles.
+MAX_DRIFT_STEP = 0.3  # In the logarithm of a gain: the step is linear only so far.
+
+Update = Callable[[MomentConditions, Model, float], MomentConditions]
+
+
+def with_faults(moments: MomentConditions, tick: Callable[[], None]) -> MomentConditions:
+    """The moment conditions with the fault modelled that best explains what a free H leaves."""
+    if len(moments.covariances) < MIN_PROCESSES:
+        return moments
+    model, level = free_model(moments.guesses[0], moments.variances), moments.noise
+    suspect = SUSPECT * max(level.least, level.rounding)
+    point = moments.coarse.evaluate(model)
+    if not suspect < _ratio(point, moments.coarse) < np.inf:
+        return moments
+    point = free_step(model, moments.coarse)  # Sensor noise may be all that it lacked.
+    if (plain := _ratio(point, moments.coarse)) < suspect:
+        return moments
+    tried = [_settled(update, moments, point.model, tick) for update in (_drifted, _confounded)]
+    ratio, best = min(tried, key=lambda own: own[0])
+    if not ratio < plain / SUSPECT:
+        return moments
+    return replace(best, noise=replace(level, overdispersion=lambda: max(ratio, 1.0)))
+
+
+def refreshed(moments: MomentConditions, model: Model, shrinkage: float) -> MomentConditions:
+    """Their fault, if they have one, as this model sees it: more sharply than a free H could."""
+    if any(own.loadings is not None for own in moments.covariances):
+        return _confounded(moments, model, shrinkage)
+    if any(own.gains is not None for own in moments.covariances):
+        return _drifted(moments, model, shrinkage)
+    return moments
+
+
+def _ratio(point: Point, objective: Objective) -> float:
+    return objective.ratio(point.model, point.deviance)
+
+
+def _settled(
+    update: Update, moments: MomentConditions, model: Model, tick: Callable[[], None]
+) -> tuple[float, MomentConditions]:
+    """Alternate between the fault and a free H. The misfit that is left, and the conditions."""
+    for shrinkage in (COARSE, FINE):
+        ratio = np.inf
+        for _ in range(MAX_ROUNDS):
+            tick()
+            if (updated := update(moments, model, shrinkage)) is moments:
+                return np.inf, moments
+            moments, objective = updated, updated.objective(shrinkage, model)
+            point = free_step(model, objective)
+            model, before, ratio = point.model, ratio, _ratio(point, objective)
+            if abs(ratio / before - 1) < SETTLED:
+                break
+    moments = replace(moments, guesses=[model.filter], variances=model.variances)
+    return _ratio(moments.coarse.evaluate(model), moments.coarse), moments
+
+
+def _terms(moments: MomentConditions, model: Model, shrinkage: float) -> list[CovarianceTerm]:
+    terms = moments.objective(shrinkage, model).terms
+    return [term for term in terms if isinstance(term, CovarianceTerm)]
+
+
+def _drifted(moments: MomentConditions, model: Model, shrinkage: float) -> MomentConditions:
+    """A Gauss-Newton step in d_m, for Cy_m = diag(exp d_m) C_m diag(exp d_m)."""
+    steps = []
+    for term in _terms(moments, model, shrinkage):
+        predicted = term.data.predict(model.filter, model.variances)[0]
+        half = term.weight @ predicted
+        score = np.einsum("ij,ji->i", term.weight, (term.data.outputs - predicted) @ half)
+        steps.append(np.linalg.solve(term.weight * (predicted @ half) + half * half.T, score))
+    gains = np.exp(np.clip(steps, -MAX_DRIFT_STEP, MAX_DRIFT_STEP))
+    covariances = [own.divided(g) for own, g in zip(moments.covariances, gains, strict=True)]
+    return replace(moments, covariances=covariances)
+
+
+def _confounded(moments: MomentConditions, model: Model, shrinkage: float) -> MomentConditions:
+    """A flip-flop step in the N x R loadings L of hidden causes.
+
+    They leave residuals R_m = L B_m' + B_m L', where B_m is unknown and differs by process. As a
+    random effect, it makes R_m vary as the sampling error of V_m = C_m + L L' would, so that
+    P R_m V_m^-1 R_m is (N + 1) V_m on average. L spans the directions in which that exceeds C_m.
+    """
+    first, n = moments.covariances[0], len(model.filter)
+    old = np.zeros((n, n)) if first.loadings is None else first.loadings @ first.loadings.T
+    terms, seen, expected = _terms(moments, model, shrinkage), np.zeros((n, n)), -old
+    for term in terms:
+        residual, power = term.residual(model.filter, model.variances), np.trace(term.data.outputs)
+        seen += np.sqrt(term.data.samples) * residual @ term.weight @ residual / power
+        expected += term.root @ term.root.T / power / len(terms)
+    seen /= np.median(eigh(seen, expected, eigvals_only=True))
+    if old.any():  # The plain step overshoots, as Heron's would without its mean.
+        seen = (seen + expected + old) / 2
+    is_sparse = len(model.weights) < n * n  # A wrong network must not add causes of its own.
+    most = first.loadings.shape[1] if first.loadings is not None and is_sparse else None
+    if not (loadings := spikes(seen, expected, SPIKE, most)).size:
+        return moments
+    return replace(
+        moments, covariances=[replace(c, loadings=loadings) for c in moments.covariances]
+    )

@@ -1,0 +1,53 @@
+"""Fit an H without any structure, in work that grows as N^3."""
+
+import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
+
+from graphshift.aliases import Array
+from graphshift.fit.assembly import apply
+from graphshift.model.families import Polynomial
+from graphshift.model.objective import Objective, Point
+from graphshift.model.parameters import Model
+from graphshift.model.space import Space
+
+CG_STEPS, CG_TOLERANCE = 40, 0.03  # An inexact step will do: the weights change after each.
+
+
+def free_model(filter: Array, variances: Array) -> Model:
+    """The model with S = H, and every entry a link."""
+    rows, columns = np.indices(filter.shape).reshape(2, -1)
+    identity = Polynomial(np.array([0.0, 1.0]))
+    return Model(
+        Space.unrestricted(len(filter)), identity, variances, rows, columns, filter.ravel()
+    )
+
+
+def free_step(model: Model, objective: Objective) -> Point:
+    """One Gauss-Newton step in H and the variances, halved until the deviance falls.
+
+    Conjugate gradients solve it. The information in H is about sum_m G_m (x) Q_m, and the single
+    Kronecker product of their means is the preconditioner.
+    """
+    point, curvatures, n = objective.evaluate(model), objective.curvatures(model), len(model.filter)
+    left = np.linalg.inv(np.mean([c.g / np.trace(c.g) for c in curvatures], axis=0))
+    right = np.linalg.pinv(sum(c.q * np.trace(c.g) for c in curvatures), hermitian=True)
+    diagonal = sum(c.g.diagonal() ** 2 / 2 for c in curvatures if c.v is not None)
+
+    def split(vector: Array) -> tuple[Array, Array]:
+        return vector[: n * n].reshape(n, n), vector[n * n :]
+
+    def multiply(vector: Array) -> Array:
+        return np.append(*apply(curvatures, *split(vector)))
+
+    def precondition(vector: Array) -> Array:
+        in_filter, in_variances = split(vector)
+        return np.append(left @ in_filter @ right, in_variances / diagonal)
+
+    score = np.append(point.in_filter, point.in_variances)
+    matrix, inverse = (LinearOperator((len(score),) * 2, f) for f in (multiply, precondition))
+    change, noise = split(cg(matrix, score, rtol=CG_TOLERANCE, maxiter=CG_STEPS, M=inverse)[0])
+    for length in (1, 1 / 2, 1 / 4, 1 / 8):
+        moved = free_model(model.filter + length * change, model.variances + length * noise)
+        if (trial := objective.evaluate(moved)).deviance < point.deviance:
+            return trial
+    return point
