@@ -89,7 +89,10 @@ def tiny_trial(kind: str, seed: int):
 
 
 def hard_trial(kind: str, seed: int):
-    """So little data that many pairs stay in doubt; in half the runs, weights of any size."""
+    """So little data that many pairs stay in doubt; in half the runs, weights of any size.
+
+    In a fifth of them the model is wrong too.
+    """
     rng = _rng(kind, "confidence", seed)
     nodes = int(rng.integers(5, 17))
     shift = _graph(rng, nodes, 2 / (nodes + 3))
@@ -97,7 +100,18 @@ def hard_trial(kind: str, seed: int):
         shift *= 10 ** rng.uniform(-1.5, 0, shift.shape)
     noise = SENSOR_NOISE[kind][1] * rng.uniform(0.2, 1) if kind in SENSOR_NOISE else 0.0
     design = Design(kind=FILTERS[seed % 3], samples=int(nodes * 10 ** rng.uniform(1, 2)))
-    return run_experiment(kind, shift, replace(design, noise=noise), rng)
+    trial = run_experiment(kind, shift, replace(design, noise=noise), rng)
+    return _saturated(trial) if seed % 5 == 0 else trial
+
+
+def _saturated(trial):
+    """Through sensors that level off at twice their typical reading, which no model here has."""
+    tables = [process.observations for process in trial.processes]
+    if not tables or any(table is None for table in tables):
+        return trial
+    top = 2 * np.sqrt(np.mean(np.vstack(tables) ** 2, axis=0))
+    bent = [replace(p, observations=top * np.tanh(p.observations / top)) for p in trial.processes]
+    return replace(trial, processes=bent)
 
 
 def _graph(rng: np.random.Generator, nodes: int, density: float) -> np.ndarray:

@@ -7,6 +7,7 @@ singular H leaves the same marks, though: the fit stands if its own H accounts f
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -85,7 +86,7 @@ def _correlation(covariance: Array) -> Array:
 
 def _spread(conditions: Sequence[Condition]) -> tuple[Array, Mask]:
     """The covariance within and between conditions, of the nodes that are measured and free."""
-    covariance = sum(c.output_covariance for c in conditions) / np.float64(len(conditions))
+    covariance = reduce(np.add, (c.output_covariance / len(conditions) for c in conditions))
     if len(means := [c.mean for c in conditions if c.mean is not None]) > 1:
         covariance = covariance + np.cov(np.array(means) - means[0], rowvar=False)
     free = np.isfinite(covariance.diagonal())

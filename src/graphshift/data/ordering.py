@@ -83,7 +83,7 @@ def _responses(problem: Dataset) -> Array:
     means = [c.mean for c in problem.conditions if c.mean is not None and c.covariance is None]
     moves = np.abs(np.nan_to_num(np.array(means) - means[0])) if means else np.zeros((1, 1))
     shares = moves.sum(axis=0) / moves.max(axis=0).clip(min=np.finfo(float).tiny)
-    return np.zeros(len(problem.nodes)) + shares
+    return np.full(len(problem.nodes), shares)
 
 
 def _measurement_in(measurement: Condition, order: Indices) -> Condition:

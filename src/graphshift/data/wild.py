@@ -26,6 +26,8 @@ def wild_values(problem: Dataset, in_doubt: bool) -> tuple[Reason, ...]:
     found, n = [], len(problem.nodes)
     for condition in labelled(problem).conditions:
         place, blocks = condition.label, condition.blocks
+        if condition.is_series and condition.rows:
+            continue  # The experiment takes artefacts in its rows as gaps.
         if blocks is None or len(blocks.counts) < MIN_BLOCKS or blocks.counts.min() < MIN_ROWS:
             continue
         is_regression = blocks.means.shape[1] > n

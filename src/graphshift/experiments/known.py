@@ -97,6 +97,7 @@ def known_inputs(
         guesses=guesses,
         variances=np.zeros(n if data else 0),
         noise=level,
+        is_transition=all(p.is_series for p in processes),
         sign_fixed=first.sign_fixed or pairs > 0,
         first_fit=first,
     )

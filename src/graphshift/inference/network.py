@@ -38,7 +38,6 @@ def fit_network(
     progress: Progress,
 ) -> Estimate:
     """The sparsest network that meets the moment conditions, with its edge tests and any doubts."""
-    object.__setattr__(moments, "is_transition", problem.series is not None)  # OLD
     tick = ticker(part_of(progress, 0, 0.9))
     exploration = Exploration(moments, settings.shifts, settings, tick)
     exploration.run()
