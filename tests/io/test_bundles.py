@@ -131,7 +131,9 @@ def test_tables_whose_names_tell_nothing_are_observations():
     assert pairing.processes == [{"observations": name} for name in tables]
 
 
-@pytest.mark.parametrize("name", ["screen.csv", "table.xlsx", "all_samples.tab", "cells.h5ad"])
+@pytest.mark.parametrize(
+    "name", ["screen.csv", "responses.csv", "table.xlsx", "all_samples.tab", "cells.h5ad"]
+)
 def test_a_lone_table_is_the_table(name):
     pairing = pair_files([name, "nodes.txt", "README.txt"])
     assert (pairing.single, pairing.processes) == ({"table": name, "nodes": "nodes.txt"}, [])

@@ -302,7 +302,7 @@ def test_a_first_gap_among_whole_numbers_is_not_the_corner_of_a_header(header):
     holed = COUNTS.astype("Int64")
     holed.iloc[0, 0] = None
     problem = read_problem([{"observations": upload(as_csv(holed, header=header))}])
-    lab.assert_same(problem, read_problem([{"observations": COUNTS[1:]}]))
+    lab.assert_same(problem, read_problem([{"observations": holed}]))
 
 
 def test_row_names_may_stand_in_the_last_column():

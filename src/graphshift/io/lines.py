@@ -13,7 +13,7 @@ from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.layout import split
 from graphshift.io.source import JUDGED_BYTES, Upload
 
-PIECE_LENGTH = 4 * 2**20  # A few such pieces are all the memory that a file takes.
+PIECE_LENGTH = 2**21  # Larger pieces leave the cache, and smaller ones cost more calls.
 ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]  # What spreadsheets write.
 QUOTED_LINES = 3  # A label wraps over a few lines at most; a longer one is a stray quote.
 _NOT_TEXT = (

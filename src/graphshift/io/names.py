@@ -34,6 +34,7 @@ _FIELDS = {
 }
 SINGLE_FIELDS = ("nodes", "filter", "filter_error", "options", "table")
 _SETTINGS, _OUTPUTS = {"nodes", "options"}, {"observations", "output_covariance"}
+_MATRICES = {"input_covariance", "output_covariance", "filter"}
 _SUFFIXES = re.compile(
     r"(\.(csv|tsv|tab|txt|dat|data|asc|prn|npy|npz|mat|h5ad|xls[xmb]?|ods|parquet|pq|json|gz|zip))+$",
     re.I,
@@ -94,8 +95,8 @@ def pair_files(names: Iterable[str]) -> Pairing:
     """Sort names such as `y1.csv` and `cx1.csv`, or `rest/observations.csv`, into processes.
 
     Two names belong to one process when they differ only in the words that tell their fields. A
-    name with no other words, such as `samples.txt`, serves every process. If no name tells any
-    data, a lone table is the `table`, and each of several is the observations of a process.
+    name with no other words, such as `samples.txt`, serves every process. A lone table of samples
+    is the `table`. If no name tells any data, each table is the observations of a process.
     """
     names = list(names)
     told = _likeliest({name: _readings(name) for name in names if not _ASIDE.search(name)})
@@ -146,13 +147,13 @@ def _likeliest(found: dict[str, list[Reading]]) -> dict[str, Reading]:
 
     told = {name: max(readings, key=fit) for name, readings in found.items() if readings}
     tables = [name for name in found if name not in told or told[name].field not in _SETTINGS]
-    fields = {reading.field for reading in told.values()}
+    fields = {told[name].field for name in tables if name in told}
+    if len(tables) == 1 and not _BUNDLE.search(tables[0]) and not fields & {*_MATRICES, "series"}:
+        return told | {tables[0]: Reading("table", "", "")}
     is_planned = "input_covariance" in fields and len(told) == len(found)
     if is_planned or fields & {*_OUTPUTS, "filter", "series", "table"}:
         return told
-    is_lone = len(tables) == 1 and not _BUNDLE.search(tables[0])
-    kind = "table" if is_lone else "observations"
-    return told | {name: Reading(kind, *_split(name)) for name in tables}
+    return told | {name: Reading("observations", *_split(name)) for name in tables}
 
 
 def _readings(name: str) -> list[Reading]:
