@@ -4,7 +4,8 @@ H = D (c0 I + S + c2 S^2) no longer commutes with S. But off its diagonal it is 
 A = D S has the same edges and E = c2 / D is diagonal, so the gains only scale the two-step paths.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from graphshift.model.space import Space
 from graphshift.model.statistics import known_filter_data
 from graphshift.model.terms import RegressionTerm
 
+EVEN = 0.03  # The commutator search copes with gains that differ by less than this share.
 REACHES = (0.4, 1.5, 6.0, 25.0)  # Of E, for a typical entry of 1. Each finds those within twofold.
 SPARSITY = 0.1  # The price of an edge, and of an e-fold gain, in entries of H left unexplained.
 FAINT = 0.05  # Of a typical edge: below this an entry of A counts as none.
@@ -27,28 +29,41 @@ RANGE = 2.0  # The logarithm of E stays above that of the reach, less this.
 STEPS, LEAST_FALL = 150, 1e-3
 
 
-def model_with_gains(
+def models_with_gains(
     filter: Array, links: Mask, space: Space, variances: Array, tick: Callable[[], None]
-) -> Model:
-    """The model whose edges, among the `links` at which the N x N `filter` is not zero, minimise
+) -> Iterator[Model]:
+    """Models whose edges, among the `links` at which the N x N `filter` is not zero, minimise
 
         sum (A + A E A - H)^2 / (|H| + 1/2) + SPARSITY (sum |A|^(1/2) + |log(E / reach)|^2)
 
-    off the diagonal, where H is in units of its typical entry and A has its signs. Least squares
-    on all of H then sets its weights and gains.
+    off the diagonal, where H is in units of its typical entry and A has its signs. There are none
+    if most nodes have the same own gain H_ii, as they do behind equal sensors.
     """
+    own = np.abs(filter.diagonal())
+    if space.balanced or not links.any() or np.median(np.abs(own / np.median(own) - 1)) < EVEN:
+        return
+    links = links | links.T if space.symmetric else links
     unit = float(np.median(np.abs(filter[links])))
     h = (filter * links / unit).astype(np.float32)
-    _, paths, scales = min((_root(h, links, reach, tick) for reach in REACHES), key=lambda r: r[0])
+    found = sorted((_root(h, links, reach, tick) for reach in REACHES), key=lambda root: root[0])
+    terms = [RegressionTerm(known_filter_data(filter, 0.0))]
+    squares = Objective(terms, NoiseLevel(NoiseSource.RESIDUALS))
+    for _, paths, scales in found[:2]:
+        rough = _model(filter, unit, paths, scales, space, variances)
+        with suppress(np.linalg.LinAlgError):
+            yield refit(squares.evaluate(rough), squares, tick).model
+
+
+def _model(
+    filter: Array, unit: float, paths: Array, scales: Array, space: Space, variances: Array
+) -> Model:
+    """The model with A = `paths` and E = diag(`scales`), for H = `filter` / `unit`."""
     quadratic = float(np.exp(np.log(scales).mean()))
     gains = quadratic / scales.astype(float)
     shift = paths.astype(float) / gains[:, None]
     own = np.median(filter.diagonal() / unit / gains - quadratic * np.sum(shift * shift.T, axis=1))
     family = Polynomial(unit * np.array([own, 1, quadratic]))
-    rough = replace(model_of(space, family, shift, variances), gains=np.log(gains))
-    terms = [RegressionTerm(known_filter_data(filter, 0.0))]
-    to_filter = Objective(terms, NoiseLevel(NoiseSource.RESIDUALS))
-    return refit(to_filter.evaluate(rough), to_filter, tick).model
+    return replace(model_of(space, family, shift, variances), gains=np.log(gains))
 
 
 def _root(

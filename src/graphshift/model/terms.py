@@ -213,8 +213,8 @@ class RegressionTerm:
 
     def curvature(self, filter: Array, variances: Array, of_noise: bool) -> Curvature:
         """The information, or with `of_noise` the covariance of the score."""
-        g = self.weight @ self.data.noise @ self.weight if of_noise else self.weight
-        return Curvature(g, self.data.scatter)
+        level = self.expected / self.dof if of_noise else 1.0  # Its shape is noise + floor.
+        return Curvature(level * self.weight, self.data.scatter)
 
 
 Term = CovarianceTerm | RegressionTerm
