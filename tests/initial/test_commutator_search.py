@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from graphshift.filter import Stop
-from graphshift.initial import commutator
+from graphshift.initial import commutator, lbfgs
 from graphshift.initial.commutator import CommutatorSearch, Preconditioner
-from graphshift.initial.lbfgs import descend
 from graphshift.model.space import Space
 from graphshift.simulate import random_filter, random_graph
 
@@ -21,9 +20,9 @@ def test_the_gradient_is_that_of_the_objective(monkeypatch, stage, symmetric, ba
     weights = np.random.default_rng(3).uniform(0.05, 0.2, (NODES, NODES))
     checked = []
 
-    def check(objective, start, **_):
+    def check(objective, start, links, signed):
         point = (weights * links).astype(start.dtype)
-        gradient = objective(point)[1]
+        gradient = objective(point)[1] * links
         step = 2e-3 * gradient / np.linalg.norm(gradient)
         slope = (objective(point + step)[0] - objective(point - step)[0]) / 2
         checked.append(slope / np.vdot(gradient, step))
@@ -36,14 +35,14 @@ def test_the_gradient_is_that_of_the_objective(monkeypatch, stage, symmetric, ba
 
 
 @pytest.mark.parametrize(("steps", "stop"), [(1, Stop.STEP_LIMIT), (200, Stop.CONVERGED)])
-def test_lbfgs_projects_and_says_why_it_stopped(steps, stop):
-    target = np.random.default_rng(0).standard_normal((4, 4))
-    found, why = descend(
+def test_the_descent_keeps_to_links_and_signs_and_says_why_it_stopped(monkeypatch, steps, stop):
+    monkeypatch.setattr(lbfgs, "STEPS", steps)
+    target, links = np.random.default_rng(0).standard_normal((4, 4)), ~np.eye(4, dtype=bool)
+    found, why = lbfgs.descend(
         lambda x: (np.sum((x - target) ** 2), 2 * (x - target)),
         np.ones((4, 4)),
-        non_negative=True,
-        steps=steps,
-        least_fall=1e-12,
+        links,
+        signed=False,
     )
     assert why is stop
-    assert np.allclose(found, target.clip(min=0), atol=1e-4) == (stop is Stop.CONVERGED)
+    assert np.allclose(found, target.clip(min=0) * links, atol=1e-3) == (stop is Stop.CONVERGED)

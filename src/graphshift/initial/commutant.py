@@ -8,7 +8,6 @@ from graphshift.aliases import Array, Indices, Mask
 from graphshift.initial.lbfgs import descend
 from graphshift.model.space import Space
 
-STEPS = 1000
 DISTINCT = 3.0  # Eigenvalues whose logarithms differ by more than about this count alike.
 MAX_DESIGN = 200_000  # Entries times eigenspaces: about 70 nodes, or more if eigenvalues repeat.
 SEEDS = 5  # The links tried as an edge, from each matrix that suggests some.
@@ -33,12 +32,9 @@ def commuting_weights(values: Array, vectors: Array, space: Space) -> Array:
         turned = vectors.T @ space.matrix(weights) @ vectors
         size = float(np.vdot(turned, weight * turned)) + np.finfo(float).tiny
         gradient = space.vjp(vectors @ (weight * turned) @ vectors.T) / size - 1 / weights.sum()
-        return float(np.log(size) / 2 - np.log(weights.sum())), gradient * links
+        return float(np.log(size) / 2 - np.log(weights.sum())), gradient
 
-    if not links.any():
-        return links.astype(float)
-    start = links.astype(float)
-    return descend(objective, start, non_negative=True, steps=STEPS, least_fall=1e-5)[0]
+    return descend(objective, links.astype(float), links, signed=False)[0]
 
 
 def sparse_functions(

@@ -11,13 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array, Mask
-from graphshift.initial.lbfgs import descend
+from graphshift.initial.lbfgs import Objective, descend
 from graphshift.model.space import Space
 
 SPARSITY = 0.02  # The weight of log |S|_1. It must outweigh the noise in the commutator.
 COVER_WEIGHT = 10.0  # Of leaving H uncovered, against the size of S.
-COVER_STEPS, POLISH_STEPS = 300, 100
-LEAST_FALL = 1e-4  # Per step, as a share of the sparsity penalty.
 COMMUTE_WEIGHT = 0.3  # Of the commutator in `polish`, against the fit to H.
 SMOOTHING = 0.01  # Rounds the corner of |S| at zero when weights are signed.
 
@@ -104,7 +102,7 @@ class CommutatorSearch:
                 pull += factor * back
             return value, gradient + slope * pull
 
-        return self._descend(objective, start, COVER_STEPS)
+        return self._descend(objective, start)
 
     def polish(self, start: Array, order: int) -> Array:
         """Minimise min_h |L (H - sum h_l S^l) R|^2, with the commutator and a light penalty."""
@@ -143,7 +141,7 @@ class CommutatorSearch:
             gradient += in_right @ given.right.T + slope * (sparsity / n)
             return value, (gradient - s * (float(np.vdot(gradient, s)) / n)) / norm
 
-        return self._descend(objective, start, POLISH_STEPS)
+        return self._descend(objective, start)
 
     def _commutator(self, left: Array, right: Array, weight: float) -> tuple[float, Array, Array]:
         """weight |L (SH - HS) R|^2 / |LHR|^2 from LS and SR, and its gradients in those two."""
@@ -163,21 +161,10 @@ class CommutatorSearch:
         smooth = np.sqrt(s * s + SMOOTHING**2)
         return smooth - SMOOTHING, s / smooth
 
-    def _descend(
-        self, objective: Callable[[Array], tuple[float, Array]], start: Array, steps: int
-    ) -> Array:
-        def on_links(weights: Array) -> tuple[float, Array]:
+    def _descend(self, objective: Objective, start: Array) -> Array:
+        def in_weights(weights: Array) -> tuple[float, Array]:
             self.tick()
             value, gradient = objective(weights)
-            return value, self.space.vjp(gradient) * self.links
+            return value, self.space.vjp(gradient)
 
-        start = (start * self.links).astype(np.float32)
-        if not start.any():
-            return start
-        return descend(
-            on_links,
-            start,
-            non_negative=not self.signed,
-            steps=steps,
-            least_fall=LEAST_FALL * self.sparsity,
-        )[0]
+        return descend(in_weights, start.astype(np.float32), self.links, signed=self.signed)[0]

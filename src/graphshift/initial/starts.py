@@ -110,9 +110,10 @@ class Starts:
                     yield from self.on(other)
         if may_be_a_filter(model):
             own = Preconditioner(model.shift * sign)
-            yield from self.on(own.filter * primitive_edges(model))
             search = CommutatorSearch(own, self.space, model.support, signed, self.tick)
-            for reach in (LONG, SHORT, DEEP):
+            direct = primitive_edges(model) | np.diag(model.support.diagonal())
+            yield from self._polished(search, own.filter * direct)
+            for reach in (LONG, DEEP):
                 yield from self._polished(search, search.cover(own.filter, reach))
 
     def on(self, weights: Array) -> Iterator[Start]:
