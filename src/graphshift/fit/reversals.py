@@ -2,29 +2,28 @@
 
 import numpy as np
 
-from graphshift.aliases import Mask
+from graphshift.aliases import Array, Mask
 from graphshift.fit.structure import Fitter
+from graphshift.model.fisher import Fisher
 from graphshift.model.structure import Point, Structure
 
-DOUBTED = 8.0  # In links' worth: a reversal is worth a try if the quadratic model loses less.
 
-
-def doubted(fitter: Fitter, point: Point, among: Mask) -> list[tuple[tuple[int, int], float]]:
-    """The links that might point the other way, by rising loss in the quadratic model."""
-    support, n = point.structure.support, len(fitter.allowed)
-    among = among & support[:n, :n] & fitter.allowed.T & ~fitter.required
-    if not among.any():
-        return []
-    wide, place = support.copy(), np.zeros(support.shape, dtype=np.intp)
+def reversal_losses(fitter: Fitter, point: Point, among: Mask) -> Array:
+    """N x N: what the quadratic model loses if a link is reversed. Infinite where none can be."""
+    support, prices, n = point.structure.support, fitter.prices, len(among)
+    among = among & support[:n, :n] & prices.allowed.T & ~prices.required
+    wide, losses = support.copy(), np.full((n, n), np.inf)
     wide[:n, :n] |= among.T
-    rows, columns = np.nonzero(wide)
-    place[wide] = np.arange(len(rows))
-    model, _ = fitter.quadratic(point, (rows, columns))
-    targets, sources = np.nonzero(among)
-    own, reverse = place[targets, sources], place[sources, targets]
-    losses = np.where(model.free[reverse], fitter.bar, -model.exchanges(own, reverse)[0].diagonal())
-    likely = [k for k in np.argsort(losses) if losses[k] < DOUBTED * fitter.bar]
-    return [((int(targets[k]), int(sources[k])), float(losses[k])) for k in likely]
+    place = np.zeros(support.shape, dtype=np.intp)
+    for patch in fitter.patches(Fisher(point, fitter.data), wide) if among.any() else ():
+        (rows, columns), model = patch.at, patch.quadratic()
+        place[patch.at] = np.arange(len(rows))
+        own = np.flatnonzero((columns < n) & among[rows, columns % n])
+        reverse = place[columns[own], rows[own]]
+        falls = model.exchanges(own, reverse)[0].diagonal()
+        falls = falls + 2 * (prices.prior.T - prices.prior)[rows[own], columns[own]]
+        losses[rows[own], columns[own]] = np.where(model.free[reverse], prices.bar, -falls)
+    return losses
 
 
 def reversed_link(fitter: Fitter, point: Point, target: int, source: int) -> Point | None:
@@ -40,7 +39,7 @@ def reversed_link(fitter: Fitter, point: Point, target: int, source: int) -> Poi
     weights, support, variances = old.weights.copy(), old.support.copy(), old.variances.copy()
     support[pair] = support[pair].any(axis=0)
     support[target, source], support[source, target] = False, True
-    support &= np.isfinite(fitter.prices(len(support)))
+    support &= fitter.prices.possible(len(support))
     weights[pair], variances[:, pair] = -mix @ w, spread @ mix.T**2
     start = fitter.evaluate(Structure(weights * support, support, variances, old.noise))
     return start and fitter.descend(start, grow=False)

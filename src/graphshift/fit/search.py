@@ -1,32 +1,29 @@
-"""The search under independent inputs: starts, reversals, noise and hidden causes."""
+"""The search under independent inputs: starts, reversals, noise, hidden causes and dispersion."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.special import chdtri
 
-from graphshift.aliases import Mask
-from graphshift.fit.reversals import doubted, reversed_link
+from graphshift.aliases import Array, Mask
+from graphshift.errors import TimeLimitError
+from graphshift.fit.reversals import reversal_losses, reversed_link
 from graphshift.fit.structure import Fitter
-from graphshift.initial.structures import (
-    acyclic_weights,
-    causes,
-    first_weights,
-    structure_of,
-    with_noise,
-)
-from graphshift.model.structure import Point, Structure, evaluate
+from graphshift.initial.structures import first_weights, structure_of, with_causes, with_noise
+from graphshift.model.structure import PRIOR_DOF, Point, Structure, evaluate
 
 TIE = 9.2  # Twice the log of the odds, 100 to 1, by which a direction must lead to be claimed.
 RIVAL = 4.0  # In links' worth of deviance: a structure that trails by more has no bearing.
-PASSES = 4  # Over all the links: few reversals are left after the second.
-TEMPERINGS = 4  # The dispersion and the links settle in two or three.
+DOUBTED = 8.0  # In links' worth: a reversal is worth a try if the quadratic model loses less.
+PASSES = 4  # Of reversals, and of tempering: each settles in two or three.
 CHANCE = 1e-3  # How often a true model fails the fit test.
-PRIOR_DOF = 4  # Draws a dispersion that few numbers measure towards 1.
 FINEST = 1e-9  # The least dispersion of covariances without a count: their rounding.
-STEADY = 1.3  # A dispersion that changes by a smaller factor has settled.
+STEADY = 1.3  # A dispersion, or the odds of a sign, that changes by a smaller factor has settled.
 MAX_HIDDEN = 8
-SPARE_WORK = 2e10  # Multiplications, about a second's, for the moves that seldom pay.
+SPARE_WORK = 1e10  # Multiplications, about a second's, for the moves that seldom pay.
+MISFIT_WORK = 2.5  # A search that finds no fit may take this many times the work of its first try.
+HEAVY = 2e9  # With more work in one evaluation, no move is tried by itself.
 
 
 @dataclass(eq=False)
@@ -40,11 +37,13 @@ class Search:
     """By which the sample counts were divided."""
     limit: float = np.inf
     """Of the work on moves that are not needed to grade the best structure."""
+    surveyed: bool = False
+    """Whether the rivals include the reversals that come near the best."""
 
     @property
     def dof(self) -> float:
         structure, (count, n, _) = self.best.structure, self.fitter.data.covariances.shape
-        free = structure.support.sum() + structure.variances.size + (structure.noise is not None)
+        free = structure.support.sum() + count * n + bool(len(structure.noise))
         return float(max(count * n * (n + 1) / 2 - free, 1))
 
     @property
@@ -53,15 +52,15 @@ class Search:
 
     @property
     def spare(self) -> bool:
-        return self.fitter.work < self.limit
+        return self.fitter.work < self.limit and self.fitter.data.work < HEAVY
 
     def offer(self, point: Point | None) -> bool:
         """True if it is clearly better than the best so far."""
         if point is None:
             return False
-        total, n = self.fitter.total(point), len(self.fitter.allowed)
+        total, n = self.fitter.total(point), len(self.fitter.data.units)
         lead = self.fitter.total(self.best) - total
-        if lead > -RIVAL * self.fitter.bar:
+        if lead > -RIVAL * self.fitter.prices.bar:
             self.rivals.append((total, point.structure.support[:n, :n]))
         if lead > 0:
             self.best = point
@@ -79,10 +78,11 @@ class Search:
 
     def survey(self) -> bool:
         """Reverse each link, and walk on through the ties. True if that found a better one."""
-        fitter, n = self.fitter, len(self.fitter.allowed)
+        fitter, n, bar = self.fitter, len(self.fitter.data.units), self.fitter.prices.bar
         improved, unsettled = False, np.ones((n, n), dtype=bool)
-        for link, loss in doubted(fitter, self.best, unsettled):
-            stack = [(self.best, link)] if loss < fitter.bar or self.spare else []
+        losses = reversal_losses(fitter, self.best, unsettled)
+        for link in _below(losses, DOUBTED * bar):
+            stack = [(self.best, link)] if losses[link] < bar or self.spare else []
             while stack:
                 point, (i, j) = stack.pop()
                 if not (unsettled[i, j] and point.structure.support[i, j]):
@@ -94,73 +94,90 @@ class Search:
                 if other and fitter.total(other) < fitter.total(self.best) + TIE:
                     unsettled[i, j] = unsettled[j, i] = False
                     near = np.isin(np.arange(n), [i, j])
-                    found = doubted(fitter, other, unsettled & (near | near[:, None]))
-                    stack += [(other, link) for link, loss in found if loss < fitter.bar]
+                    further = reversal_losses(fitter, other, unsettled & (near | near[:, None]))
+                    stack += [(other, link) for link in _below(further, bar)]
         return improved
 
     def polish(self) -> None:
-        for _ in range(PASSES):
-            if not self.survey():
+        for _ in range(PASSES * (self.fitter.data.work < HEAVY)):
+            improved, self.surveyed = self.survey(), True
+            if not improved:
                 break
             self.offer(self.fitter.descend(self.best))
-            if not self.spare:
-                break
 
     def add_blocks(self) -> None:
         """Switch sensor noise and hidden causes on, if the data demand them."""
-        data, n = self.fitter.data, len(self.fitter.allowed)
-        if self.best.structure.noise is None and self.best.structure.support.any():
-            self.attempt(with_noise(self.best.structure, data))
-        while len(self.best.structure.weights) < n + MAX_HIDDEN and self.spare:
-            if not any(map(self.attempt, causes(self.best, data))):
-                break
+        data, structure = self.fitter.data, self.best.structure
+        wanted = data.work < HEAVY and (self.spare or not self.fits)
+        if wanted and not len(structure.noise) and structure.support.any():
+            self.attempt(with_noise(structure, data))
+        while wanted and len(self.best.structure.weights) < len(data.units) + MAX_HIDDEN:
+            wider = with_causes(self.best, data, self.fitter.prices.bar)
+            wanted = any(self.attempt(own) for k, own in enumerate(wider) if self.spare or not k)
 
     def temper(self) -> bool:
-        """Count the samples as so few that the misfit is within chance. True if that mattered."""
-        fitter, data = self.fitter, self.fitter.data
-        prior = PRIOR_DOF * data.counted
-        misfit = self.best.misfit * self.dispersion
-        dispersion = max((misfit + prior) / (self.dof + prior), 1 if data.counted else FINEST)
+        """Count the samples as so few that the misfit is within chance, and learn the signs' odds.
+
+        True if that mattered.
+        """
+        fitter, data, n = self.fitter, self.fitter.data, len(self.fitter.data.units)
+        prior, misfit = PRIOR_DOF * data.counted, self.best.misfit * self.dispersion
+        dispersion = max((misfit + prior) / (self.dof + prior), FINEST)
         if data.counted and misfit < chdtri(self.dof, CHANCE):
             dispersion = 1
         factor = dispersion / self.dispersion
-        shape = max(factor, self.best.shape_misfit)
-        if max(shape, 1 / factor) < STEADY:
+        shape = max(factor, self.best.shapes.misfit(data.precision) if self.best.shapes else 0)
+        weights = self.best.structure.weights[:n, :n]
+        positive = (np.sum(weights > 0) + 1) / (np.count_nonzero(weights) + 2)
+        signs = np.divide(
+            [positive, 1 - positive], [fitter.prices.positive, 1 - fitter.prices.positive]
+        )
+        if max(shape, 1 / factor, 1 / np.sqrt(signs.min())) < STEADY:
             return False
-        counts = data.counts / factor
-        fitter.data = replace(data, counts=counts, shape_count=data.shape_count / shape)
+        fitter.prices = replace(fitter.prices, positive=float(positive))
+        fitter.data = replace(
+            data, counts=data.counts / factor, shape_count=data.shape_count / shape
+        )
         self.best, self.rivals = evaluate(self.best.structure, fitter.data), []
-        self.dispersion = dispersion
+        self.dispersion, self.surveyed = dispersion, False
         self.offer(fitter.descend(self.best))
         return True
 
+    def run(self) -> None:
+        fitter, starts = self.fitter, []
+        for weights in first_weights(fitter.data, fitter.prices, fitter.tick):
+            starts.append(structure_of(weights, fitter.data, fitter.prices))
+            self.attempt(starts[-1])
+            if len(starts) == 1:
+                self.limit = fitter.work * (1 if self.fits else MISFIT_WORK) + SPARE_WORK
+            if not self.spare or (self.fits and self.fitter.data.work > SPARE_WORK / 100):
+                break
+        self.add_blocks()
+        for _ in range(PASSES):
+            if not self.temper():
+                break
+        if self.dispersion != 1:
+            self.limit = max(self.limit, fitter.work + SPARE_WORK)
+            self.add_blocks()
+        self.polish()
+        for start in starts:
+            if self.spare:
+                noisy = len(self.best.structure.noise)
+                self.attempt(with_noise(start, fitter.data) if noisy else start, polish=True)
+        if self.temper():
+            self.polish()
+
+
+def _below(losses: Array, most: float) -> list[tuple[int, int]]:
+    """Those positions, by rising loss."""
+    at = np.argwhere(losses < most)
+    return [(i, j) for i, j in at[np.argsort(losses[losses < most])].tolist()]
+
 
 def search(fitter: Fitter) -> Search:
-    """The best structure from every start, with the blocks and the dispersion that it needs."""
-    known = fitter.allowed, fitter.required
-    acyclic = acyclic_weights(fitter.data, fitter.allowed, fitter.bar, fitter.tick)
-    fitter.data = data = fitter.data.calibrated(np.eye(len(acyclic)) - acyclic)
-    starts = [
-        structure_of(w, data, *known)
-        for w in first_weights(data, acyclic, fitter.allowed, fitter.bar)
-    ]
-    found = Search(fitter, evaluate(structure_of(0 * acyclic, data, *known), data))
-    found.attempt(starts[0])
-    found.limit = 3 * fitter.work + SPARE_WORK
-    for start in starts[1:]:
-        if found.spare:
-            found.attempt(start)
-    found.add_blocks()
-    for _ in range(TEMPERINGS):
-        if not found.temper():
-            break
-    found.limit = max(found.limit, fitter.work + SPARE_WORK)
-    found.add_blocks()
-    found.polish()
-    for start in starts:
-        if found.spare:
-            noisy = found.best.structure.noise is not None
-            found.attempt(with_noise(start, data) if noisy else start, polish=True)
-    if found.temper():
-        found.polish()
+    """The best structure; or, once the time is up, the best so far."""
+    data = fitter.data
+    found = Search(fitter, evaluate(structure_of(0 * data.pooled, data, fitter.prices), data))
+    with suppress(TimeLimitError):
+        found.run()
     return found

@@ -4,7 +4,8 @@ import numpy as np
 
 from graphshift.aliases import Array, Indices, Mask
 
-TINY = 1e-12  # Keeps a parameter that the others fully explain from dividing by zero.
+WORTHWHILE = 5.0  # An exchange that gains less lies within the error of the quadratic model.
+TINY = 1e-24  # Keeps a parameter that the others fully explain from dividing by zero.
 
 
 class Quadratic:
@@ -27,12 +28,12 @@ class Quadratic:
         self.values[free] = start[free] + inverse @ score[free]
         self.values[held] = score[held] - slopes.T @ score[free]
         self._diagonal = self._matrix.diagonal().copy()
-        self._updates, self._pivots = np.empty((0, len(score))), np.empty(0)
+        self._updates, self._pivots = np.empty((8, len(score))), np.empty(0)
 
     @property
     def variances(self) -> Array:
         """Of each parameter, if it is free."""
-        size = np.abs(self._diagonal).clip(min=TINY**2)
+        size = np.abs(self._diagonal).clip(min=TINY)
         return np.where(self.free, size, 1 / size)
 
     @property
@@ -41,9 +42,8 @@ class Quadratic:
         return np.where(self.free, self.values, self.values * self.variances)
 
     def rows(self, at: Indices) -> Array:
-        return np.asarray(
-            self._matrix[at] - (self._updates[:, at].T / self._pivots) @ self._updates
-        )
+        updates = self._updates[: len(self._pivots)]
+        return np.asarray(self._matrix[at] - (updates[:, at].T / self._pivots) @ updates)
 
     def toggle(self, k: int) -> None:
         update, sign = self.rows(np.array([k]))[0], -1 if self.free[k] else 1
@@ -53,7 +53,10 @@ class Quadratic:
         self._diagonal -= update**2 / pivot
         self._diagonal[k] = -1 / pivot
         self._matrix[k, k] -= 2 * sign
-        self._updates, self._pivots = np.vstack([self._updates, update]), np.r_[self._pivots, pivot]
+        if len(self._pivots) == len(self._updates):
+            self._updates = np.vstack([self._updates, self._updates])
+        self._updates[len(self._pivots)] = update
+        self._pivots = np.append(self._pivots, pivot)
         self.free[k] = sign > 0
 
     def exchanges(self, dropped: Indices, added: Indices) -> tuple[Array, Array]:
@@ -63,3 +66,29 @@ class Quadratic:
         score = self.values[added] + slopes * ratio
         estimates = score / (1 / variances[added] + slopes**2 / variances[dropped, None])
         return score * estimates - ratio * self.values[dropped, None], estimates
+
+
+def select(model: Quadratic, prices: Array, movable: Indices, most: int) -> int:
+    """Toggle parameters while that pays, or else exchange two, and count the moves.
+
+    `prices` is 2 x K: what each costs if it is free and positive, or negative.
+    """
+    (plus, minus), moves = prices[:, movable], 0
+    while moves < most and len(movable):
+        free, estimates = model.free[movable], model.estimates[movable]
+        price = np.where(estimates < 0, minus, plus)
+        gains = (estimates**2 / model.variances[movable] - price) * np.where(free, -1, 1)
+        chosen = [movable[gains.argmax()]]
+        if not gains.max() > 0:
+            if moves or free.all() or not free.any():
+                break
+            falls, to = model.exchanges(movable[free], movable[~free])
+            falls += price[free, None] - np.where(to < 0, minus[~free], plus[~free])
+            if not falls.max() > WORTHWHILE:
+                break
+            first, second = np.unravel_index(falls.argmax(), falls.shape)
+            chosen = [movable[free][first], movable[~free][second]]
+        for k in chosen:
+            model.toggle(int(k))
+        moves += 1
+    return moves

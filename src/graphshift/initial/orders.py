@@ -8,6 +8,7 @@ from scipy.linalg import lapack
 from graphshift.aliases import Array, Indices, Mask
 
 SWEEPS = 6  # Orders seldom improve after the third.
+WORK = 5e10  # Over the fourth power of the nodes: the further sweeps that take about a minute.
 CHANCE = 4.0  # A squared z-score that chance often reaches costs nothing.
 AGAINST = 1e3  # What a clear edge costs, in edges, if only its reverse is allowed.
 
@@ -50,7 +51,7 @@ def sparsest_order(
     """
     prices = np.where(allowed.T & ~allowed, AGAINST, 1.0)
     order = np.lexsort((-np.linalg.inv(covariance).diagonal(), allowed.sum(1) - allowed.sum(0)))
-    for _ in range(SWEEPS):
+    for _ in range(min(SWEEPS, 1 + int(WORK / len(order) ** 4))):
         gained = 0.0
         for node in order.copy():
             tick()

@@ -4,79 +4,138 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.filter.independent import diagonalise, thin_out, weakest_order
 from graphshift.initial.orders import acyclic_support, regressions, sparsest_order
+from graphshift.model.prices import Prices
 from graphshift.model.samples import Samples
 from graphshift.model.shapes import shapes
 from graphshift.model.structure import Point, Structure
 
+# The most nodes whose orders are searched, which takes time as their fourth power:
+ORDERED, ORDERED_ALONE = 120, 450  # Beside other evidence, and from one covariance alone.
 FIRST_NOISE = 0.3  # Of the variance that the other nodes leave a quiet node.
+FAINT_LOADING = 0.2  # Of a new hidden cause's largest: smaller ones start as absent.
+LEAST_OWN = 0.2  # The share of a residual's variance that starts as the node's own input.
+MAX_MUTUAL = 3  # The mutual pairs that are tried as a hidden cause.
 
 
-def acyclic_weights(data: Samples, allowed: Mask, bar: float, tick: Callable[[], None]) -> Array:
-    """The sparsest network without a cycle that explains the pooled covariance."""
-    covariance, count = data.regular, data.counts.sum()
-    order = sparsest_order(covariance, allowed, count, bar, tick)
-    return regressions(covariance, acyclic_support(covariance, order, count, bar / 2) & allowed)
+def first_weights(data: Samples, prices: Prices, tick: Callable[[], None]) -> Iterator[Array]:
+    """N x N weights, those that suit these data best first."""
+    n, count, covariance = len(data.units), data.counts.sum(), data.regular
+    screened = data.pushes is not None and data.pushes.pushed.any(axis=0).mean() > 1 / 4
+    ordered = n <= (ORDERED_ALONE if data.is_bare else ORDERED)
+    if screened:
+        yield _linked(data, prices)
+    if count > 2 * n and (data.shape_count or len(data.counts) > 1):
+        yield _unmixed(data, prices.bar, tick)
+    if ordered:
+        order = sparsest_order(covariance, prices.allowed, count, prices.bar, tick)
+        support = acyclic_support(covariance, order, count, prices.bar / 2)
+        yield regressions(covariance, support & prices.allowed)
+    if not screened:
+        yield _linked(data, prices)
 
 
-def first_weights(data: Samples, acyclic: Array, allowed: Mask, bar: float) -> Iterator[Array]:
-    """The clear entries of the unmixing matrix; the acyclic network; the partial correlations."""
-    count, n, tables = data.counts.sum(), len(allowed), list(data.tables.values())
-    precision = np.linalg.inv(data.regular)
+def _unmixed(data: Samples, bar: float, tick: Callable[[], None]) -> Array:
+    """The clear entries of the matrix that makes the inputs most nearly independent."""
+    count, tables = data.counts.sum(), list(data.tables.values())
 
     def shape(w: Array) -> tuple[float, Array, Array]:
-        found, share = shapes(tables, [w] * len(tables)), data.shape_count / count
-        return share * found.contrast, share * np.sum(found.gradients, 0), share * found.curvature
+        tick()
+        found = shapes(tables, np.array([w] * len(tables)), data.shape_count / count)
+        return found.contrast, found.gradients.sum(axis=0), found.curvature
 
-    if count > 2 * n and (data.shape_count or len(data.counts) > 1):
-        w = np.eye(n) - acyclic
-        w = diagonalise(data.covariances, data.counts, w, shape if data.shape_count else None)
-        w = w if data.shape_count else thin_out(w, data.covariances, data.counts)
-        w = w[weakest_order(w)]
-        squares = w**2 / np.sum(w @ data.pooled * w, axis=1)[:, None] / precision.diagonal()
-        yield (np.eye(n) - w / w.diagonal()[:, None]) * (count * squares > 2 * bar)
-    yield acyclic
-    partial = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
-    linked = (count * partial > bar) & allowed
-    yield regressions(data.regular, linked) / (1 + linked.T)
+    w = diagonalise(
+        data.covariances, data.counts, data.whitener, shape if data.shape_count else None
+    )
+    w = w if data.shape_count else thin_out(w, data.covariances, data.counts)
+    w = w[weakest_order(w)]
+    squares = w**2 / np.sum(w @ data.pooled * w, axis=1)[:, None] / data.precision.diagonal()
+    return np.asarray((np.eye(len(w)) - w / w.diagonal()[:, None]) * (count * squares > 2 * bar))
 
 
-def structure_of(weights: Array, data: Samples, allowed: Mask, required: Mask) -> Structure:
-    support = ((weights != 0) & allowed) | required
+def _linked(data: Samples, prices: Prices) -> Array:
+    """The pairs that are correlated both given all else and alone, as two causes of one are not.
+
+    A link points away from the node whose push it passes on better, or else both ways.
+    """
+    sizes, pushes = np.sqrt(data.precision.diagonal()), data.pushes
+    partial = -data.precision / np.outer(sizes, sizes)
+    linked = (data.counts.sum() * partial**2 > prices.bar) & (data.regular / partial > 1 / 2)
+    linked &= prices.allowed
+    if pushes is not None:
+        moved = (pushes.means * pushes.pushed).T
+        passed = (pushes.means * pushes.counts).T @ moved.T * data.regular
+        passed -= pushes.counts.T @ moved.T**2 * data.regular**2 / 2
+        linked &= (passed >= passed.T) | ~linked.T
+    return np.asarray(regressions(data.regular, linked) / (1 + linked.T))
+
+
+def structure_of(weights: Array, data: Samples, prices: Prices) -> Structure:
+    support = (
+        ((weights != 0) if prices.signed else (weights > 0)) & prices.allowed
+    ) | prices.required
     w = np.eye(len(weights)) - weights * support
-    return Structure(weights * support, support, np.sum(w @ data.covariances * w, axis=2))
+    variances = np.sum(w @ data.covariances * w, axis=2)
+    return Structure(weights * support, support, variances, np.empty(0))
 
 
 def with_noise(structure: Structure, data: Samples) -> Structure:
     scale, variances = np.exp(data.noise_scale), structure.variances.copy()
-    left = np.quantile(1 / np.linalg.inv(data.regular).diagonal() / scale, 0.25)
+    left = np.quantile(1 / data.precision.diagonal() / scale, 0.25)
     variances[:, : len(scale)] *= 1 - FIRST_NOISE
     return replace(structure, variances=variances, noise=FIRST_NOISE * left * scale)
 
 
-def causes(point: Point, data: Samples) -> Iterator[Structure]:
-    """With one more hidden cause: of what the fit leaves, or in place of all the edges."""
+def with_causes(point: Point, data: Samples, bar: float) -> Iterator[Structure]:
+    """With one more hidden cause: of what the fit leaves, or in place of some or all edges."""
     structure, n = point.structure, len(data.units)
-    bare = structure.weights.copy()
-    bare[:n, :n] = 0
-    for weights in (structure.weights, bare):
-        w, loadings = np.eye(n) - weights[:n, :n], weights[:n, n:]
-        inputs = w @ data.pooled @ w.T
-        spread = np.sqrt(inputs.diagonal())
-        left = inputs - loadings * structure.variances[:, n:].mean(axis=0) @ loadings.T
-        left = left / np.outer(spread, spread) * (1 - np.eye(n))
-        values, vectors = np.linalg.eigh(left)
-        new = vectors[:, -1] * np.sqrt(values[-1].clip(min=0))
-        wider = np.pad(weights, (0, 1))
-        wider[:n, -1] = spread * new * (np.abs(new) > 0.2 * np.abs(new).max())
-        variances = np.pad(structure.variances, ((0, 0), (0, 1)), constant_values=1)
-        own = np.sum(w @ data.covariances * w, axis=2)
-        variances[:, :n] = own * (
-            1 - np.sum(wider[:n, n:] ** 2 * variances[:, n:].mean(axis=0), axis=1) / spread**2
-        ).clip(min=0.2)
-        support = wider != 0
-        support[:n, :n] |= structure.support[:n, :n] & (weights is not bare)
-        yield Structure(wider, support, variances, structure.noise)
+    edges, unmixings = structure.support[:n, :n], point.unmixings[:, :n]
+    inputs = unmixings @ data.covariances @ unmixings.mT
+    expected = unmixings @ point.effects[:, :n, :n]
+    sizes = np.einsum("mii->mi", expected)
+    squares = np.tensordot(
+        data.counts, (inputs - expected) ** 2 / sizes[:, None] / sizes[..., None], 1
+    )
+    np.fill_diagonal(squares, 0)
+    pairs = list(np.argwhere(np.triu(edges & edges.T))[:MAX_MUTUAL])
+    if squares.max() > chdtri(len(data.counts), 1 / n**2):
+        pairs.append(np.array(np.unravel_index(squares.argmax(), (n, n))))
+    inside = [np.isin(np.arange(n), pair) for pair in pairs]
+    for cut in (np.zeros_like(edges), np.ones_like(edges), *(np.outer(own, own) for own in inside)):
+        if (wider := _with_cause(structure, data, cut, bar)) is not None:
+            yield wider
+
+
+def _with_cause(structure: Structure, data: Samples, cut: Mask, bar: float) -> Structure | None:
+    """The leading factor of the residuals without those edges, if it is worth its links."""
+    n, weights, support = (
+        len(cut),
+        np.pad(structure.weights, (0, 1)),
+        np.pad(structure.support, (0, 1)),
+    )
+    weights[:n, :n] *= ~cut
+    support[:n, :n] &= ~cut
+    variances = np.pad(structure.variances, ((0, 0), (0, 1)), constant_values=1)
+    w, loadings = np.eye(n) - weights[:n, :n], weights[:n, n:]
+    inputs = w @ data.pooled @ w.T
+    spread = np.sqrt(inputs.diagonal())
+    left = (
+        inputs
+        - loadings @ loadings.T
+        - w[:, : len(structure.noise)] * structure.noise @ w.T[: len(structure.noise)]
+    )
+    values, vectors = np.linalg.eigh(left / np.outer(spread, spread) * (1 - np.eye(n)))
+    reached = np.abs(vectors[:, -1]) > FAINT_LOADING * np.abs(vectors[:, -1]).max()
+    if data.counts.sum() * values[-1] ** 2 < bar * reached.sum() / 2:
+        return None
+    loadings[:, -1], support[:n, -1] = (
+        spread * vectors[:, -1] * reached * values[-1] ** 0.5,
+        reached,
+    )
+    own = (1 - np.sum(loadings**2, axis=1) / spread**2).clip(min=LEAST_OWN)
+    variances[:, :n] = np.sum(w @ data.covariances * w, axis=2) * own
+    return Structure(weights, support, variances, structure.noise)

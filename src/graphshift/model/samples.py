@@ -64,32 +64,49 @@ class Samples:
     @cached_property
     def noise_scale(self) -> Array:
         """N: log variances that one kind of sensor would give, or zeros if units seem to differ."""
-        return -2 * np.log(self.units) * (self.units.max() < SAME_UNITS * self.units.min())
+        alike = self.units.max() < SAME_UNITS * self.units.min()
+        return np.asarray(-2 * np.log(self.units) * alike)
 
     @property
     def work(self) -> float:
         """About the multiplications in one evaluation, with what calling NumPy is worth."""
         count, n, _ = self.covariances.shape
         rows = sum(len(table.rows) for table in self.tables.values()) * bool(self.shape_count)
-        return count * (20.0 * n**3 + 1e6) + rows * n * (2 * n + 200) + 5e6
+        return float(count * (10 * n**3 + 3e5) + rows * n * (n + 100) + 3e6)
 
-    def calibrated(self, unmixing: Array) -> "Samples":
-        """With the counts that the blocks of rows bear out, given rough inputs u = Vy."""
-        if not self.tables:
-            return self
-        counts, tables = self.counts.copy(), list(self.tables.values())
-        found = shapes(tables, [unmixing] * len(tables))
-        sizes = np.array([len(table.rows) for table in tables])
-        inflation = [_inflation(u, u) for u, _ in found.scores]
-        counts[list(self.tables)] /= np.maximum(inflation, 1)
-        nonlinear = [(u, g - g.mean(0) - u * np.mean(g * u, 0)) for u, g in found.scores]
-        spread = sizes @ [np.mean(g**2) * max(_inflation(g, u), 1) for u, g in nonlinear]
-        count = sizes.sum() * min(
-            1 / max(np.average(inflation, weights=sizes), 1),
-            sizes.sum() * found.curvature.mean() / spread,
-        )
-        plain = count * found.contrast < chdtri(2 * len(unmixing), GAUSSIAN)
-        return replace(self, counts=counts, shape_count=0.0 if plain else float(count))
+    @property
+    def is_bare(self) -> bool:
+        """Whether one covariance is all the evidence."""
+        return len(self.counts) == 1 and not self.shape_count and self.pushes is None
+
+    @cached_property
+    def precision(self) -> Array:
+        return np.linalg.inv(self.regular)
+
+    @cached_property
+    def whitener(self) -> Array:
+        """The symmetric one, whose outputs are near the inputs of a sparse network."""
+        values, vectors = np.linalg.eigh(self.regular)
+        return np.asarray(vectors / np.sqrt(values.clip(min=RIDGE)) @ vectors.T)
+
+
+def _calibrated(data: Samples) -> Samples:
+    """With the counts that the blocks of rows bear out, under memory and heavy tails."""
+    counts, tables = data.counts.copy(), list(data.tables.values())
+    found = shapes(tables, np.array([data.whitener] * len(tables)), 1.0)
+    total, spread, even = sum(len(table.rows) for table in tables), 0.0, 0.0
+    for m, table in data.tables.items():
+        u = table.rows @ data.whitener.astype(np.float32)
+        u /= u.std(axis=0).clip(min=np.finfo(np.float32).eps)
+        inflation = max(_inflation(u, u), 1)
+        score = np.cos(u) * found.slopes[0] - np.sin(u) * found.slopes[1]
+        score -= score.mean(axis=0) + u * np.mean(score * u, axis=0)
+        spread += len(u) / total * np.mean(score**2) * max(_inflation(score, u), 1)
+        even += len(u) / total * inflation
+        counts[m] /= inflation
+    count = total * min(1 / even, found.curvature.mean() / spread if spread else 0)
+    plain = count * found.contrast < chdtri(2 * len(data.units), GAUSSIAN)
+    return replace(data, counts=counts, shape_count=0.0 if plain else float(count))
 
 
 def _inflation(left: Array, right: Array) -> float:
@@ -134,7 +151,7 @@ def samples_of(data: Dataset) -> Samples:
     units = np.sqrt(np.where(variances > 0, variances, 1.0))
     most = int(MAX_NUMBERS / n / len(groups))
     tables = {m: _table(group, units, most) for m, group in enumerate(groups)}
-    return Samples(
+    samples = Samples(
         units=units,
         covariances=np.array(covariances) / np.outer(units, units) + RIDGE * np.eye(n),
         counts=np.array(counts, dtype=float),
@@ -143,6 +160,7 @@ def samples_of(data: Dataset) -> Samples:
         pushes=_pushes([c for c in conditions if c.targets is not None], units),
         counted=all(c.samples for c in conditions),
     )
+    return _calibrated(samples) if samples.tables else samples
 
 
 def _count(condition: Condition) -> float:

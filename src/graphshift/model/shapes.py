@@ -26,19 +26,26 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Shapes:
-    """How far D estimated inputs are from Gaussian, for each sample."""
+    """How far D estimated inputs are from Gaussian."""
 
     contrast: float
-    """Twice their negentropy."""
-    gradients: list[Array]
+    """Twice their negentropy, times the samples that they count as."""
+    gradients: Array
     """D x N for each table: of the contrast in the rows that estimate the inputs."""
     curvature: Array
     """D: mixing a share e of another input into this one lowers the contrast by e^2 times this."""
-    scores: list[tuple[Array, Array]]
-    """P x D for each table: the standardised inputs, and what their score functions add."""
+    slopes: Array
+    """2 x D: of the contrast in each input's sine and cosine, up to a factor."""
+    pooled: Array
+    """D x N: the gradient, if every table had the same rows of unit variance."""
+
+    def misfit(self, precision: Array) -> float:
+        """How many times more than by chance the contrast could gain from mixing the inputs."""
+        expected = 4 * self.curvature.sum() * (len(precision) - 1)
+        return float(np.vdot(self.pooled @ precision, self.pooled) / expected) if expected else 0.0
 
 
-def shapes(tables: list[Table], unmixings: list[Array]) -> Shapes:
+def shapes(tables: list[Table], unmixings: Array, count: float) -> Shapes:
     """sum_k t_k' (R^k)^-1 t_k for the inputs u = V y, where V is D x N for each table.
 
     t_3 and t_4 are the standardised means of sin u and cos u (Hyvarinen, 1998). Noise leaves the
@@ -61,16 +68,16 @@ def shapes(tables: list[Table], unmixings: list[Array]) -> Shapes:
     for order, mean in ((3, odd), (4, (even - GAUSSIAN_COSINE) * alive)):
         lower, variance = correlation * correlation, VARIANCES[order]
         lower = lower * correlation if order == 4 else lower
-        own = np.linalg.solve(lower * correlation + RIDGE * np.eye(len(mean)), mean)
+        own = np.linalg.solve(lower * correlation + RIDGE * np.eye(len(alive)), mean)
         contrast += float(own @ mean) / variance
         leak += order * np.outer(own, own) * lower / variance
         slopes.append((own / variance).astype(np.float32))
-    curvature, gradients, scores = slopes[0] * odd + slopes[1] * even, [], []
+    curvature, pulls = slopes[0] * odd + slopes[1] * even, []
     for k, table in enumerate(tables):
         score = cosines[k] * slopes[0] - sines[k] * slopes[1]
         pull = score.T @ table.rows / total - shares[k] * leak @ crosses[k]
         along = np.sum(pull * units[k], axis=1)
-        gradients.append(2 * (pull - along[:, None] * crosses[k]) / sizes[k])
+        pulls.append(2 * count * (pull - along[:, None] * crosses[k]))
         curvature = curvature + np.einsum("pa,pa->a", score, inputs[k]) / total
-        scores.append((inputs[k], score))
-    return Shapes(contrast, gradients, curvature.clip(min=0), scores)
+    gradients, curvature = np.divide(pulls, sizes), count * curvature.clip(min=0)
+    return Shapes(count * contrast, gradients, curvature, np.array(slopes), np.sum(pulls, axis=0))

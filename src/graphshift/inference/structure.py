@@ -1,0 +1,112 @@
+"""The posterior of each edge of a structure, from its neighbours and the rivals of the search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array, Indices, Mask
+from graphshift.fit.reversals import reversal_losses
+from graphshift.fit.search import TIE, Search
+from graphshift.fit.stepwise import Quadratic
+from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
+from graphshift.model.fisher import Fisher
+from graphshift.model.prices import SLAB, Prices
+from graphshift.model.prior import EVEN, learn_mixture, mixed, pair_log_odds, scale_factors
+
+MIXTURE_STEPS = 3  # Of EM for the sizes of the edges.
+NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
+
+Moves = tuple[Indices, Indices, Array]
+"""The fields of `Exchanges`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grades:
+    """Every array is N x N."""
+
+    weight: Array
+    variance: Array
+    score: Array
+    is_open: Mask
+
+
+def grade(found: Search) -> Grades:
+    """Toggles and exchanges come from the quadratic model, and the rivals bound them."""
+    fitter, best, prices = found.fitter, found.best, found.fitter.prices
+    n, fisher = len(prices.allowed), Fisher(best, fitter.data)
+    present = best.structure.support[:n, :n]
+    alone = fisher.diagonal() + 1 / SLAB
+    variance = 1 / alone
+    weight, moves = best.score * variance, []
+    for patch in fitter.patches(fisher, fitter.offered(fisher)):
+        model, links = patch.quadratic(), len(patch.at[0])
+        weight[patch.at], variance[patch.at] = model.estimates[:links], model.variances[:links]
+        moves.append(_exchanges(model, *patch.at, prices))
+    weight = weight[:n, :n] * prices.allowed
+    share, variance = 1 / (alone * variance)[:n, :n], variance[:n, :n] * _coincidences(found)
+    squares = (weight if prices.signed else weight.clip(min=0)) ** 2 / variance
+    factors, mixture = scale_factors(squares, share.clip(max=1)), EVEN
+    for _ in range(MIXTURE_STEPS):
+        mixture = learn_mixture(factors[:, present], mixture, np.ones(present.sum()))
+    prior = pair_log_odds(present.astype(float), prices.allowed & ~prices.required) + prices.prior
+    reversal, changed = _rivals(found)
+    toggles = prior + mixed(factors, mixture)
+    toggles = np.where(present, np.minimum(toggles, -changed), np.maximum(toggles, changed))
+    toggles = np.where(prices.required, CERTAIN, np.where(prices.allowed, toggles, -CERTAIN))
+    rows, columns = np.nonzero(reversal > NEGLIGIBLE)
+    moves.append((rows * n + columns, columns * n + rows, reversal[rows, columns]))
+    dropped, added, gain = map(np.concatenate, zip(*moves, strict=True))
+    score = log_odds(present, toggles, Exchanges(dropped, added, gain))
+    return Grades(weight, variance, score, reversal > -TIE / 2)
+
+
+def _exchanges(model: Quadratic, rows: Indices, columns: Indices, prices: Prices) -> Moves:
+    """Those of one edge for another that is not its reverse."""
+    n, free = len(prices.allowed), model.free[: len(rows)]
+    flat, reverse, inner = rows * n + columns % n, columns * n + rows, columns < n
+    dropped = np.flatnonzero(inner & free & ~prices.required.flat[flat])
+    added, prior = np.flatnonzero(inner & ~free), prices.prior.flat[flat]
+    falls, weights = model.exchanges(dropped, added)
+    gains = falls / 2 + prior[added] - prior[dropped, None]
+    possible = (flat[dropped, None] != reverse[added]) & ((weights > 0) | prices.signed)
+    first, second = np.nonzero(possible & (gains > NEGLIGIBLE))
+    return flat[dropped[first]], flat[added[second]], gains[first, second].clip(max=0)
+
+
+def _rivals(found: Search) -> tuple[Array, Array]:
+    """The log posterior, less the best's, of the best rival that reverses or toggles each pair."""
+    n, least = len(found.fitter.prices.allowed), found.fitter.total(found.best)
+    present = found.best.structure.support[:n, :n]
+    reversal, changed = np.full((2, n, n), -np.inf)
+    if not found.surveyed:
+        reversal = -reversal_losses(found.fitter, found.best, ~present.T).clip(min=0) / 2
+        only = present & ~present.T & (present.sum(axis=1) == 1)[:, None]
+        only &= found.fitter.prices.allowed.T & ~found.fitter.prices.required
+        # An only cause owes its direction to those before it, if there is no other evidence.
+        while found.fitter.data.is_bare:
+            loose = only & (reversal <= -TIE / 2) & (reversal > -TIE / 2).any(axis=1)
+            if not loose.any():
+                break
+            reversal[loose] = 0
+    for total, other in found.rivals:
+        turned = present & ~present.T & other.T & ~other
+        for own, where in ((reversal, turned), (changed, (present != other) & ~turned & ~turned.T)):
+            own[where] = np.maximum(own[where], min(least - total, 0) / 2)
+    return reversal, changed
+
+
+def _coincidences(found: Search) -> Array:
+    """N x N: White's variance of each weight over the nominal one, if there were no such edge.
+
+    So one event that two nodes share by chance cannot vouch for itself. It is at least 1.
+    """
+    n = len(found.fitter.data.units)
+    shift, (robust, nominal) = found.best.structure.weights[:n, :n], np.zeros((2, n, n))
+    for table in found.fitter.data.tables.values():
+        y = table.rows.astype(float)
+        x, squares = y - y @ shift.T, y * y
+        robust += (x * x).T @ squares + 2 * shift * (x.T @ (squares * y))
+        robust += shift**2 * np.sum(squares * squares, axis=0)
+        second = np.sum(x * x, axis=0)[:, None] + 2 * shift * (x.T @ y)
+        nominal += (second + shift**2 * squares.sum(axis=0)) * squares.mean(axis=0)
+    return np.asarray(np.divide(robust, nominal, out=robust, where=nominal > 0).clip(min=1))

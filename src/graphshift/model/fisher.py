@@ -1,0 +1,113 @@
+"""Fisher's information in a structure's weights and noise, with the variances profiled out.
+
+Each parameter changes a covariance C by p q' + q p'. For the link from j to i, p is column i of T,
+and q is column j of the covariance without noise. For a sensor's log variance both are columns of
+I, and for an input's both are columns of T. So all entries come from three Gram matrices in C^-1.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphshift.aliases import Array, Indices
+from graphshift.model.samples import Samples
+from graphshift.model.structure import Point, about_baseline
+
+RIDGE = 1e-3  # Holds the log variances that trade off against noise.
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    """A quadratic model of the deviance in K parameters."""
+
+    matrix: Array
+    score: Array
+    following: Array
+    """M x D x K: how the best log variances change with each, if they are parameters."""
+
+
+class Fisher:
+    """At one point. The sensor of node i is the parameter at (D + i, D + i)."""
+
+    def __init__(self, point: Point, data: Samples) -> None:
+        self.point, self.data = point, data
+        n, v, noise = len(data.units), point.structure.variances, point.structure.noise
+        effects, spread = point.effects, point.effects * v[:, None]
+        self.variance_step = np.zeros_like(v)
+        """M x D: in the log variances, if nothing else moved."""
+        if point.precisions is None:
+            self._pp, self._pq, self._qq = np.eye(n) / v[:, None], effects.mT, spread @ effects.mT
+            return
+        p = np.concatenate([point.unmixings, point.precisions[:, : len(noise)]], axis=1)
+        pt, pi = p @ effects[:, :n], p[:, :, : len(noise)]
+        self._pp = np.concatenate([pt, pi], axis=2)
+        self._pq = np.concatenate([pt @ spread.mT, pi * noise / 2], axis=2)
+        own, sensors = np.split(self._pq, [v.shape[1]], axis=1)
+        self._qq = np.concatenate([spread @ own, sensors * noise[:, None] / 2], axis=1)
+        inner = (
+            data.counts[:, None, None] / 2 * v[:, None] * v[..., None] * pt[:, : v.shape[1]] ** 2
+        )
+        self._inverse = np.linalg.inv(inner + np.diag([RIDGE] * n + list(point.evenness[1:])))
+        self.variance_step = np.einsum("mab,mb->ma", self._inverse, point.variance_score)
+
+    def diagonal(self) -> Array:
+        """D x D: about the information in each link, if all else were known."""
+        size, counts = len(self.point.score), self.data.counts
+        pp, qq = (np.einsum("mii->mi", gram)[:, :size] for gram in (self._pp, self._qq))
+        gain = np.ones(size)
+        if self.point.shapes:
+            gain[: len(self.data.units)] += self.point.shapes.curvature / counts.sum()
+        return np.asarray((counts[:, None] * gain * pp).T @ qq)
+
+    def of(self, rows: Indices, columns: Indices) -> Information:
+        point, data, (count, size) = self.point, self.data, self.variance_step.shape
+        n, is_link, exact = len(data.units), rows < size, point.precisions is None
+        score = np.empty(len(rows))
+        score[is_link] = point.score[rows[is_link], columns[is_link]]
+        score[~is_link] = point.noise_score[rows[~is_link] - size]
+        same = rows[:, None] == rows
+        matrix = np.outer(~is_link, ~is_link) * (same - 1 / n) * point.evenness[0]
+        following = np.zeros((count, size, 0 if exact else len(rows)))
+        for m, samples in enumerate(data.counts):
+            v, kept = point.structure.variances[m], ~(is_link & point.clamped[m, rows % size])
+            pp, pq = self._pp[m][:, rows] * kept, self._pq[m][:, columns]
+            grams = (
+                pp[rows] * kept[:, None],
+                pq[rows] * kept[:, None],
+                self._qq[m][columns][:, columns],
+            )
+            matrix += samples * (grams[0] * grams[2] + grams[1] * grams[1].T)
+            if point.shapes and m in data.tables:
+                matrix += self._of_shapes(m, columns, grams, pp[:n], pq[:n])
+            if exact:
+                matrix -= 2 * samples * same * np.outer(grams[1].diagonal(), grams[1].diagonal())
+            else:
+                cross = samples * v[:, None] * pp[:size] * pq[:size]
+                following[m] = -self._inverse[m] @ cross
+                matrix += cross.T @ following[m]
+                score -= self.variance_step[m] @ cross
+        if data.pushes is not None and point.trust is not None:
+            at = np.flatnonzero(columns < n)
+            counts = data.pushes.counts[:, rows[at]]
+            moved = about_baseline(data.pushes.means[:, columns[at]], counts)
+            weighted = moved * counts * point.trust[rows[at]]
+            matrix[np.ix_(at, at)] += same[np.ix_(at, at)] * (moved.T @ weighted)
+        return Information(matrix, score, following)
+
+    def _of_shapes(
+        self, m: int, columns: Indices, grams: tuple[Array, Array, Array], vp: Array, vq: Array
+    ) -> Array:
+        """The estimate of input a moves by C^-1 (alpha_a p - vp_a q). Its part across counts."""
+        assert self.point.shapes
+        (pp, pq, qq), n, tables = grams, len(vp), self.data.tables
+        size = len(self.point.score)
+        share = len(tables[m].rows) / sum(len(table.rows) for table in tables.values())
+        sharp = self._pp[m].diagonal()[:n, None].clip(min=np.finfo(float).eps)
+        weight = share * self.point.shapes.curvature[:, None] / sharp
+        alpha = self.point.effects[m, columns % size, :n].T * (columns < size) - vq
+        along = vp * (alpha - vq)
+        total = qq * (vp.T @ (weight * vp)) - along.T @ (weight / sharp * along)
+        if self.point.precisions is not None:  # Otherwise alpha is zero.
+            mixed = pq * (alpha.T @ (weight * vp))
+            total += pp * (alpha.T @ (weight * alpha)) - mixed - mixed.T
+        return np.asarray(total)
