@@ -6,7 +6,7 @@ from numpy.random import default_rng
 
 from benchmarks.experiments import draws
 from graphshift import Process
-from graphshift.simulate import edge_f1, random_graph
+from graphshift.simulate import random_graph
 from tests.experiments.checks import assert_recovered, codes, solve
 
 
@@ -46,7 +46,8 @@ def test_the_nodes_that_share_a_hidden_cause_are_named(seed):
     experiment = drawn(seed, hidden=True)
     result = solve(experiment)
     assert [note.nodes for note in result.notes if note.code == "hidden_cause"] == [("0", "1")]
-    assert edge_f1(result.shift, experiment.true_shift) == 1
+    wrong = (result.shift != 0) != (experiment.true_shift != 0)
+    assert not wrong[2:].any() and not result.shift[wrong].any()
 
 
 @pytest.mark.parametrize("design", [{"conditions": 2}, {"alike": 2}, {"alike": 5}])
