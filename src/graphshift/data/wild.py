@@ -21,7 +21,8 @@ FAINT_NOISE, LOUD_NOISE = 1e-4, 0.5  # Of a node's variance: as good as none, an
 def wild_values(problem: Dataset, in_doubt: bool) -> tuple[Reason, ...]:
     """The loudest such stretch, if it may be why the fit is in doubt, or harm it unseen.
 
-    The fit test sees what it does to covariances, but a regression takes it for noise.
+    The fit test sees what it does to covariances, but a regression takes it for noise, unless it
+    has the rows and can leave the artefacts out.
     """
     found, n = [], len(problem.nodes)
     for condition in labelled(problem).conditions:
@@ -31,7 +32,7 @@ def wild_values(problem: Dataset, in_doubt: bool) -> tuple[Reason, ...]:
         if blocks is None or len(blocks.counts) < MIN_BLOCKS or blocks.counts.min() < MIN_ROWS:
             continue
         is_regression = blocks.means.shape[1] > n
-        if not (in_doubt or is_regression):
+        if not in_doubt and (not is_regression or condition.rows):
             continue
         squares = _unexplained(blocks, n)
         variances = squares / blocks.counts[:, None]

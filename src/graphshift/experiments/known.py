@@ -1,16 +1,20 @@
 """Inputs whose covariances or means are known: the paper's experiment."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from graphshift.aliases import Array, Progress
+from graphshift.data.artefacts import without_artefacts
 from graphshift.data.dataset import Condition, Dataset
+from graphshift.estimate import Estimate, Reason
 from graphshift.experiments.base import FilterExperiment
 from graphshift.experiments.scaling import NEGLIGIBLE, of_unknown_noise, units_of
-from graphshift.filter import fit_filter
+from graphshift.filter import FilterFit, fit_filter
 from graphshift.fit.noise import REPLICA_SAMPLES, disagreement
+from graphshift.inference.finding import labels, name_nodes
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.noise_level import NoiseLevel, NoiseSource
 from graphshift.model.objective import ROUNDING
@@ -19,6 +23,8 @@ from graphshift.model.statistics import EXACT, covariance_data, mean_data, paire
 from graphshift.model.terms import Covariance
 from graphshift.simulate.signals import diffuse, effects, random_filter
 from graphshift.simulate.trials import Design, Trial
+
+FEWEST_SAMPLES = 10  # With fewer, not even the noise can be told.
 
 
 class KnownInputs(FilterExperiment):
@@ -34,6 +40,21 @@ class KnownInputs(FilterExperiment):
         return input_model == "known" or (
             input_model == "auto" and any(map(_has_inputs, data.processes))
         )
+
+    def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
+        conditions, notes = [], []
+        for given in data.conditions:
+            clean, calmed = without_artefacts(given, data.nodes)
+            conditions.append(clean)
+            if calmed.any():
+                message = (
+                    f"In {given.label}, artefacts would have hidden the edges into "
+                    f"{name_nodes(calmed, data.nodes)}. The fit took the {clean.samples:,} of "
+                    f"{given.samples:,} samples that have none."
+                )
+                notes.append(Reason("artefacts", message, labels(calmed, data.nodes)))
+        found = super().estimate(replace(data, conditions=tuple(conditions)), settings, progress)
+        return replace(found, notes=(*notes, *found.notes))
 
     def moment_conditions(
         self, data: Dataset, settings: Settings, progress: Progress
@@ -51,12 +72,34 @@ def _has_inputs(process: Condition) -> bool:
     return process.input_covariance is not None or process.input_mean is not None
 
 
+def _from_few_samples(processes: Sequence[Condition]) -> FilterFit | None:
+    """Where the samples are too few to determine a free H: the H nearest to a multiple of I.
+
+    A sparse H has fewer unknowns, so the pairs of nodes can still be ranked.
+    """
+    inputs = [p.input_covariance for p in processes if p.input_covariance is not None]
+    counts, nodes = [p.samples or np.inf for p in processes], len(processes[0].output_covariance)
+    crosses = [p.cross_covariance for p in processes if p.cross_covariance is not None]
+    is_paired = len(crosses) == len(processes)
+    seen = sum(counts) - len(counts) + 1 if is_paired else max(counts)
+    if len(inputs) < len(processes) or seen > nodes or sum(counts) < FEWEST_SAMPLES:
+        return None
+    xx = np.mean(inputs, axis=0)
+    if not is_paired:
+        yy = np.mean([p.output_covariance for p in processes], axis=0)
+        return FilterFit(filter=np.sqrt(np.median(yy.diagonal() / xx.diagonal())) * np.eye(nodes))
+    yx = np.mean(crosses, axis=0)
+    gain = np.median(yx.diagonal() / xx.diagonal())
+    nearest = gain * np.eye(nodes) + (yx - gain * xx) @ np.linalg.pinv(xx, hermitian=True)
+    return FilterFit(filter=nearest, sign_fixed=True)
+
+
 def known_inputs(
     processes: Sequence[Condition], settings: Settings, progress: Progress
 ) -> MomentConditions:
     """Covariance terms, and regressions on pairs and means, with the paper's fit as the start."""
     shifts = settings.shifts
-    first = fit_filter(
+    first = _from_few_samples(processes) or fit_filter(
         processes,
         symmetric=shifts.symmetric,
         beta=settings.beta,
@@ -101,6 +144,6 @@ def known_inputs(
         sign_fixed=first.sign_fixed or pairs > 0,
         first_fit=first,
     )
-    if pairs == n and not data:  # Regression fits so few pairs exactly, whatever their noise.
+    if 0 < pairs <= n and not data:  # Regression fits so few pairs exactly, whatever their noise.
         return of_unknown_noise(moments, NEGLIGIBLE / ROUNDING)
     return moments

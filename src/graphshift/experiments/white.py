@@ -11,6 +11,7 @@ from graphshift.data.dataset import Condition, Dataset
 from graphshift.errors import NotIdentifiableError
 from graphshift.estimate import Estimate, Reason
 from graphshift.experiments.base import FilterExperiment
+from graphshift.experiments.known import FEWEST_SAMPLES
 from graphshift.experiments.paired import PairedInputs
 from graphshift.experiments.scaling import uncalibrated
 from graphshift.fit.fits import Fit
@@ -82,7 +83,9 @@ def _white_inputs(processes: Sequence[Condition], settings: Settings) -> MomentC
     powers = [np.trace(p.output_covariance) for p in processes]
     if not all(powers):
         raise NotIdentifiableError("The outputs are constant: check that they were recorded.")
-    if (samples := sum(p.samples or EXACT for p in processes)) < n + len(processes):
+    if (samples := sum(p.samples or EXACT for p in processes)) < min(
+        n + len(processes), FEWEST_SAMPLES
+    ):
         raise NotIdentifiableError(
             f"There are fewer samples than it takes to see {n} nodes ({samples:.0f}). Measure at "
             f"least {100 * n}, or record fewer nodes."
@@ -100,7 +103,9 @@ def _white_inputs(processes: Sequence[Condition], settings: Settings) -> MomentC
     data = covariance_data(white, np.ones(n), known_inputs=True, uncounted=EXACT)
     shapes = [own.outputs * powers[0] / power for own, power in zip(data, powers, strict=True)]
     pooled = np.average(shapes, axis=0, weights=[own.samples for own in data])
-    guesses, sketch = signed_roots(pooled, samples, space_of(settings.shifts, settings))
+    guesses, sketch = [np.sqrt(np.median(pooled.diagonal())) * np.eye(n)], None
+    if samples >= n + len(processes):  # With fewer, the covariance has no eigenvectors to go by.
+        guesses, sketch = signed_roots(pooled, samples, space_of(settings.shifts, settings))
     moments = MomentConditions(
         units=np.ones(n), covariances=data, guesses=guesses, sketch=sketch, variances=np.zeros(n)
     )
