@@ -52,7 +52,7 @@ def test_where_another_graph_fits_no_false_edge_is_listed(graph, seed):
     assert all(shift[int(edge.target), int(edge.source)] for edge in result.edges)
 
 
-def test_fewer_samples_than_nodes_are_refused():
+def test_a_handful_of_samples_is_refused():
     rng = default_rng(0)
     with pytest.raises(NotIdentifiableError, match="fewer samples than it takes to see 10 nodes"):
         solve(draws.white(rng, draws.connected(rng, 10), 7))

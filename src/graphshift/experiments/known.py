@@ -13,6 +13,7 @@ from graphshift.estimate import Estimate, Reason
 from graphshift.experiments.base import FilterExperiment
 from graphshift.experiments.scaling import NEGLIGIBLE, of_unknown_noise, units_of
 from graphshift.filter import FilterFit, fit_filter
+from graphshift.fit.faults import with_faults
 from graphshift.fit.noise import REPLICA_SAMPLES, disagreement
 from graphshift.inference.finding import labels, name_nodes
 from graphshift.model.moment_conditions import MomentConditions
@@ -59,7 +60,8 @@ class KnownInputs(FilterExperiment):
     def moment_conditions(
         self, data: Dataset, settings: Settings, progress: Progress
     ) -> MomentConditions:
-        return known_inputs(data.processes, settings, progress)
+        moments = known_inputs(data.processes, settings, progress)
+        return with_faults(moments, lambda: progress("Looking for faults", 1.0))
 
     def simulate(self, shift: Array, design: Design, rng: np.random.Generator) -> Trial:
         """Outputs, and the covariances of the inputs: the paper's experiment."""

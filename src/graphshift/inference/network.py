@@ -8,6 +8,7 @@ import numpy as np
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Dataset
 from graphshift.estimate import Estimate, FilterModel, Reason
+from graphshift.fit.fault_notes import fault_notes
 from graphshift.fit.fits import Fit, refine
 from graphshift.fit.multistart import Exploration
 from graphshift.inference.finding import Finding
@@ -49,6 +50,8 @@ def fit_network(
     grades = grade(best, exploration.fits, moments, settings)
     listing = list_links(best, grades, found, moments, settings, problem.nodes)
     estimate = _estimate(best, listing, moments, settings)
+    notes = fault_notes(best, moments, problem.nodes)
+    estimate = replace(estimate, notes=(*estimate.notes, *notes))
     if (first := moments.first_fit) is None:
         return estimate
     return replace(estimate, stiefel_residual=first.stiefel_residual, repairs=tuple(first.repairs))
