@@ -35,7 +35,7 @@ BATCH = 2**22  # Bytes handed to a thread at a time: with fewer, the handing ove
 IN_MEMORY = 2**16  # Bytes of a part that need no file.
 STALLED_SECONDS = 60.0  # As long as nginx waits between two reads of a body.
 MAX_PATH = 1024  # Bytes; a longer part is no file name.
-MAX_PARTS = 10 * limits.MAX_PROCESSES  # A process has eight fields.
+MAX_PARTS = 2_000  # Each may hold an open file. More processes go in a bundle or a table.
 
 # Few bodies are read at once, to bound memory; large ones never hold up small ones, or polling.
 _SMALL_READERS, _LARGE_READERS = CapacityLimiter(4), CapacityLimiter(2)

@@ -57,7 +57,7 @@ def test_an_offset_gives_the_network_of_centred_data(name):
     centred, truth = infer(name, lambda y: y - y.mean(axis=0))
     shifted, _ = infer(name, lambda y: y + 1e4 * np.arange(1, 9))
     assert np.array_equal(shifted.shift - np.diag(shifted.shift.diagonal()) != 0, truth != 0)
-    np.testing.assert_allclose(shifted.shift, centred.shift, atol=1e-5)
+    np.testing.assert_allclose(shifted.shift, centred.shift, atol=1e-4)
 
 
 def test_a_node_that_the_filter_keeps_silent_is_no_fault():

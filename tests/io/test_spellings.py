@@ -269,6 +269,20 @@ def test_a_time_column_units_and_totals_are_not_data():
     assert all(word in " ".join(problem.repairs) for word in ("'seconds'", "mV", "Total"))
 
 
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+@pytest.mark.parametrize(
+    "content", ["4\n.5,3\n.2,.3,2\n", "a,4\nb,.5,3\nc,.2,.3,2", "a,b,c\na,4\nb,.5,3\nc,.2,.3,2\n"]
+)
+def test_a_covariance_may_be_typed_as_a_lower_triangle(content, separator):
+    problem = read_problem([{"output_covariance": upload(content.replace(",", separator))}])
+    assert problem.nodes == tuple("abc" if "a" in content else "012")
+    assert problem.conditions[0].covariance.tolist() == [
+        [4, 0.5, 0.2],
+        [0.5, 3, 0.3],
+        [0.2, 0.3, 2],
+    ]
+
+
 def test_r_may_rewrite_the_column_names_of_a_matrix():
     problem = read_problem(filter=upload(",X01,a.b\n01,1,2\na-b,3,4\n"))
     assert problem.nodes == ("01", "a-b")

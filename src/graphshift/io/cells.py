@@ -17,6 +17,7 @@ UNNAMED = ("", "Unnamed: 0")  # The header of row names, also after pandas read 
 DECISIVE_VOTES = 20  # So many cells with one decimal mark are not slips.
 MAX_LEVELS = 6  # A column of doses may hold so many numbers beside a word such as 'vehicle'.
 
+_DECIMALS = re.compile(r"(?:-?(?:0|[1-9]\d*+)(?:\.\d++)?(?:e[-+]?\d++)?(?: |$))*+", re.A)
 _CODE = re.compile(r"\d+(\.\d\d?)?")
 _QUANTITY = re.compile(r"\W*\d[\d.,]*+\D+|\W+\d[\d.,]*")
 
@@ -76,6 +77,8 @@ def holds_text(column: Sequence[str], header: Sequence[str], is_first: bool) -> 
     if is_first and header and (header[0] in UNNAMED or mirrors(header, column)):
         return True
     filled = [cell for cell in column if not is_gap(cell)]
+    if _DECIMALS.fullmatch(" ".join(filled)):  # Most columns, at a tenth of the cost.
+        return False
     names = [cell for cell in filled if is_name(cell)]
     if not names:
         return False

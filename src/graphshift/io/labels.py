@@ -210,6 +210,8 @@ def _is_turned(upright: Table, turned: Table, nodes: Nodes) -> bool:
     if width >= PLAINLY_WIDE * height > PLAINLY_WIDE:
         is_numbered = len({label.rstrip("0123456789.") for label in columns}) == 1
         return bool(named_rows or not named_columns or is_numbered or nodes.count)
+    if named_columns and len(upright.side) > 1:
+        return False
     is_open = named_columns == named_rows and width > height > 1 and not nodes.count
     if is_open or (width == height and not columns):
         raise InvalidInputError(

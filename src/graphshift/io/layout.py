@@ -57,10 +57,10 @@ def split(line: str, separator: str, missing: Collection[str] = ()) -> Row:
 
 def find_layout(lines: Sequence[str], later: Iterable[Row], missing: Collection[str]) -> Layout:
     """Judge the layout from the first lines of a file, and batches of lines from further down."""
-    separator = _separator([line for line in lines if line.strip() and not is_comment(line)])
+    separator = find_separator([line for line in lines if line.strip() and not is_comment(line)])
     rows = [split(line, separator, missing) for line in lines]
     filled = [k for k, row in enumerate(rows) if any(row) and not is_comment(lines[k])]
-    numeric = [k for k in filled if _holds_numbers(rows[k])]
+    numeric = [k for k in filled if holds_numbers(rows[k])]
     if not numeric:
         example = f" Its last line read is {quote(lines[filled[-1]])}." if filled else ""
         raise InvalidInputError(f"the file holds no row of numbers.{example}")
@@ -75,7 +75,7 @@ def find_layout(lines: Sequence[str], later: Iterable[Row], missing: Collection[
 
     for batch in later:  # A column may start empty, as that of the targets does beside controls.
         more = (split(line, separator, missing) for line in batch if not is_comment(line))
-        body += [row for row in more if len(row) == count and _holds_numbers(row)]
+        body += [row for row in more if len(row) == count and holds_numbers(row)]
         if not any(all(cells.is_gap(row[c]) for row in body) for c in kept):
             break
     labels = [header[c] for c in kept if header]
@@ -96,7 +96,7 @@ def find_layout(lines: Sequence[str], later: Iterable[Row], missing: Collection[
     return Layout(separator, decimal, start, count, numbers, texts, names, missing, notes)
 
 
-def _separator(lines: Sequence[str]) -> str:
+def find_separator(lines: Sequence[str]) -> str:
     """The one under which most cells are numbers; commas come last, as they may mark decimals."""
     last = [line[: 30 * JUDGED_CELLS] for line in lines[-10:]]
 
@@ -114,7 +114,7 @@ def _separator(lines: Sequence[str]) -> str:
     return " " if numbers(" ") >= numbers(",") and not one_column else ","
 
 
-def _holds_numbers(row: Row) -> bool:
+def holds_numbers(row: Row) -> bool:
     return any(map(cells.is_number, row[:JUDGED_CELLS]))
 
 

@@ -89,7 +89,7 @@ def _by_polars(
     for k, c in enumerate(typed):
         column = texts[:, c].fill_null("").str.strip_chars()
         side[:, k] = column.replace([*layout.missing], "") if layout.missing else column
-    return frame[:, list(layout.numbers)].to_numpy(), side
+    return frame.drop(names[c] for c in others).to_numpy(), side
 
 
 def _single_spaced(piece: bytes) -> bytes:

@@ -1,13 +1,14 @@
 """CSV and its kin, read a piece at a time."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 
+from graphshift import limits
 from graphshift.io import cells
-from graphshift.io.layout import find_layout, split
+from graphshift.io.layout import find_layout, find_separator, holds_numbers, is_comment, split
 from graphshift.io.lines import encoding_of, joined, pieces
 from graphshift.io.nodes import is_counting
 from graphshift.io.parser import Parsed, parse
@@ -20,11 +21,13 @@ SPREAD_LENGTH = 2**16  # Characters of a piece, in lines spread over it, that sh
 
 def read_text(upload: Upload, missing: Collection[str] = ()) -> Table:
     """The table in a text file."""
-    read = partial(pieces, upload, encoding_of(upload))
+    read: Callable[[], Iterator[str]] = partial(pieces, upload, encoding_of(upload))
     stream = read()
     first = next(stream, "")
     lines = first.split("\n", JUDGED_LINES)
     lines, later = joined(lines[:JUDGED_LINES]), chain(lines[JUDGED_LINES:], stream)
+    if upload.size() <= limits.MAX_LINE_LENGTH and (square := _as_square(lines, read)):
+        lines, later, read = square.split("\n"), chain(), lambda: iter([square])
     layout = find_layout(lines, map(_spread, later), missing)
     notes, header = list(layout.notes), layout.header
     names = [header[c] if header else "" for c in layout.texts]
@@ -62,6 +65,20 @@ def read_text(upload: Upload, missing: Collection[str] = ()) -> Table:
         notes=notes,
         side=as_side(names, texts.T[:-1]),
     )
+
+
+def _as_square(start: list[str], read: Callable[[], Iterator[str]]) -> str:
+    """A lower triangle with gaps above its diagonal; nothing if the file starts as no triangle."""
+    start = [line for line in start if line.strip() and not is_comment(line)]
+    separator = find_separator(start)
+    lengths = [len(row) for line in start if holds_numbers(row := split(line, separator))]
+    if len(lengths) < 3 or lengths[0] > 2 or any(b != a + 1 for a, b in pairwise(lengths)):
+        return ""
+    lines = [line for line in "".join(read()).split("\n") if line.strip() and not is_comment(line)]
+    rows = [split(line, separator) for line in lines]
+    check_held(len(rows) * (full := max(map(len, filter(holds_numbers, rows)))))
+    gaps = (f"{separator}NA" * (full - len(row)) * holds_numbers(row) for row in rows)
+    return "\n".join(map(str.__add__, lines, gaps))
 
 
 def _spread(piece: str) -> list[str]:
