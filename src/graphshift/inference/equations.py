@@ -28,6 +28,7 @@ from graphshift.model.settings import Settings
 ROUNDS = 4  # Of searching and learning the prior, which settles in about three.
 EM_STEPS = 6  # In each round, with the evidence held.
 SIGNS = 5.0  # Edges of each sign that are counted beside those that are found.
+LISTED = 0.9  # The least confidence of a listed edge: below it, another source may stand in.
 SUSPECT = 6.0  # A squared z-score below this vouches for nothing, however robust.
 FLAT = 1e-10  # What is left of a sample's own weight when a column rests on it alone.
 
@@ -201,7 +202,7 @@ def edges_of(found: RowPosterior, equations: Equations, settings: Settings) -> E
     tests = max(np.sum(tested & (sources >= 0) & (sources != nodes)), 1)
     p_value = np.where(measured, found.p_value[nodes, column], 1)
     score = _by_pair(found.log_odds, sources)
-    listed = found.support[nodes, column] & measured & (score > 0)
+    listed = found.support[nodes, column] & measured & (score > logit(LISTED))
     listed &= (p_value * tests < settings.false_edge_risk) | settings.shifts.required
     np.fill_diagonal(score, -CERTAIN)
     shift = weight * listed
