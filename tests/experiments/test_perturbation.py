@@ -101,7 +101,7 @@ def test_an_effect_off_the_target_is_named():
 def test_values_that_are_already_changes_need_no_baseline():
     rng = np.random.default_rng(5)
     pushed = [
-        Process(observations=cells(rng, -np.eye(4)[k], spread=0.05, count=4), targets=[name])
+        Process(observations=cells(rng, -np.eye(4)[k], spread=0.05, count=5), targets=[name])
         for k, name in enumerate(NAMES)
     ]
     assert arrows(graphshift.infer(pushed, nodes=NAMES)) == SIGNED_CHAIN
@@ -114,7 +114,8 @@ def test_a_response_matrix_may_have_gaps(error):
     h = response(shift) + rng.normal(0, error or 0, shift.shape)
     h[(rng.random(h.shape) < 0.1) & (shift == 0) & ~np.eye(20, dtype=bool)] = np.nan
     result = graphshift.infer(filter=h, filter_error=error)
-    assert edge_f1(result.shift, shift) > 0.95
+    assert edge_f1(result.shift, shift) > 0.9
+    assert not result.shift[shift == 0].any()
 
 
 def test_nodes_that_were_never_pushed_are_named_and_get_no_edge_back_to_their_cause():

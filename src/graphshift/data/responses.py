@@ -17,7 +17,7 @@ COUNT_LIKE = (
 )
 POWER = 0.4  # For amounts: between the square root, which evens their noise, and the cube root,
 # which makes it symmetric.
-FINEST = 1e-9  # The least noise, relative to the largest value.
+FINEST = 1e-3  # Of a node's largest response: the least noise that its scatter may suggest.
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,21 @@ class Responses:
     """N: what one unit of `values` is in each node's own units."""
     known_noise: bool
     """Whether replicates or given errors tell the noise, and not only the scatter of `values`."""
+    least: Array
+    """N: the variance below which the noise is never taken to be."""
 
     @property
     def usable(self) -> Mask:
         """C x N: where a node was measured and its own equation holds."""
         return ~self.pushed & np.isfinite(self.variance)
+
+    @property
+    def gaps(self) -> Mask:
+        """C x N: where a node was neither measured nor pushed."""
+        return ~self.pushed & ~np.isfinite(self.variance)
+
+    def with_variance(self, variance: Array) -> "Responses":
+        return replace(self, variance=np.maximum(variance, self.least))
 
     def take(self, conditions: Indices) -> "Responses":
         arrays = {
@@ -131,10 +141,11 @@ def _finished(
     unit: Array,
     known: bool,
 ) -> Responses:
-    least = (FINEST * np.nanmax(np.abs(values)) + np.finfo(float).tiny ** 0.25) ** 2
+    largest = np.abs(np.nan_to_num(values)).max(axis=0)
+    least = (np.where(largest > 0, largest, 1) * FINEST ** (3 if known else 1)) ** 2
     variance = np.where(np.isnan(values), np.inf, variance.clip(min=least))
     return Responses(
-        np.nan_to_num(values), variance, pushed, labels, baseline_variance, unit, known
+        np.nan_to_num(values), variance, pushed, labels, baseline_variance, unit, known, least
     )
 
 

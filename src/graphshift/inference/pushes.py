@@ -6,17 +6,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc, chdtri, expit, log_expit
 
-from graphshift.aliases import Array
 from graphshift.data.responses import Responses
 from graphshift.estimate import Estimate, FitTest, HeldOut
 from graphshift.inference.equations import edges_of, row_posterior
-from graphshift.model.pushes import Denoised, denoise, path_variance, push_equations
+from graphshift.model.pushes import first_model
+from graphshift.model.responses import denoise
 from graphshift.model.settings import Settings
 
 ROUNDS = 3  # Of fitting and reweighting.
-MAX_ROUNDS = 12  # While the noise proves far smaller than the scatter suggested.
-ROUGHNESS = np.array([0.35, 0.1, 0.0])  # Relative errors of a path, to choose from.
-DECISIVE = 20.0  # The deviance by which paths must prove more exact than the first.
+MAX_ROUNDS = 12  # While the noise level, or what stands in for a gap, is still moving.
 FOLDS = 5  # One condition in so many is held out.
 OVERSTATED = 0.25  # Residuals below this share of the variance show that it was no noise.
 UNDERSTATED = 1.5  # And above this multiple, that there is more noise than was measured.
@@ -27,43 +25,31 @@ def fit_pushes(
     responses: Responses, settings: Settings, tick: Callable[[], None], rounds: int = ROUNDS
 ) -> Estimate:
     """The network, in the units of `responses.values`."""
-    own, roughness, support = denoise(responses), float(ROUGHNESS[0]), None
-    regressors, variance = own.regressors, own.responses.variance
+    model, support = first_model(denoise(responses)), None
     level = 1.0  # Of the variances in use, to those that were given.
     for attempt in range(MAX_ROUNDS):
-        equations = push_equations(own, regressors, variance, roughness)
+        equations = model.equations()
         found = row_posterior(equations, settings, tick, support, rounds=2 + (support is None))
-        support, shift = found.support, found.weight * expit(found.log_odds)
-        gaps = ~np.isfinite(responses.variance) & ~responses.pushed
-        regressors = np.where(gaps, regressors @ shift.T, regressors)
-        squares = (own.responses.values - regressors @ found.coefficients.T) ** 2 * responses.usable
+        before, support = model, found.support
+        model = model.given(found.weight * expit(found.log_odds))
+        squares = model.squares(found.coefficients)
         if attempt:
-            costs = [_deviance(own, regressors, shift, squares, r) for r in ROUGHNESS]
-            roughness = ROUGHNESS[np.argmin(costs + DECISIVE * np.sign(ROUGHNESS[0] - ROUGHNESS))]
-        variance = path_variance(own, regressors, shift, roughness)
+            model = model.with_roughness(squares)
         spare = max(equations.samples.sum() - support.sum(), 1)
-        ratios = (squares / variance)[responses.usable] * responses.usable.sum() / spare
-        misfit, factor = level * float(ratios.mean()), float(np.median(ratios) / chdtri(1, 0.5))
-        if factor > UNDERSTATED or (factor < OVERSTATED and not responses.known_noise):
-            level *= factor
-            own = denoise(
-                replace(own.responses, variance=own.responses.variance * factor, known_noise=True)
-            )
-            regressors = np.where(gaps, regressors, own.regressors)
-            variance = path_variance(own, regressors, shift, roughness)
-        elif (rounds := rounds - 1) == 0:
+        ratios = (squares / model.variance)[responses.usable] * responses.usable.sum() / spare
+        misfit, factor = (
+            max(level, 1) * float(ratios.mean()),
+            float(np.median(ratios) / chdtri(1, 0.5)),
+        )
+        own = model.own.responses
+        may_fall = not responses.known_noise and np.median(own.variance / own.least) > UNDERSTATED
+        if factor > UNDERSTATED or (factor < OVERSTATED and may_fall):
+            level, model = level * factor, model.noisier(factor)
+        elif model.is_settled(before) and attempt + 1 >= rounds:
             break
     p_value = float(chdtrc(spare, spare * misfit / SLACK))
     estimate = _with_open_links(edges_of(found, equations, settings), responses)
     return replace(estimate, fit_test=FitTest(misfit, p_value, p_value > LEVEL))
-
-
-def _deviance(
-    own: Denoised, regressors: Array, shift: Array, squares: Array, roughness: float
-) -> float:
-    usable = own.responses.usable
-    variance = path_variance(own, regressors, shift, roughness)[usable]
-    return float(np.sum(squares[usable] / variance + np.log(variance)))
 
 
 def _with_open_links(estimate: Estimate, responses: Responses) -> Estimate:

@@ -1,110 +1,127 @@
 """The equations that responses to pushes give: d_i = sum_k S_ik d_k wherever i was not pushed.
 
-The regressors are noisy, so each response is first shrunk by its chance of being real. A path is
-trusted only roughly, since effects seldom add exactly: what it predicts has a relative error.
+A path is trusted only roughly, since effects seldom add exactly: what it predicts has a relative
+error, beside that of its noisy or missing regressors.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, logit
 
 from graphshift.aliases import Array, Mask
-from graphshift.data.responses import POOLED, Responses
+from graphshift.data.responses import Responses
 from graphshift.model.equations import Equations
-from graphshift.model.prior import EVEN, learn_mixture, mixed, scale_factors
+from graphshift.model.responses import Denoised, denoise
 
-EM_STEPS = 10
-REACH_PRIOR = 2.0  # Responses that a push is expected to have, in weight against those seen.
-SURE = 0.5  # The chance above which a response counts as real.
+ROUGHNESS = (0.35, 0.1, 0.0)  # Relative errors of a path, to choose from.
+DECISIVE = 20.0  # The deviance by which paths must prove more exact than the first of those.
 NOISE_SAMPLES = 300  # As how many observations the measured noise counts in each equation.
+SETTLING = 0.05  # At most by this factor does a round shrink the variance of a filled gap.
+ECHO = 0.7  # The gain around a loop of two nodes above which one merely mirrors the other.
 
 
 @dataclass(frozen=True, eq=False)
-class Denoised:
-    """Responses, with the baseline and the noise measured from those that are not real."""
+class PushModel:
+    """What the weights of the equations depend on. Arrays are C x N, or N x N like S."""
 
-    responses: Responses
-    chance: Array
-    """C x N: that a node really moved."""
+    own: Denoised
+    shift: Array
+    """A rough S, for the errors that it passes on."""
+    filled: Array
+    """What stands in for each gap."""
+    unsure: Array
+    """The variance of that."""
+    mirrors: Mask
+    """Sources that were never pushed, and that only mirror the target: they are ruled out."""
+    roughness: float = ROUGHNESS[0]
 
-    @property
+    @cached_property
     def regressors(self) -> Array:
-        """C x N. A push that left its target's level alone changed what that node passes on, as a
-        blocking drug does: it counts as a push of the typical size."""
-        own = self.responses
-        shrunk = own.values * np.where(own.pushed, 1, self.chance)
-        moved = own.pushed & (self.chance > SURE)
-        felt = (own.usable & (self.chance > SURE)).any(axis=1, keepdims=True)
-        hidden = own.pushed & (np.abs(own.values) < np.sqrt(own.variance)) & felt
-        typical = np.median(own.values[moved]) if moved.any() else -np.abs(own.values).max()
-        return np.where(hidden, typical, shrunk)
+        return np.where(self.own.responses.gaps, self.filled, self.own.regressors)
+
+    @cached_property
+    def variance(self) -> Array:
+        """Of each equation's residual."""
+        responses, chance = self.own.responses, self.own.chance
+        unsure = np.where(responses.gaps, self.unsure, np.nan_to_num(responses.variance * chance))
+        unsure += (
+            chance * (1 - chance) * responses.values**2 + (self.roughness * self.regressors) ** 2
+        )
+        return np.asarray(responses.variance + (unsure * ~responses.pushed) @ (self.shift**2).T)
+
+    def squares(self, shift: Array) -> Array:
+        """The squared residuals of the equations."""
+        responses = self.own.responses
+        return np.asarray((responses.values - self.regressors @ shift.T) ** 2 * responses.usable)
+
+    def equations(self) -> Equations:
+        """One for each node, over the conditions that did not push it."""
+        responses, n = self.own.responses, len(self.shift)
+        odds = -_cost_of_paths(responses, self.regressors, self.roughness)
+        odds[self.mirrors | np.eye(n, dtype=bool)] = -np.inf
+        spare = responses.usable.sum(axis=0) - (responses.baseline_variance > 0)
+        return Equations(
+            regressors=self.regressors,
+            responses=responses.values,
+            sources=np.arange(n),
+            lags=np.zeros(n, dtype=np.intp),
+            samples=spare.clip(min=1).astype(float),
+            weights=responses.usable / self.variance,
+            log_shares=odds,
+            noise_samples=NOISE_SAMPLES,
+        )
+
+    def given(self, shift: Array) -> "PushModel":
+        """With the gaps and the mirrors as this S has them."""
+        pushed, filled = self.own.responses.pushed, self.regressors @ shift.T
+        passed = (_direct(self.own) * shift.T).T  # Around the loop from each target and back.
+        mirrors = self.mirrors | (passed > ECHO) & ~pushed.any(axis=0)
+        unsure = np.maximum((filled - self.filled) ** 2, self.unsure * SETTLING)
+        return replace(self, shift=shift, filled=filled, unsure=unsure, mirrors=mirrors)
+
+    def with_roughness(self, squares: Array) -> "PushModel":
+        """At the roughness under which these squared residuals are the likeliest."""
+        usable = self.own.responses.usable
+
+        def deviance(model: PushModel) -> float:
+            own, handicap = model.variance[usable], DECISIVE * (model.roughness != ROUGHNESS[0])
+            misses = np.minimum(squares[usable] / own, DECISIVE)  # One more edge would mend any.
+            return float(np.sum(misses + np.log(own))) + handicap
+
+        return min((replace(self, roughness=own) for own in ROUGHNESS), key=deviance)
+
+    def noisier(self, factor: float) -> "PushModel":
+        """With every variance times this factor."""
+        responses = self.own.responses
+        changed = replace(responses.with_variance(responses.variance * factor), known_noise=True)
+        return replace(self, own=denoise(changed))
+
+    def is_settled(self, before: "PushModel") -> bool:
+        """Whether no mirror is new, and the gaps are known about as well as measured values."""
+        responses = self.own.responses
+        noise = np.median(responses.variance[responses.usable])
+        is_filled = not responses.gaps.any() or np.median(self.unsure[responses.gaps]) < noise
+        return bool(is_filled and (self.mirrors == before.mirrors).all())
 
 
-def denoise(responses: Responses) -> Denoised:
-    """EM for a spike and slab on the responses, in which each push has a reach of its own."""
-    usable, mixture = responses.usable, EVEN
-    is_push = responses.pushed.any(axis=1, keepdims=True)
-    rate = np.full(usable.shape, 1 / usable.shape[1])
-    for _ in range(EM_STEPS):
-        total = responses.variance + responses.baseline_variance
-        factors = scale_factors(responses.values**2 / total, np.ones((1, 1)))
-        chance = expit(logit(rate) + mixed(factors, mixture)) * is_push
-        real = chance * usable
-        mixture = learn_mixture(factors.reshape(len(EVEN), -1), mixture, real.ravel())
-        mean = (real.sum() + 1) / (usable.sum() + usable.shape[1])
-        others = real.sum(axis=1, keepdims=True) - real
-        pairs = usable.sum(axis=1, keepdims=True) - usable
-        rate = (others + REACH_PRIOR) / (pairs + REACH_PRIOR / mean)
-        responses = _remeasured(responses, (1 - chance) * usable)
-    return Denoised(responses, chance * np.isfinite(responses.variance))
-
-
-def _remeasured(responses: Responses, idle: Array) -> Responses:
-    """With the baseline, and any noise that no replicate tells, from the `idle` entries."""
-    values, variance = responses.values, responses.variance
-    precision = idle / variance
-    total = precision.sum(axis=0) + np.finfo(float).tiny
-    moves = responses.baseline_variance > 0
-    values = values - moves * np.isfinite(variance) * (precision * values).sum(axis=0) / total
-    if not responses.known_noise:
-        spare = (idle.sum(axis=0) - moves).clip(min=0)
-        level = np.min(variance, axis=0)
-        squares = (precision * values**2).sum(axis=0) * np.where(np.isfinite(level), level, 0)
-        typical = np.median(squares / spare.clip(min=1)) + np.finfo(float).tiny
-        if typical > np.finfo(float).eps * np.median(level):
-            factor = (squares + POOLED * typical) / (spare + POOLED) / level
-            variance = variance * np.where(np.isfinite(level), factor, 1)
-    return replace(responses, values=values, variance=variance)
-
-
-def path_variance(own: Denoised, regressors: Array, shift: Array, roughness: float) -> Array:
-    """C x N: the variance of each equation's residual, with that of what its paths predict."""
+def first_model(own: Denoised) -> PushModel:
+    """Before any fit, every response may be direct, and a gap as large as any response."""
     responses = own.responses
-    finite = np.isfinite(responses.variance)
-    unsure = np.where(finite, responses.variance, 0) * own.chance
-    unsure += own.chance * (1 - own.chance) * responses.values**2
-    unsure += (roughness * regressors) ** 2
-    return np.asarray(responses.variance + (unsure * ~responses.pushed) @ (shift**2).T)
+    sizes = np.sum((own.regressors * responses.usable) ** 2, axis=0)
+    unsure = responses.gaps * sizes / responses.usable.sum(axis=0).clip(min=1)
+    direct = _direct(own)
+    return PushModel(
+        own, direct * responses.gaps.any(), 0 * unsure, unsure, np.zeros(direct.shape, dtype=bool)
+    )
 
 
-def push_equations(
-    own: Denoised, regressors: Array, variance: Array, roughness: float
-) -> Equations:
-    """One equation for each node, over the conditions that did not push it."""
-    responses = own.responses
-    n, usable = regressors.shape[1], responses.usable
-    odds = -_cost_of_paths(responses, regressors, roughness)
-    odds[_proxies(own) | np.eye(n, dtype=bool)] = -np.inf
-    return Equations(
-        regressors=regressors,
-        responses=responses.values,
-        sources=np.arange(n),
-        lags=np.zeros(n, dtype=np.intp),
-        samples=(usable.sum(axis=0) - (responses.baseline_variance > 0)).clip(min=1).astype(float),
-        weights=usable / variance,
-        log_shares=odds,
-        noise_samples=NOISE_SAMPLES,
+def _direct(own: Denoised) -> Array:
+    """N x N: how far each node moves for each unit by which another, pushed alone, does."""
+    pushed, moves = own.responses.pushed, own.regressors
+    pushes = moves * (pushed & (pushed.sum(axis=1, keepdims=True) == 1))
+    return np.asarray(
+        (moves * ~pushed).T @ pushes / (np.sum(pushes**2, axis=0) + np.finfo(float).tiny)
     )
 
 
@@ -120,13 +137,3 @@ def _cost_of_paths(responses: Responses, regressors: Array, roughness: float) ->
         added = np.outer(passed[conditions, source], slopes[:, source] ** 2)
         cost[:, source] = np.log1p(added * weights[conditions]).sum(axis=0) / 2
     return cost
-
-
-def _proxies(own: Denoised) -> Mask:
-    """N x N: sources that were never pushed, and that follow a push on the target.
-
-    Such a node mirrors the target in every other condition too, whether or not it acts back.
-    """
-    pushed = own.responses.pushed
-    alone = pushed & (pushed.sum(axis=1, keepdims=True) == 1)
-    return np.asarray((alone.T.astype(float) @ (own.chance > SURE) > 0) & ~pushed.any(axis=0))
