@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from graphshift.aliases import Array
+from graphshift.aliases import Array, Indices
 from graphshift.data.dataset import Condition
 from graphshift.data.pages import Page, Pages
 from graphshift.errors import InvalidInputError
@@ -17,19 +17,19 @@ TOLERANCE = 1e-3  # Of a node's spread.
 LEAST_RATIO = 0.05  # A batch in which a node is fainter than this is not scaled up further.
 
 
-def adjusted(pages: Pages) -> tuple[Pages, float]:
+def adjusted(pages: Pages, sizes: Indices) -> tuple[Pages, float]:
     """The rows less Z b, and the share of their degrees of freedom that this took.
 
     b is the least-squares fit of y = m_condition + Z b, where Z holds the centred covariates and
     an indicator of each batch (analysis of covariance). Amounts that this would make negative are
-    divided by 1 + Z b / mean(y) instead: their batches differ by a factor.
+    divided by 1 + Z b / mean(y) instead: their batches differ by a factor. `sizes` are the
+    numbers of conditions, and of the batches of each kind.
     """
     from scipy import sparse
     from scipy.sparse.csgraph import connected_components
     from scipy.sparse.linalg import splu
 
     first = next(pages())
-    sizes = np.max([[c.max() + 1 for c in (p.condition, *p.levels)] for p in pages()], axis=0)
     origin, spread = _centre_and_spread(first.values)
     centre, unit = _centre_and_spread(first.covariates)
 
@@ -39,17 +39,17 @@ def adjusted(pages: Pages) -> tuple[Pages, float]:
         numbers = sparse.csr_array(np.nan_to_num((page.covariates - centre) / unit))
         return sparse.hstack([*marks, numbers], format="csr")
 
-    normal: Any = sum(own.T @ own for own in map(design, pages()))
-    conditions, size = sizes[0], normal.shape[0]
+    conditions, size = sizes[0], sizes.sum() + len(centre)
     ridge = sparse.diags_array(RIDGE * (np.arange(size) >= conditions))
-    solve, effects = splu((normal + ridge).tocsc()).solve, np.zeros((size, len(origin)))
+    effects = np.zeros((size, len(origin)))
     for _ in range(MAX_PASSES):  # A gap counts as what the fit so far expects there.
-        pull, has_gaps = -(ridge @ effects), False
+        normal, pull, has_gaps = 0 * ridge.tocsr(), -(ridge @ effects), False
         for page in pages():
-            left = page.values - origin - design(page) @ effects
-            has_gaps |= bool(np.isnan(left).any())
-            pull += design(page).T @ np.nan_to_num(left)
-        effects += (step := solve(pull))
+            z, left = design(page), page.values - origin
+            if (gaps := np.isnan(left)).any() or effects.any():
+                left, has_gaps = np.where(gaps, 0, left - z @ effects), has_gaps or gaps.any()
+            normal, pull = normal + z.T @ z, pull + z.T @ left
+        effects += (step := splu((normal + ridge).tocsc()).solve(pull))
         if not has_gaps or (np.abs(step) < TOLERANCE * spread).all():
             break
     effects[:conditions] = 0
@@ -79,9 +79,10 @@ def adjusted(pages: Pages) -> tuple[Pages, float]:
 
 
 def _centre_and_spread(values: Array) -> tuple[Array, Array]:
-    known = np.ma.masked_invalid(values)
-    spread = np.ma.filled(known.std(axis=0), 0)
-    return np.ma.filled(known.mean(axis=0), 0), np.where(spread > 0, spread, 1)
+    counts = np.maximum((present := ~np.isnan(values)).sum(axis=0), 1)
+    centre = values.sum(axis=0, where=present) / counts
+    spread = np.sqrt(np.square(values - centre).sum(axis=0, where=present) / counts)
+    return centre, np.where(spread > 0, spread, 1)
 
 
 def on_one_baseline(contexts: Sequence[Sequence[Condition]]) -> list[Condition]:

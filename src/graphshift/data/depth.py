@@ -32,8 +32,9 @@ def usual_depth(values: Array) -> float | None:
 
 def at_depth(counts: Array, depth: float) -> Array:
     """Each row scaled to the total `depth`. A row without counts becomes gaps."""
-    totals, gaps = np.nansum(counts, axis=1), np.isnan(counts)
-    if gaps.any():  # A gap counts as its column's usual share.
-        usual = np.nansum(counts, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
-        totals = totals * usual.sum() / np.maximum(~gaps @ usual, np.finfo(float).tiny)
+    if np.isnan(totals := counts.sum(axis=1)).any():  # A gap counts as its column's usual share.
+        present = ~np.isnan(counts)
+        usual = counts.sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
+        shares = np.maximum(present @ usual, np.finfo(float).tiny) / usual.sum()
+        totals = counts.sum(axis=1, where=present) / shares
     return np.asarray(counts * (depth / np.where(totals > 0, totals, np.nan))[:, None])

@@ -23,8 +23,8 @@ from graphshift.options import Options
 
 
 def census(samples: Samples) -> Indices:
-    """The rows of each condition; of a table that has but one, those of its first page."""
-    if not samples.conditions.names:
+    """The rows of each condition; of a table without labels, those of its first page."""
+    if not (samples.conditions.names or samples.batches):
         return np.array([np.sum(~np.isnan(samples.sheet.first[0]).all(axis=1))])
     sizes = np.zeros(0, dtype=int)
     for page in samples.pages():
@@ -41,7 +41,9 @@ def unordered(
     pages: Pages = samples.pages
     spent, inputs = 0.0, samples.inputs
     if samples.roles("run", "batch", "covariate"):
-        pages, spent = adjusted(pages)
+        pages, spent = adjusted(
+            pages, np.array([len(sizes), *(len(b.seen) for b in samples.batches)])
+        )
     width = len(nodes) + (len(inputs.columns) if inputs else 0)
     joint = width if width == 2 * len(nodes) else len(nodes)
     driven = () if inputs is None else nodes if joint == width else inputs.piece.names or ()
@@ -170,7 +172,11 @@ def _stimuli(runs: Sequence[Samples]) -> Labels:
 def _adjusted_series(samples: Samples) -> Iterator[Page]:
     if not samples.roles("covariate"):
         return samples.pages()
-    pages, _ = adjusted(lambda: (replace(p, condition=p.run, levels=()) for p in samples.pages()))
+    census(samples)
+    sizes = np.array([len(samples.runs.seen)])
+    pages, _ = adjusted(
+        lambda: (replace(p, condition=p.run, levels=()) for p in samples.pages()), sizes
+    )
     return (
         replace(own, values=new.values) for own, new in zip(samples.pages(), pages(), strict=True)
     )

@@ -118,7 +118,8 @@ class Samples:
                 values = _take(values, self.columns)
             if (self.columns < 0).any():
                 values = np.where(self.columns < 0, np.nan, values)
-            for i, j in np.argwhere(np.isinf(values))[:1]:
+            if np.isinf(values).any():
+                i, j = np.argwhere(np.isinf(values))[0]
                 raise InvalidInputError(
                     f"{self._cell(start + i, j)} is infinite. Correct it, or leave the cell empty."
                 )
