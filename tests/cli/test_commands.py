@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -63,6 +64,32 @@ def test_files_flags_and_a_bundle_are_one_problem():
         for arguments in (["data"], Path("data").glob("*.csv"), flags, ["all.zip"])
     ]
     assert len({json.loads(o.stdout)["provenance"]["input_digest"] for o in outcomes}) == 1
+
+
+@pytest.mark.parametrize("name", ["screen.csv", "responses.csv", "screen.xlsx"])
+def test_a_lone_table_is_read_by_its_columns_whatever_its_name(name):
+    run("simulate", "--out", "run", "--experiment", "perturbation", "--nodes", 5, "--samples", 200)
+    frame = pd.read_csv("run/table.csv").assign(plate=lambda own: own.index % 2)
+    (frame.to_csv if name.endswith("csv") else frame.to_excel)(name, index=False)
+    outcome = run("infer", name)
+    assert edges(outcome.stdout) == truth("run")
+    assert "conditions from `perturbed`" in outcome.stderr
+    assert "adjusted for `plate`" in outcome.stderr
+
+
+def test_every_series_is_a_run_and_lists_are_typed_with_commas():
+    run("simulate", "--out", "run", "--experiment", "series", "--nodes", 4, "--samples", 3000)
+    frame = pd.read_csv("run/series.csv").set_axis(list("abcd"), axis=1).assign(age=0.5)
+    frame[:1500].to_csv("one.csv", index=False)
+    frame[1500:].to_csv("two.csv", index=False)
+    lists = "--covariates age --missing-values -999,lost --tiers a,b --tiers c,d"
+    flags = ["infer", "--series", "one.csv", "--series", "two.csv", *lists.split(), "-o", "r.json"]
+    CliRunner().invoke(main, flags, catch_exceptions=False)
+    result = Result.load("r.json")
+    assert (result.nodes, "2 runs from 2 tables" in result.reading) == (tuple("abcd"), True)
+    options = result.provenance["options"]
+    assert options["tiers"] == [["a", "b"], ["c", "d"]]
+    assert options["missing_values"] == ["-999", "lost"]
 
 
 def test_a_json_request_runs_as_it_does_over_http():

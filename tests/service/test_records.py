@@ -1,6 +1,7 @@
 """What is stored: for how long, in what format, and who may change it."""
 
 import base64
+import io
 import json
 import shutil
 import sqlite3
@@ -8,12 +9,15 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import orjson
 import pytest
 
 from benchmarks.cluster import Cluster, until
+from graphshift import Result, infer
 from graphshift.errors import UnavailableError
-from graphshift.io import read_json
+from graphshift.io import read_json, read_problem
+from graphshift.io.wire import dump_problem
 from graphshift.jobs import sqlite_store
 from graphshift.jobs.doorbell import Doorbell
 from graphshift.jobs.lifecycle import Jobs
@@ -24,6 +28,45 @@ from tests.service.rig import EXAMPLE, Rig
 STORED = Path(__file__).with_name("stored")
 JOB = read_json(orjson.dumps(EXAMPLE))
 ROOM = 10**10  # Bytes of memory that fit any job here.
+RESULT = json.loads((STORED / "result.json").read_text())
+CHAIN = {("a", "b"), ("b", "c"), ("c", "d")}
+
+
+def chain_of(record):
+    return {(edge["source"], edge["target"]) for edge in record["edges"]}
+
+
+def assert_holds(found, stored):
+    """All that was stored is there, whatever has been added beside it."""
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            assert_holds(found[name], value)
+    elif isinstance(stored, list):
+        for own, value in zip(found, stored, strict=True):
+            assert_holds(own, value)
+    else:
+        assert found == stored
+
+
+@pytest.mark.parametrize("suffix", ["json", "npz"])
+def test_a_result_of_the_first_release_opens_whole(suffix, tmp_path):
+    result = Result.load(STORED / f"result.{suffix}")
+    result.save(tmp_path / "again.json")
+    assert_holds(json.loads((tmp_path / "again.json").read_text()), RESULT)
+    assert result.confidence is None
+    assert result.summary().startswith("Reliable")
+
+
+@pytest.mark.parametrize("kind", ["known", "paired", "series", "filter"])
+def test_a_problem_of_the_first_release_keeps_its_moments_and_its_answer(kind):
+    path = STORED / f"problem-{kind}.npz"
+    with (
+        np.load(path) as first,
+        np.load(io.BytesIO(dump_problem(read_problem(bundle=path)))) as now,
+    ):
+        numbers = np.concatenate([now[name] for name in now if name != "graphshift"])
+        assert all(np.isin(first[name], numbers).all() for name in first if name != "graphshift")
+    assert chain_of(infer(bundle=path).to_dict()) == CHAIN
 
 
 @pytest.fixture
@@ -37,7 +80,7 @@ def jobs(store, tmp_path):
 
 
 def test_format_1_opens_and_later_jobs_expire_as_they_show(store, tmp_path):
-    """stored/ holds each store as format 1 left it: one job has succeeded and one is queued."""
+    """stored/ holds each store as release 0.1.0 left it: one job has succeeded and one is queued."""
     rig = Rig(store, tmp_path, workers=1, retention=1)
     try:
         if store == "redis":
@@ -61,7 +104,13 @@ def test_format_1_opens_and_later_jobs_expire_as_they_show(store, tmp_path):
         assert (job["retention"], expires - ended) == (1, timedelta(seconds=1))
         until(lambda: rig.http.get(new.url).status_code == 404)
         for job in old:  # They were promised no expiry.
-            assert rig.http.get(f"/v1/jobs/{job['id']}/result").json()["nodes"] == list("abcd")
+            assert chain_of(rig.http.get(f"/v1/jobs/{job['id']}/result").json()) == CHAIN
+        kept, queued = (
+            rig.http.get(f"/v1/jobs/{job['id']}/result").json()
+            for job in sorted(old, key=lambda job: job["created_at"])
+        )
+        assert_holds(kept, RESULT)
+        assert queued["provenance"]["options"]["seed"] == 3
     finally:
         rig.close()
 

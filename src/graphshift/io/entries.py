@@ -50,11 +50,14 @@ class Entry:
         """One of the conditions in its samples, with what was given beside them."""
         known: dict[str, Any] = {n: opener.aligned(*own) for n, own in self.matrices.items()}
         known |= self.counts
-        labels = [self.label * (not (self.tables == 1 and measured.label)), measured.label]
-        known["label"] = clip(": ".join(filter(None, labels)), MAX_LABEL_LENGTH)
-        if self.targets is not None and measured.targets is None:
+        label, targets = self.label, measured.targets
+        if self.targets is not None and targets is None:
             with about(f"{self.name}, targets"):
-                known["targets"] = _targets(self.targets, opener.targets)
+                targets = _targets(self.targets, opener.targets)
+            label = label or "+".join(nodes[k] for k in targets) or "control"
+        labels = [(label or self.name) * (self.tables != 1 or not measured.label), measured.label]
+        known["label"] = clip(": ".join(filter(None, labels)), MAX_LABEL_LENGTH)
+        known["targets"] = targets
         if self.samples is None:
             covariance = known.pop("output_covariance")
             variance, mean = covariance.diagonal().copy(), known.get("output_mean")
@@ -96,7 +99,7 @@ def _with_matrices(opener: Opener, k: int, process: Process) -> Entry:
     targets = process.targets
     if targets is not None and not isinstance(targets, str):
         targets = [*map(as_label, targets if isinstance(targets, Iterable) else [targets])]
-    entry = Entry(name=name, label=label or _stem(source) or name, targets=targets)
+    entry = Entry(name=name, label=label or _stem(source), targets=targets)
     for own, value in vars(process).items():
         if value is not None and own in (*COVARIANCES, *MEANS):
             entry.matrices[own] = opener.matrix(f"{name}, ", own, value)

@@ -88,7 +88,9 @@ def find_roles(sheet: Sheet, kind: Kind, options: Options, nodes: Collection[str
     parting = [name for name in labels if name in told or _parts_runs(sheet, name, clock, apart)]
     is_asked = kind == "series" or (kind == "table" and "time" in told.values())
     is_series = kind == "series" or bool(
-        clock and _has_steps(sheet, roles, clock, [*apart, *parting], bool(labels) and not is_asked)
+        clock
+        and options.input_model not in ("white", "independent")
+        and _has_steps(sheet, roles, clock, [*apart, *parting], bool(labels) and not is_asked)
     )
     if is_series:
         give("unused", [name for name in labels if name not in parting])
