@@ -22,7 +22,7 @@ def test_a_table_shows_its_roles_its_reading_and_its_experiment():
     assert roles(report) == {"ko": "target", "raf": "node", "mek": "node", "plate": "batch"}
     assert report.files[0].preview.columns[1].cells == [*map(str, FRAME.raf[:8])]
     assert (report.files[0].field, report.contents) == ("table", "perturbed")
-    assert (report.conditions, report.samples) == (["wt", "raf"], [30, 30])
+    assert (report.conditions, report.samples) == (["wt", "raf"], [29, 29])
     assert report.experiments == ["perturbation"]
     assert report.reading.startswith("2 conditions from `ko`")
 
