@@ -64,8 +64,8 @@ def test_a_problem_of_the_first_release_keeps_its_moments_and_its_answer(kind):
         np.load(path) as first,
         np.load(io.BytesIO(dump_problem(read_problem(bundle=path)))) as now,
     ):
-        numbers = np.concatenate([now[name] for name in now if name != "graphshift"])
-        assert all(np.isin(first[name], numbers).all() for name in first if name != "graphshift")
+        numbers = np.concatenate([now[key] for key in now if key != "graphshift"])
+        assert all(np.isin(first[key], numbers).all() for key in first if key != "graphshift")
     assert chain_of(infer(bundle=path).to_dict()) == CHAIN
 
 
@@ -80,7 +80,7 @@ def jobs(store, tmp_path):
 
 
 def test_format_1_opens_and_later_jobs_expire_as_they_show(store, tmp_path):
-    """stored/ holds each store as release 0.1.0 left it: one job has succeeded and one is queued."""
+    """stored/ holds each store as 0.1.0 left it: one job has succeeded and one is queued."""
     rig = Rig(store, tmp_path, workers=1, retention=1)
     try:
         if store == "redis":

@@ -21,7 +21,8 @@ def completed(rows: Array) -> tuple[Moments, int]:
     With K the inverse covariance, a row's gaps m have the covariance V = inv(K_mm) and the mean
     mu_m - V K_mo (y_o - mu_o) (Dempster, Laird and Rubin, 1977). Along the eigenvectors of
     I - K mean(V), the rows keep the shares q of their information, and a covariance between two of
-    those directions keeps about q_i q_j. The worth is P times the least such product.
+    those directions keeps about q_i q_j. So they are worth P / mean(q^-2) whole rows, but no more
+    than the fewest that have some two columns, and no less than the complete ones.
     Every column needs two values, and every row one.
     """
     gaps = np.isnan(rows)
@@ -29,7 +30,8 @@ def completed(rows: Array) -> tuple[Moments, int]:
     origin, unit = top + np.nanmean(rows - top, axis=0), np.nanstd(rows - top, axis=0)
     scaled = np.where(gaps, 0, (rows - origin) / np.where(unit > 0, unit, 1))
     (count, width), lacking = rows.shape, gaps.sum(axis=1)
-    mean, covariance = np.zeros(width), _start(scaled, gaps)
+    overlaps = (present := 1.0 - gaps).T @ present
+    mean, covariance = np.zeros(width), _start(scaled, scaled[lacking == 0], overlaps)
     work = 2 * count * width**2 + np.sum(10 * lacking**3.0 + 100 * lacking**2.0)
     for _ in range(int(np.clip(WORK / work, 1, MAX_STEPS))):
         precision = np.linalg.inv(covariance + RIDGE * np.eye(width))
@@ -46,17 +48,16 @@ def completed(rows: Array) -> tuple[Moments, int]:
     moments = summary[0]
     moments.scatters[:] += moments.counts[:, None, None] * (unsure * unit * unit[:, None])
     root = np.linalg.cholesky((precision + precision.T) / 2)
-    shares = np.clip(1 - np.linalg.eigvalsh(root.T @ unsure @ root), 0, 1)
-    return moments, max(2, int(count * shares[-2:].prod()), int(np.sum(lacking == 0)))
+    shares = np.clip(1 - np.linalg.eigvalsh(root.T @ unsure @ root), 1 / count, 1)
+    worth = min(count / np.mean(shares**-2), overlaps.min())
+    return moments, max(2, int(worth), int(np.sum(lacking == 0)))
 
 
-def _start(scaled: Array, gaps: Mask) -> Array:
+def _start(scaled: Array, whole: Array, overlaps: Array) -> Array:
     """From the complete rows if they are many, which keeps exact relations; else pair by pair."""
-    whole = scaled[~gaps.any(axis=1)]
     if len(whole) > max(2 * scaled.shape[1], len(scaled) // 10):
         return np.cov(whole.T)
-    present = 1.0 - gaps
-    values, vectors = np.linalg.eigh(scaled.T @ scaled / np.maximum(present.T @ present, 1))
+    values, vectors = np.linalg.eigh(scaled.T @ scaled / np.maximum(overlaps, 1))
     return np.asarray(vectors * np.maximum(values, len(scaled) ** -0.5) @ vectors.T)
 
 
