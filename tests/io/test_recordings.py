@@ -36,7 +36,6 @@ FAULTS = {
     "'d' is a duplicate of 'b'": lambda y: np.c_[y[:, :3], y[:, 1], y[:, 4:]],
     "'h' is a duplicate of 'a'": lambda y: np.c_[y[:, :7], 32 - 1.8 * y[:, 0]],
     "average-referenced": lambda y: (y - y.mean(axis=1, keepdims=True)).round(3),
-    "fewer samples|6 samples of 8 nodes": lambda y: y[:6],
 }
 
 
@@ -45,6 +44,17 @@ FAULTS = {
 def test_a_fault_of_recording_is_named(name, cause):
     with pytest.raises(NotIdentifiableError, match=cause):
         infer(name, FAULTS[cause])
+
+
+@pytest.mark.parametrize("name", ["paired", "series"])
+def test_fewer_samples_than_nodes_are_refused(name):
+    with pytest.raises(NotIdentifiableError, match="fewer samples"):
+        infer(name, lambda y: y[:6])
+
+
+@pytest.mark.parametrize("name", ["known", "independent"])
+def test_several_processes_of_a_few_samples_are_doubtful(name):
+    assert infer(name, lambda y: y[:6])[0].verdict == "doubtful"
 
 
 def test_a_fault_in_one_process_names_that_process():
@@ -98,14 +108,19 @@ def test_stimulating_one_node_at_a_time_is_not_wild():
     assert graphshift.infer([{"inputs": inputs, "observations": outputs}]).verdict == "reliable"
 
 
-@pytest.mark.parametrize("name", ["known", "paired", "series"])
-def test_an_artefact_that_can_hide_edges_is_located(name):
-    result, _ = infer(name, with_cells(-32768, 7000), only=int(name == "known"))
+@pytest.mark.parametrize("name", ["paired", "series"])
+def test_an_artefact_that_is_left_out_hides_no_edge(name):
+    result, truth = infer(name, with_cells(-32768, 7000), only=0)
+    assert np.array_equal(result.shift - np.diag(result.shift.diagonal()) != 0, truth != 0)
+
+
+def test_an_artefact_that_can_hide_edges_is_located():
+    result, _ = infer("known", with_cells(-32768, 7000), only=1)
     assert result.reasons[0].code == "wild_values"
     place, first, last = re.match(
         r"In (.*), the node 'd' .* samples ([\d,]+) to ([\d,]+)", result.reasons[0].message
     ).groups()
-    assert place == ({"known": "process 2", "paired": "process 1", "series": "the series"}[name])
+    assert place == "process 2"
     assert 5000 < int(first.replace(",", "")) <= 7000 < int(last.replace(",", "")) < 9000
 
 
