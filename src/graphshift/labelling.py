@@ -48,7 +48,6 @@ def result_of(estimate: Estimate, data: Dataset, options: Options, seconds: floa
         provenance={
             "version": version("graphshift"),
             "options": options.model_dump(mode="json") | dict(estimate.resolved),
-            "input_digest": _digest(data),
             "timings": {"solve": seconds},
             "repairs": [*data.repairs, *estimate.repairs, *_unused(options)],
         },
@@ -83,7 +82,7 @@ def _edges(
     )
 
 
-def _digest(data: Dataset) -> str:
+def digest(data: Dataset) -> str:
     """SHA-256 of the labels and the moments, so the same data match in any file format."""
     digest = hashlib.sha256(repr(data.nodes).encode())
     for value in (getattr(condition, name) for condition in data.conditions for name in _DIGESTED):

@@ -9,13 +9,14 @@ from graphshift.constraints import settings_of
 from graphshift.data.dataset import Dataset
 from graphshift.data.flaws import unless_flawed
 from graphshift.data.ordering import in_own_order, labelled
+from graphshift.data.transform import transformed
 from graphshift.data.wild import wild_values
 from graphshift.errors import InvalidInputError, NotIdentifiableError
 from graphshift.estimate import Estimate, Reason
 from graphshift.estimator import estimate_network, joint_fit
 from graphshift.groups import differences, groups_of
 from graphshift.inference.combine import combined
-from graphshift.labelling import result_of
+from graphshift.labelling import digest, result_of
 from graphshift.model.settings import Settings
 from graphshift.options import Options
 from graphshift.paper.judge import judge
@@ -31,13 +32,16 @@ STOPPED = Reason(
 
 def solve(problem: Dataset, options: Options, progress: Progress = no_progress) -> Result:
     """Infer the network. `time_limit` is checked at each progress report."""
-    deadline, data = Deadline(progress, options.time_limit), labelled(problem)
-    with threads_for(len(data.nodes)), np.errstate(all="ignore"):
-        if options.by is not None:
-            return _by_group(data, options.by, options, deadline)
-        return result_of(
-            _checked(data, options, deadline, deadline), data, options, deadline.elapsed
-        )
+    deadline = Deadline(progress, options.time_limit)
+    with threads_for(len(problem.nodes)), np.errstate(all="ignore"):
+        data, notes = transformed(labelled(problem), options.transform)
+        if options.by is None:
+            estimate = _checked(data, options, deadline, deadline)
+            result = result_of(estimate, data, options, deadline.elapsed)
+        else:
+            result = _by_group(data, options.by, options, deadline)
+    provenance = result.provenance | {"input_digest": digest(problem)}
+    return replace(result, notes=notes + result.notes, provenance=provenance)
 
 
 def _by_group(data: Dataset, column: str, options: Options, deadline: Deadline) -> Result:

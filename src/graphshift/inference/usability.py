@@ -17,7 +17,8 @@ def doubts_of(estimate: Estimate) -> Iterator[Reason]:
     """The doubts that need nothing but the fit test and the posterior."""
     assert estimate.score is not None
     listed = estimate.edges
-    unlisted = float(expit(estimate.score[~listed]).sum())
+    reverses = listed.T & ~estimate.arrows.T  # An open link shares its chance with its reverse.
+    unlisted = float(expit(estimate.score[~listed & ~reverses]).sum())
     if estimate.fit_test and not estimate.fit_test.passed:
         message = (
             f"The best network leaves {estimate.fit_test.misfit:.3g} times the misfit that noise "
