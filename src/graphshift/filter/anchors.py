@@ -67,7 +67,7 @@ def _sample_weights(processes: Sequence[Condition]) -> Array:
 
 
 def regress(processes: Sequence[Condition]) -> Array | None:
-    """H from means and pairs alone, or None if their inputs have a rank below N."""
+    """The N x N matrix H that minimises |HX - Y| over means and pairs; None if X has rank < N."""
     columns = [_means(processes)]
     for process, weight in zip(processes, _sample_weights(processes), strict=True):
         x, y = pairs(process)

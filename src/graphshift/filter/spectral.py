@@ -39,7 +39,7 @@ class Spectra:
 
 
 def polar(matrix: Array) -> Array:
-    """The nearest matrix with orthonormal rows."""
+    """The nearest R x N matrix with orthonormal rows: U V', where U diag(s) V' is its SVD."""
     left, _, right = np.linalg.svd(matrix, full_matrices=False)
     return np.asarray(left @ right)
 

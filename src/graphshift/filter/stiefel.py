@@ -75,7 +75,10 @@ class StiefelProblem:
 
 
 def cayley_step(rotations: Array, skews: Array) -> Array:
-    """U (I - W/2)^-1 (I + W/2), whose rows stay orthonormal. It equals 2 U (I - W/2)^-1 - U."""
+    """U (I - W/2)^-1 (I + W/2) = 2 U (I - W/2)^-1 - U, whose rows stay orthonormal.
+
+    U is M x R x N and W is M x N x N (Wen and Yin, 2013).
+    """
     (solve,) = get_lapack_funcs(("gesv",), (rotations,))  # NumPy would solve in double precision.
     identity = np.eye(skews.shape[1], dtype=skews.dtype)
     moved = np.empty_like(rotations)

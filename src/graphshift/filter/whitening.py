@@ -111,7 +111,7 @@ def _loudness(covariances: Sequence[Array], samples: Array, unit: Array) -> Arra
 def whitening_of(
     processes: Sequence[Condition], outputs: Sequence[Array], inputs: Inputs, *, double: bool
 ) -> Whitening:
-    """Whiten `outputs`, the processes' output covariances, only as far as they were measured."""
+    """B_m = W C_m W' with sum_m share_m B_m = I, as far as the N x N `outputs` C_m have rank."""
     nodes = len(inputs.unit)
     sampled = any(p.samples for p in processes)
     precision = float(np.sqrt(nodes * len(processes) / inputs.samples)) if sampled else 0.0

@@ -20,9 +20,10 @@ BANNED, NEGATIVE = 30.0, 8.0  # The costs of an entry that must be zero, and of 
 
 
 def commuting_weights(values: Array, vectors: Array, space: Space) -> Array:
-    """The non-negative weights that are most nearly diagonal in the eigenbasis.
+    """The N x N weights S >= 0 that minimise sum_ab w_ab (V' S V)_ab^2 / (sum S)^2.
 
-    The entry (a, b) counts by how well sampling tells those two eigenvectors apart.
+    V holds the eigenvectors, and w_ab says how well sampling tells two of them apart. These are
+    the spectral templates of Segarra, Marques, Mateos and Ribeiro (2017).
     """
     apart = (values[:, None] - values) ** 2 / np.outer(values, values)
     weight = apart / (apart + DISTINCT)
@@ -40,7 +41,7 @@ def commuting_weights(values: Array, vectors: Array, space: Space) -> Array:
 def sparse_functions(
     values: Array, vectors: Array, eigenspaces: Indices, space: Space
 ) -> Iterator[Array]:
-    """For a few likely edges, the function of the matrix with that edge and the least others.
+    """For a few likely edges, the N x N matrix V diag(g) V' with that edge and the least others.
 
     A regular, bipartite or symmetric graph commutes with many others, and `commuting_weights`
     returns a blend of them. Each of these is a least-absolute fit, by reweighted least squares.
@@ -62,7 +63,7 @@ def sparse_functions(
 
 
 def sparse_polynomials(shift: Array, filter: Array, space: Space, signed: bool) -> Array:
-    """Likewise for polynomials in any shift, with each strong effect of one node as the edge.
+    """Likewise, K x N x N polynomials in any shift: one for each strong effect of one node.
 
     A power of a ring is another ring, and a sum of powers may have a far sparser root.
     """

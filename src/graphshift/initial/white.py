@@ -29,7 +29,10 @@ def eigenspaces(values: Array, samples: float) -> Indices:
 def signed_roots(
     covariance: Array, samples: float, space: Space
 ) -> tuple[list[Array], Array | None]:
-    """Square roots of the covariance, the likeliest first, and the rough weights behind them."""
+    """N x N roots V diag(signs sqrt(values)) V' of the covariance, the likeliest first.
+
+    With them come the rough N x N weights that put the eigenvalues in order.
+    """
     values, vectors = np.linalg.eigh(covariance)
     values = values.clip(min=ROUNDING * values[-1])
     sizes, positive = np.sqrt(values), np.ones(len(values))
