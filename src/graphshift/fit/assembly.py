@@ -12,11 +12,20 @@ from graphshift.model.space import Entries
 from graphshift.model.terms import Curvature
 
 CACHE_ENTRIES = 2**15  # Rows are gathered in slabs that stay in the processor's cache.
-STRIP = 256  # Rows that are transposed at a time.
+STRIP = 256  # Rows that are transposed or scaled at a time.
+SINGLE = 1500  # From so many parameters, matrices of that size take most of a job's time.
+
+
+def precision_for(parameters: int) -> type:
+    """With a unit diagonal, the information has a condition of 1e2 to 1e5: single will do."""
+    return np.float32 if parameters >= SINGLE else np.float64
 
 
 def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices]) -> list[Array]:
-    """The block of each piece of the links. The other parameters lead the first."""
+    """The K x K block of J' W J for each piece of the links. The other parameters lead the first.
+
+    J is the derivative of the moments in the parameters, and W their weight.
+    """
     lead = model.first_link
     sizes = [len(links) + lead * (k == 0) for k, links in enumerate(pieces)]
     matrices: list[Array] = [np.zeros((size, size)) for size in sizes]
@@ -25,9 +34,10 @@ def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices
         corners = [matrices[0][lead:, lead:], *matrices[1:]]
         tied = entries[0][2] is not None
         sums = [np.zeros((len(rows),) * 2) for rows, *_ in entries] if tied else corners
-        for by_row, by_column, crossed in link_factors(curvatures, model.tangent):
+        for curvature in curvatures:
+            factors = list(link_factors([curvature], model.tangent))
             for (rows, columns, _), out in zip(entries, sums, strict=True):
-                _add_product(by_row, by_column, rows, columns, crossed, out)
+                _add_products(factors, rows, columns, out)
         for (*_, tie), total, corner in zip(entries, sums, corners, strict=True):
             add_transpose(total)
             if tie is not None:
@@ -58,17 +68,24 @@ def link_factors(
                 yield share * (rv[u] @ left_t).T, rv[t] @ left_u, True
 
 
-def _add_product(
-    by_row: Array, by_column: Array, rows: Indices, columns: Indices, crossed: bool, out: Array
+def _add_products(
+    factors: list[tuple[Array, Array, bool]], rows: Indices, columns: Indices, out: Array
 ) -> None:
-    wide_row = by_row.take(columns if crossed else rows, axis=1)
-    wide_column = by_column.take(rows if crossed else columns, axis=1)
+    dtype, wide = precision_for(len(rows)), []
+    for by_row, by_column, crossed in factors:
+        size = np.abs(by_row).max() or 1.0  # Either factor alone may be out of single range.
+        first, second = (columns, rows) if crossed else (rows, columns)
+        by_row, by_column = (by_row / size).astype(dtype), (by_column * size).astype(dtype)
+        wide.append((by_row.take(first, axis=1), by_column.take(second, axis=1)))
     slab = max(1, CACHE_ENTRIES // len(rows))
     for start in range(0, len(rows), slab):
         part = slice(start, start + slab)
-        gathered = wide_row.take(rows[part], axis=0)
-        gathered *= wide_column.take(columns[part], axis=0)
-        out[part] += gathered
+        total = np.zeros(out[part].shape, dtype)
+        for wide_row, wide_column in wide:
+            gathered = wide_row.take(rows[part], axis=0)
+            gathered *= wide_column.take(columns[part], axis=0)
+            total += gathered
+        out[part] += total
 
 
 def _fill_lead(

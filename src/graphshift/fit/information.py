@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import get_lapack_funcs, solve_triangular
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.fit.assembly import add_transpose, apply, assemble
+from graphshift.fit.assembly import STRIP, add_transpose, apply, assemble, precision_for
 from graphshift.model.parameters import Model
 from graphshift.model.terms import Curvature
 
@@ -29,28 +29,44 @@ class Block:
     """The parameters that do not move."""
 
     def factor(self, damping: float = 0.0) -> Array:
-        """The upper Cholesky factor, damped as Marquardt does. A held parameter is rigid."""
-        diagonal = self.matrix.diagonal()
+        """The K x K upper R with R'R = I + damping diag(I), as in Marquardt (1963).
+
+        A held parameter is rigid.
+        """
+        diagonal, dtype = self.matrix.diagonal(), precision_for(len(self.matrix))
         rigid = self.held | (diagonal <= 0)
-        ridge = max(damping, RIDGE)
+        scale = np.sqrt(np.where(rigid, RIGID, diagonal))
+        ridge = max(damping, RIDGE, float(np.finfo(dtype).eps))
         while True:
-            damped = self.matrix.copy()
-            damped[rigid], damped[:, rigid] = 0, 0
-            np.fill_diagonal(damped, np.where(rigid, RIGID, diagonal * (1 + ridge)))
-            factor, failed = lapack.dpotrf(damped.T, overwrite_a=True)
+            unit = scaled(self.matrix, np.where(rigid, 0, 1 / scale), dtype).T
+            np.fill_diagonal(unit, 1 + ridge)
+            factor, failed = get_lapack_funcs("potrf", dtype=dtype)(unit, overwrite_a=True)
             if not failed:
-                return np.asarray(factor)
+                return np.asarray(factor * scale)
             if not ridge < 1:
                 raise np.linalg.LinAlgError("The information is not finite.")
             ridge *= 100
 
 
+def scaled(matrix: Array, scale: Array, dtype: type) -> Array:
+    """diag(scale) matrix diag(scale), in this precision, with no second copy on the way."""
+    out: Array = np.empty(matrix.shape, dtype)
+    for first in range(0, len(matrix), STRIP):
+        rows = slice(first, first + STRIP)
+        out[rows] = matrix[rows] * scale[rows, None] * scale
+    return out
+
+
 def invert(factor: Array) -> Array:
-    """The nominal covariance of a block's parameters, from its factor, which it overwrites."""
-    covariance = lapack.dpotri(factor, overwrite_c=True)[0].T
-    add_transpose(covariance)
-    covariance[np.diag_indices_from(covariance)] /= 2
-    return np.asarray(covariance)
+    """(R'R)^-1, the K x K nominal covariance of a block's parameters. It overwrites R."""
+    scale, dtype = 1 / factor.diagonal(), precision_for(len(factor))
+    factor *= scale  # Single precision has a narrow range.
+    unit = get_lapack_funcs("potri", dtype=dtype)(
+        factor.astype(dtype, copy=False), overwrite_c=True
+    )[0].T
+    add_transpose(unit)
+    unit[np.diag_indices_from(unit)] /= 2
+    return scaled(unit, scale, float)
 
 
 @dataclass(frozen=True, eq=False)

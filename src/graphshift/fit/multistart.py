@@ -60,7 +60,7 @@ class Exploration:
         self.best: Fit | None = None
         self.work = float(FILTER_STEPS)
         self._nodes = len(moments.units)
-        self._seen: set[tuple[str, int, bytes]] = set()
+        self._seen: set[tuple[object, ...]] = set()
         space = space_of(shifts, settings)
         self._sources = [Starts(h, moments, space, settings, self._spend) for h in moments.guesses]
 
@@ -110,7 +110,7 @@ class Exploration:
         fit = self.best
         if fit is None or not fit.test.passed or self._is_suspect(fit.model):
             return False
-        faint = fit.errors.z_score < FAINT * np.sqrt(fit.cut)
+        faint = fit.errors.nominal_z_score < FAINT * np.sqrt(fit.cut)
         return bool(faint.sum() <= FAINT_SHARE * len(faint))
 
     @property
@@ -177,5 +177,10 @@ class Exploration:
         return fit if fit.point.deviance < np.inf else None
 
 
-def _key(model: Model) -> tuple[str, int, bytes]:
-    return model.family.name, model.family.order, np.packbits(model.support).tobytes()
+def _key(model: Model) -> tuple[object, ...]:
+    return (
+        model.family.name,
+        model.family.order,
+        len(model.gains),
+        np.packbits(model.support).tobytes(),
+    )

@@ -1,54 +1,67 @@
 """How well the data measure each weight."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.fit.assembly import assemble
-from graphshift.fit.information import information, invert, link_blocks
+from graphshift.fit.assembly import assemble, precision_for
+from graphshift.fit.information import information, invert, link_blocks, scaled
 from graphshift.model.objective import Objective
 from graphshift.model.parameters import Model
 
+TINY = np.finfo(float).tiny
 SLAB = 1024  # Columns of the sandwich formed at a time, to bound its memory.
 
 
 @dataclass(frozen=True, eq=False)
 class StandardErrors:
-    """For each link of a model, with the overall scale of S held."""
+    """Of each link of a model, with the overall scale of S held. Each is computed when asked for.
 
-    std_error: Array
-    z_score: Array
-
-
-def standard_errors(model: Model, objective: Objective, dispersion: float) -> StandardErrors:
-    """The sandwich I^-1 J I^-1: the floor in the weights makes I alone too cautious."""
-    factors = information(model, objective.curvatures(model)).solver().factors
-    pieces, variances = link_blocks(model), []
-    meats = assemble(model, objective.curvatures(model, of_noise=True), pieces)
-    for links, factor, meat in zip(pieces, factors, meats, strict=True):
-        covariance = invert(factor)
-        for first in range(len(meat) - len(links), len(meat), SLAB):
-            rows = covariance[first : first + SLAB]
-            variances.append(np.einsum("ij,ij->i", rows @ meat, rows))
-    std_error = np.sqrt(dispersion * np.abs(np.concatenate([*variances, []])))
-    return StandardErrors(
-        std_error, np.abs(model.weights) / std_error.clip(min=np.finfo(float).tiny)
-    )
-
-
-precision = standard_errors  # OLD
-
-
-def resampled_error(model: Model, objective: Objective) -> Array:
-    """The spread of each weight over resamples of the blocks of rows, to first order.
-
-    It sees what the nominal error cannot: tails or memory that only some nodes have.
+    I is the information, and J the covariance of the scores.
     """
-    solve = information(model, objective.curvatures(model)).solver()
-    squares = np.zeros(len(model.weights))
-    for term in objective.terms:
-        for influence in term.data.influences() if term.data.influences else ():
-            step = solve(model.vjp(*objective.scores(model, [(term, influence)])))
-            squares += step[model.first_link :] ** 2
-    return np.sqrt(squares)
+
+    model: Model
+    objective: Objective
+    dispersion: float
+
+    @cached_property
+    def _inverses(self) -> list[Array]:
+        factors = information(self.model, self.objective.curvatures(self.model)).solver().factors
+        return [invert(factors.pop(0)) for _ in range(len(factors))]
+
+    def step(self, score: Array) -> Array:
+        """I^-1 score: the change of the parameters that a score asks for, block by block."""
+        parts = np.split(score, np.cumsum([len(inverse) for inverse in self._inverses])[:-1])
+        return np.concatenate([a @ b for a, b in zip(self._inverses, parts, strict=True)])
+
+    @property
+    def nominal_z_score(self) -> Array:
+        """From dispersion diag(I^-1). The shrinkage in the weights makes that too cautious."""
+        variances = np.concatenate([inverse.diagonal() for inverse in self._inverses])
+        return self._z_score(np.sqrt(self.dispersion * variances[self.model.first_link :]))
+
+    @cached_property
+    def std_error(self) -> Array:
+        """The roots of the sandwich, dispersion diag(I^-1 J I^-1) (White, 1982)."""
+        model, inverses, variances = self.model, self._inverses, []
+        pieces = link_blocks(model)
+        meats = assemble(model, self.objective.curvatures(model, of_noise=True), pieces)
+        for links, inverse in zip(pieces, inverses, strict=True):
+            scale, dtype = np.sqrt(np.abs(meats[0].diagonal())), precision_for(len(inverse))
+            meat = scaled(meats.pop(0), 1 / np.where(scale, scale, np.inf), dtype)
+            for first in range(len(meat) - len(links), len(meat), SLAB):
+                rows = (inverse[first : first + SLAB] * scale).astype(dtype)
+                variances.append(np.einsum("ij,ij->i", rows @ meat, rows))
+        return np.asarray(np.sqrt(self.dispersion * np.abs(np.concatenate([*variances, []]))))
+
+    @property
+    def z_score(self) -> Array:
+        return self._z_score(self.std_error)
+
+    def _z_score(self, error: Array) -> Array:
+        return np.asarray(np.abs(self.model.weights) / error.clip(min=TINY))
+
+
+standard_errors = StandardErrors  # OLD
