@@ -1,13 +1,21 @@
 """The log-odds of each link of a fit, under a prior that is learnt from the network."""
 
 import numpy as np
-from scipy.special import expit, log_ndtr
+from scipy.special import expit, log_ndtr, logit
 
 from graphshift.aliases import Array
 from graphshift.inference.link_tests import LinkTests
 from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.parameters import Model
-from graphshift.model.prior import EVEN, SCALES, learn_mixture, mixed, pair_log_odds, scale_factors
+from graphshift.model.prior import (
+    EVEN,
+    SCALES,
+    first_rate,
+    learn_mixture,
+    mixed,
+    pair_log_odds,
+    scale_factors,
+)
 
 ROUNDS = 3  # Of expectation-maximisation, which starts from the fit's own links.
 
@@ -40,6 +48,8 @@ def link_odds(
 
     weight, variance = tests.weight[free], tests.variance[free]
     factors = scale_factors(weight**2 / variance, unit / variance)
+    believed = logit(first_rate(count)) + mixed(factors, mixture)
+    chances[free] = np.maximum(chances[free], expit(believed))
     for _ in range(ROUNDS):
         mixture = learn_mixture(factors, mixture, chances[free])
         if space.may_be_negative:

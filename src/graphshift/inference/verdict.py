@@ -22,6 +22,10 @@ FEW_SAMPLES = 30  # For each node. With fewer, H is often too noisy for the sear
 STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
 OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
 
+NO_EDGES = Reason(
+    "no_edges", "No edge stands out from the noise. If the nodes do interact, take more samples."
+)
+
 
 def fit_findings(
     best: Fit, grades: Grades, moments: MomentConditions, settings: Settings, nodes: tuple[str, ...]
@@ -39,7 +43,7 @@ def fit_findings(
         return
     if not best.test.passed:
         yield Finding(_poor_fit(best, grades, moments, nodes))
-    if not named and may_be_a_filter(model):
+    if not named and may_be_a_filter(model) and not _has_open_paths(best, grades, edges):
         paths = edges & ~primitive_edges(model)
         message = (
             "Many edges of the best fit look like two-step paths of others, so the true network "
@@ -69,6 +73,25 @@ def fit_findings(
             "Take them out of required_edges, or take more samples."
         )
         yield Finding(Reason("unsupported_edges", message, labels(unseen, nodes)))
+
+
+def _has_open_paths(best: Fit, grades: Grades, edges: Mask) -> bool:
+    """Whether the data rule out that the network of an iir or heat fit is T + a T^2 + ...
+
+    The edges beside two-step paths tell how large `a` would be, and the paths without such an edge
+    tell how large it can be.
+    """
+    model, variance = best.model, grades.tests.variance
+    if not best.test.passed or model.family.name == "polynomial":
+        return False
+    shift = model.shift * edges
+    first, paths = shift * primitive_edges(model), shift @ shift
+    beside, bare = (
+        edges & (paths != 0),
+        model.space.allowed & ~edges & ~np.eye(len(edges), dtype=bool),
+    )
+    size = np.quantile(np.abs(shift[beside] / paths[beside]), 0.25) if beside.any() else 0.0
+    return bool(size**2 * np.sum((first @ first)[bare] ** 2 / variance[bare]) > CLEAR**2 * best.cut)
 
 
 def _poor_fit(
@@ -132,11 +155,14 @@ def missing_edges(
         yield Reason("rival_fit", message, labels(among, nodes))
         return
     if not listed.any():
-        if not withheld.any():
+        if likely := int(np.sum(missed > 0.5)):
             message = (
-                "No edge stands out from the noise. If the nodes do interact, take more samples."
+                f"No edge is sure, though {likely:,} may be there. See the candidates, or take "
+                "more samples."
             )
-            yield Reason("no_edges", message)
+            yield Reason("faint_edges", message, labels(missed > 0.5, nodes))
+        elif not withheld.any():
+            yield NO_EDGES
         return
     blind = best.cut * tests.variance > np.median(tests.weight[listed] ** 2)
     noisy = (missed * blind).sum(axis=1) > 2 * MISSED
