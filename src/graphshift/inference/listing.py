@@ -8,12 +8,11 @@ from scipy.special import expit, ndtr
 
 from graphshift.aliases import Array, Mask
 from graphshift.estimate import Reason
-from graphshift.fit.fits import Fit
 from graphshift.inference.equations import q_values
 from graphshift.inference.finding import Finding
 from graphshift.inference.grades import SURE, Grades
-from graphshift.inference.verdict import fit_findings, missing_edges
-from graphshift.initial.starts import names_first_order
+from graphshift.inference.rivals import Field
+from graphshift.inference.verdict import UNTESTED, fit_findings, missing_edges
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
@@ -35,7 +34,7 @@ class Listing:
 
 
 def list_links(
-    best: Fit,
+    field: Field,
     grades: Grades,
     found: Sequence[Finding],
     moments: MomentConditions,
@@ -46,10 +45,13 @@ def list_links(
 
     `found` is what the experiment has seen. It names a cause, so it leads the reasons.
     """
-    model, space, tests = best.model, best.model.space, grades.tests
+    best, tests = field.best, grades.tests
+    model, space = best.model, best.model.space
     edges = ~np.eye(len(nodes), dtype=bool)
     named = {finding.reason.code for finding in found}
-    own = fit_findings(best, grades, moments, settings, nodes)
+    own = (
+        [Finding(UNTESTED)] if field.noise else fit_findings(best, grades, moments, settings, nodes)
+    )
     found = [*found, *(finding for finding in own if finding.reason.code not in named)]
     withheld = np.zeros_like(edges)
     for mask in (finding.withheld for finding in found if finding.withheld is not None):
@@ -60,7 +62,7 @@ def list_links(
     passed = model.support & (tests.squared_z >= best.cut) & ~withheld
     is_open = passed & ~model.support.T & (chance < sure) & (chance + chance.T >= sure)
     listed = passed & ((chance >= sure) | is_open | ~edges) | space.required
-    if exact := grades.untested and _is_plain_inversion(model, settings):
+    if field.is_inversion:
         listed, score = model.support, np.where(model.support & edges, score.clip(min=0), score)
     weight, error = tests.weight.copy(), np.sqrt(tests.variance)
     if not space.may_be_negative:  # Only a required link can be, and a zero would unlist it.
@@ -79,7 +81,7 @@ def list_links(
             listed, is_open = listed | new, is_open | new
 
     reasons = [finding.reason for finding in found]
-    if best.test.passed and not grades.untested:
+    if best.test.passed and not field.noise:
         gaps = missing_edges(best, grades, listed & edges & ~is_open, withheld, nodes)
         reasons += [reason for reason in gaps if reason.code not in named]
     p_value = np.where(listed, 2 * ndtr(-np.abs(weight) / error), 1)
@@ -95,12 +97,5 @@ def list_links(
         np.maximum(q_value, contested),
         is_open & (not space.symmetric),
         tuple(reasons),
-        0.0 if exact else best.cut**0.5,
+        0.0 if field.is_inversion else best.cut**0.5,
     )
-
-
-def _is_plain_inversion(model: Model, settings: Settings) -> bool:
-    """Whether the user said how S follows from H, and its edges share a sign, as noise does not."""
-    signs = np.sign(model.weights[model.rows != model.columns])
-    asked = settings.scale == "natural" or 2.0 ** (1 - len(signs)) < settings.false_edge_risk
-    return names_first_order(settings) and asked and abs(signs.sum()) == len(signs)

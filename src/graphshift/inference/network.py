@@ -1,12 +1,14 @@
 """From moment conditions on H to an estimate."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Dataset
+from graphshift.errors import TimeLimitError
 from graphshift.estimate import Estimate, FilterModel, Reason
 from graphshift.fit.fault_notes import fault_notes
 from graphshift.fit.fits import Fit, refine
@@ -17,6 +19,7 @@ from graphshift.inference.held_out import held_out
 from graphshift.inference.listing import Listing, list_links
 from graphshift.inference.posterior import CERTAIN
 from graphshift.inference.report import express
+from graphshift.inference.rivals import Field, overlooked_noise, weigh
 from graphshift.inference.row_sums import row_sum_findings
 from graphshift.model.families import Heat, Iir, Polynomial
 from graphshift.model.moment_conditions import MomentConditions
@@ -39,22 +42,37 @@ def fit_network(
     progress: Progress,
 ) -> Estimate:
     """The sparsest network that meets the moment conditions, with its edge tests and any doubts."""
-    tick = ticker(part_of(progress, 0, 0.9))
-    exploration = Exploration(moments, settings.shifts, settings, tick)
-    exploration.run()
+    field = _search(moments, settings, ticker(part_of(progress, 0, 0.9)))
     progress("Testing the edges", 0.95)
-    best = exploration.best or refine(_edgeless(moments, settings), moments, settings, tick)
+    best = field.best
     found = list(diagnose(best))
     if settings.shift_type == "random_walk":
         found += row_sum_findings(best, problem.nodes)
-    grades = grade(best, exploration.fits, moments, settings)
-    listing = list_links(best, grades, found, moments, settings, problem.nodes)
+    grades = grade(field, moments, settings)
+    listing = list_links(field, grades, found, moments, settings, problem.nodes)
     estimate = _estimate(best, listing, moments, settings)
     notes = fault_notes(best, moments, problem.nodes)
     estimate = replace(estimate, notes=(*estimate.notes, *notes))
     if (first := moments.first_fit) is None:
         return estimate
     return replace(estimate, stiefel_residual=first.stiefel_residual, repairs=tuple(first.repairs))
+
+
+def _search(moments: MomentConditions, settings: Settings, tick: Callable[[], None]) -> Field:
+    """Every fit that the starts lead to, weighed."""
+
+    def explore(own: MomentConditions) -> Exploration:
+        exploration = Exploration(own, settings.shifts, settings, tick)
+        exploration.run()
+        return exploration
+
+    first = explore(moments)
+    best = first.best or refine(_edgeless(moments, settings), moments, settings, tick)
+    fits = first.fits
+    if noise := overlooked_noise(best, moments, settings.false_edge_risk):
+        with suppress(TimeLimitError):
+            fits += explore(replace(moments, noise=replace(moments.noise, least=noise))).fits
+    return weigh(best, fits, settings)
 
 
 def _edgeless(moments: MomentConditions, settings: Settings) -> Model:

@@ -22,6 +22,12 @@ FEW_SAMPLES = 30  # For each node. With fewer, H is often too noisy for the sear
 STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
 OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
 
+UNTESTED = Reason(
+    "too_dense",
+    "Too few pairs lack an edge to tell this network from noise in the numbers, so its errors are "
+    "those of pure noise. Give filter_error or samples, to say how precise the numbers are; or "
+    "read `weight`, which takes them as exact.",
+)
 NO_EDGES = Reason(
     "no_edges", "No edge stands out from the noise. If the nodes do interact, take more samples."
 )
@@ -33,14 +39,6 @@ def fit_findings(
     """What puts the fit as a whole in doubt, and the links that it may have made up."""
     model, named = best.model, names_first_order(settings)
     edges = model.support & ~np.eye(len(nodes), dtype=bool)
-    if grades.untested:
-        message = (
-            "Too few pairs lack an edge to tell this network from noise in the numbers, so its "
-            "errors are those of pure noise. Give filter_error or samples, to say how precise "
-            "the numbers are; or read `weight`, which takes them as exact."
-        )
-        yield Finding(Reason("too_dense", message))
-        return
     if not best.test.passed:
         yield Finding(_poor_fit(best, grades, moments, nodes))
     if not named and may_be_a_filter(model) and not _has_open_paths(best, grades, edges):
