@@ -1,37 +1,39 @@
 """A time series, whose inputs are fresh at each step."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.linalg import expm
+from scipy.signal import lfilter
 
-from graphshift.aliases import Array, Mask, Progress
-from graphshift.data.dataset import Condition, Dataset
-from graphshift.data.moments import Moments
-from graphshift.estimate import Reason
+from graphshift.aliases import Array, Progress
+from graphshift.data.dataset import Condition, Dataset, Rows
+from graphshift.dynamics import findings, same_step
+from graphshift.dynamics.accounts import first_fit, fit_accounts, independent_part
+from graphshift.dynamics.network import delayed_network, held_out, with_same_step
+from graphshift.dynamics.recording import prepare
+from graphshift.dynamics.timeline import surrogate_rows
+from graphshift.estimate import Estimate, FilterModel
 from graphshift.experiments.base import FilterExperiment
 from graphshift.experiments.known import known_inputs
 from graphshift.fit.fits import Fit
-from graphshift.inference.finding import CHANCE, Finding, name_nodes, name_pairs
-from graphshift.inference.verdict import OPEN_Z, STEADY_MARGIN
+from graphshift.inference.finding import Finding
+from graphshift.inference.usability import doubts_of
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.settings import Settings
-from graphshift.model.terms import Regression
+from graphshift.progress import ticker
 from graphshift.simulate.trials import Design, Trial, noisy, stable
 
-UNIT_ROOT = 30.0  # Over T: a random walk's fitted root is this near to 1 in all but 1 case in 1000.
-EXPLOSIVE = 3.0  # Over T: and as rarely this far above 1.
-PERSISTENT = 0.9  # Below this root a series is short rather than drifting.
-RIDGE = 1e-10  # On a correlation matrix: lets a series without noise be inverted.
-SLACK = 1.1  # Of a sum of squares, since its terms are only nearly independent.
-
-
 SETTLING_STEPS = 200  # After these, a series at that radius has forgotten its start.
+DRIVER_MEMORY = 0.9  # Of a simulated hidden driver, from one step to the next.
 
 
 class Series(FilterExperiment):
-    """y_t+1 = H y_t + x_t."""
+    """y_t = S0 y_t + S1 y_t-1 + ... + hidden drivers + stimuli + baseline + x_t.
+
+    Options that tie the entries of S together, or name a filter, are met by y_t+1 = f(S) y_t + x_t.
+    """
 
     name = "series"
     suspects = "The series may be too short for its many faint effects, or be nonlinear."
@@ -39,14 +41,27 @@ class Series(FilterExperiment):
     def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
         return condition.is_series
 
+    def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
+        series = data.conditions[0]
+        tied = settings.shifts.symmetric or settings.shift_type != "adjacency"
+        if tied or settings.filter_family in ("iir", "heat") or (settings.order or 1) > 1:
+            return super().estimate(data, settings, progress)
+        if series.rows is not None:
+            return series_network(series.rows, data.nodes, settings, ticker(progress))
+        assert series.blocks is not None
+        rows = surrogate_rows(series.blocks, np.random.default_rng(settings.seed))
+        network = series_network(rows, data.nodes, settings, ticker(progress))
+        memory = findings.unseen_memory(series, data.nodes, "Send the rows, with send_rows.")
+        return replace(network, reasons=(*network.reasons, *memory))
+
     def constrain(self, settings: Settings) -> Settings:
         if settings.filter_family != "auto" or settings.order:
             return settings
         return replace(settings, filter_family="polynomial", order=1)
 
     def diagnose(self, fit: Fit, moments: MomentConditions, data: Dataset) -> Iterable[Finding]:
-        assert data.series is not None
-        return series_findings(fit, moments, data.series, data.nodes)
+        advice = "Leave filter_family, order, shift_type and symmetric unset to have that modelled."
+        return map(Finding, findings.unseen_memory(data.conditions[0], data.nodes, advice))
 
     def moment_conditions(
         self, data: Dataset, settings: Settings, progress: Progress
@@ -56,109 +71,100 @@ class Series(FilterExperiment):
     def simulate(self, shift: Array, design: Design, rng: np.random.Generator) -> Trial:
         """y_t+1 = S y_t + white noise."""
         shift = stable(shift)
-        rows = rng.standard_normal((SETTLING_STEPS + design.samples, len(shift)))
-        for t in range(1, len(rows)):
-            rows[t] += shift @ rows[t - 1]
-        series = noisy(rows[SETTLING_STEPS:], design.noise, rng)
+        series = noisy(simulate_series(shift, design.samples, rng), design.noise, rng)
         return Trial(true_shift=shift, true_filter=shift, series=series)
 
 
-def series_findings(
-    best: Fit, moments: MomentConditions, series: Condition, nodes: tuple[str, ...]
-) -> Iterator[Finding]:
-    assert series.blocks is not None
-    regression, steps = moments.regressions[0], series.blocks.samples
-    # With fewer rows, regressions on two or three rows of every node are mostly noise.
-    if steps > 4 * len(nodes):
-        yield from _instability(best, regression, steps)
-        if series.memory is not None:
-            yield from _long_memory(series.memory, series, regression, moments.units, nodes)
-        yield from _instantaneous(best, moments, series.blocks, nodes)
-
-
-def _instability(best: Fit, regression: Regression, steps: int) -> Iterator[Finding]:
-    """A root at 1 leaves the edge tests sound if it is the only one; the fit test tells."""
-    root = np.abs(np.linalg.eigvals(regression.slope)).max()
-    sound = best.test.passed and (best.model.rows != best.model.columns).any()
-    drifts = root > max(1 - UNIT_ROOT / steps, PERSISTENT) and not sound
-    if drifts or root > 1 + EXPLOSIVE / steps:
-        message = (
-            f"The series drifts or grows: a disturbance keeps {root:.4g} of its size at each step. "
-            "Remove trends, or take the differences of consecutive rows."
-        )
-        yield Finding(Reason("unstable", message))
-
-
-def _long_memory(
-    memory: Array, series: Condition, regression: Regression, units: Array, nodes: tuple[str, ...]
-) -> Iterator[Finding]:
-    assert series.samples is not None and series.input_covariance is not None
-    # The scatter has been lowered for tails and for bursts of noise.
-    effective = regression.scatter.trace() / np.sum(series.input_covariance.diagonal() / units**2)
-    squares = memory**2 * effective * (1 - 2 * len(nodes) / series.samples)
-    rows = (squares > chdtri(1, CHANCE / squares.size)).any(axis=1)
-    rows |= squares.sum(axis=1) > SLACK * chdtri(len(nodes), CHANCE / len(nodes))
-    if rows.any():
-        message = (
-            f"The row before last helps to predict {name_nodes(rows, nodes)}, so the process is "
-            "not of first order, and some edges may stand in for slower ones. Longer delays, "
-            "smoothing, trends, sensor noise and hidden nodes all do that."
-        )
-        yield Finding(Reason("long_memory", message))
-
-
-def _partial_correlations(blocks: Moments) -> tuple[Array, Array]:
-    """Between two nodes in one row, given the other nodes and the row before; and the precision."""
-    covariance = blocks.covariance()
-    n, scale = len(covariance) // 2, np.sqrt(covariance.diagonal())
-    scale = np.outer(*[np.where(scale > 0, scale, 1.0)] * 2)
-    precision = (np.linalg.inv(covariance / scale + RIDGE * np.eye(2 * n)) / scale)[:n, :n]
-    return -precision / np.sqrt(np.outer(*[precision.diagonal()] * 2)), precision.diagonal()
-
-
-def _instantaneous(
-    best: Fit, moments: MomentConditions, blocks: Moments, nodes: tuple[str, ...]
-) -> Iterator[Finding]:
-    """Correlated noise does no harm in itself: only if it is all there is, or explains edges."""
-    model, regression, n = best.model, moments.regressions[0], len(nodes)
-    partial, precision = _partial_correlations(blocks)
-    error = np.full((n, n), (blocks.samples - 2 * n) ** -0.5)
-    bar = np.sqrt(best.cut) + STEADY_MARGIN
-    # Two causes of one effect have a partial correlation too, but no plain one.
-    plain = regression.noise / np.sqrt(np.outer(*[regression.noise.diagonal()] * 2))
-    size = np.minimum(np.abs(partial), plain * np.sign(partial)) * ~np.eye(n, dtype=bool)
-    if not (size > bar * error).any():
-        return
-    every = np.arange(len(blocks.counts))
-    held_out = [_partial_correlations(blocks.take(every[every != b]))[0] for b in every]
-    error = np.maximum(error, np.std(held_out, axis=0) * np.sqrt(len(every) - 1))
-    pairs, edges = size > bar * error, (model.shift != 0) & ~np.eye(n, dtype=bool)
-    pairs &= pairs.T
-    relayed = _relayed(regression, pairs) & edges
-    if not pairs.any() or (best.test.passed and edges.any() and not relayed.any()):
-        return
-    message = (
-        f"Within one step, {name_pairs(pairs, nodes)} move together. They act on each other faster "
-        "than the series is sampled, or share a hidden cause. Such links are listed with their "
-        "direction open, and delayed edges that they explain are left out. Sample faster."
+def series_network(
+    rows: Rows, nodes: tuple[str, ...], settings: Settings, tick: Callable[[], None]
+) -> Estimate:
+    """The edges at every delay, in natural units, with what was modelled beside them."""
+    # Edges of one step, of more steps and within a step each take a share of the risk.
+    settings = replace(settings, false_edge_risk=settings.false_edge_risk / 2)
+    recording, baseline, wild = prepare(rows, settings, tick)
+    fit, notes = first_fit(recording), [*findings.baseline_notes(baseline, wild, nodes)]
+    if same_step.is_smoothed(recording, fit):
+        network = same_step.network_of(fit.account.values, recording, nodes, False)
+        lag = np.zeros(network.shift.shape, dtype=np.intp)
+        notes += [findings.SMOOTHED, *network.notes]
+        network = replace(network, lag=lag, steady_shift=network.shift, notes=tuple(notes))
+        return _reported(network.in_units(baseline.units), settings)
+    fit = fit_accounts(recording, fit)
+    tied, driven = same_step.tied_pairs(recording, fit)
+    test, reasons = findings.residual_test(recording, fit, nodes)
+    if tied.any():
+        instant = same_step.network_of(independent_part(fit), recording, nodes, driven)
+        delayed = delayed_network(recording, same_step.given_same_step(recording, fit, instant))
+        network, unsure = with_same_step(delayed, instant, tied)
+        notes += instant.notes
+        unsure |= np.isin(nodes, [node for note in instant.notes for node in note.nodes])
+        network = replace(network, filter=fit.coefficients[1] + fit.account.paths)
+        reasons += findings.about("instantaneous", findings.INSTANTANEOUS, unsure, nodes)
+    else:
+        network = delayed_network(recording, [fit])
+    return replace(
+        _reported(network.in_units(baseline.units), settings),
+        fit_test=test,
+        reasons=(*reasons, *findings.instability(fit), *doubts_of(network)),
+        notes=(*notes, *findings.account_notes(fit, nodes)),
+        held_out=held_out(recording, fit),
     )
-    added = None
-    if model.family.name == "polynomial" and model.family.order == 1:
-        to_slope = moments.in_common_units(np.sqrt(precision / precision[:, None]))
-        to_weight = to_slope / model.family.coefficients[1]
-        added = (pairs * partial * to_weight, error * np.abs(to_weight))
-    yield Finding(Reason("instantaneous", message), withheld=relayed, added=added)
 
 
-def _relayed(regression: Regression, pairs: Mask) -> Mask:
-    """The delayed effects on a node that vanish, given a partner's value in the same row."""
-    slope, noise = regression.slope, regression.noise
-    inverse = np.linalg.pinv(regression.scatter, hermitian=True)
-    error = np.sqrt(np.outer(noise.diagonal(), inverse.diagonal()))
-    relayed = np.zeros_like(pairs)
-    for partner, linked in enumerate(pairs):
-        passed_on = np.outer(noise[linked, partner] / noise[partner, partner], slope[partner])
-        passed_on[:, partner] = 0
-        bar = OPEN_Z * error[linked]
-        relayed[linked] |= (np.abs(slope[linked] - passed_on) < bar) & (np.abs(passed_on) > bar)
-    return relayed
+def _reported(network: Estimate, settings: Settings) -> Estimate:
+    """With H as a function of S where it is one, and the switches that the data set."""
+    shift, filter, model = network.shift, network.filter, network.filter_model
+    assert network.lag is not None
+    if settings.self_loops is False:
+        shift = shift - np.diag(shift.diagonal())
+    if model.family == "heat":
+        filter = expm(shift)
+    elif model.family == "polynomial" and (network.lag[shift != 0] == 1).all():
+        filter = shift
+    elif model.family == "polynomial":
+        model = FilterModel()
+    switches = {
+        "signed": (shift < 0).any(),
+        "symmetric": False,
+        "self_loops": shift.diagonal().any(),
+    }
+    return replace(
+        network,
+        filter=filter,
+        shift=shift,
+        filter_model=model,
+        resolved=tuple((k, bool(v)) for k, v in switches.items() if getattr(settings, k) == "auto"),
+    )
+
+
+def simulate_series(
+    shift: Array,
+    steps: int,
+    rng: np.random.Generator,
+    *,
+    lags: Array | int = 1,
+    loadings: Array | None = None,
+    period: float | None = None,
+    inputs: Array | None = None,
+) -> Array:
+    """steps x N rows of y_i[t] = sum_j shift_ij y_j[t - lags_ij] + drivers + season + x_i[t].
+
+    `loadings` (N x K) are those of hidden drivers of variance 1, and `period` that of a season.
+    `inputs` (steps x N) take the place of white Gaussian x.
+    """
+    nodes, total = len(shift), SETTLING_STEPS + steps
+    rows = rng.standard_normal((total, nodes))
+    if inputs is not None:
+        rows[SETTLING_STEPS:] = inputs
+    if loadings is not None:
+        shocks = rng.standard_normal((loadings.shape[1], total)) * np.sqrt(1 - DRIVER_MEMORY**2)
+        rows += (loadings @ lfilter([1.0], [1, -DRIVER_MEMORY], shocks)).T
+    if period:
+        rows += np.sin(2 * np.pi * (np.arange(total)[:, None] / period + rng.random(nodes)))
+    delays = np.broadcast_to(lags, shift.shape)
+    delayed = {int(lag): shift * (delays == lag) for lag in np.unique(delays) if lag}
+    mixing = np.linalg.inv(np.eye(nodes) - shift * (delays == 0))
+    for t in range(total):
+        rows[t] += sum(matrix @ rows[t - lag] for lag, matrix in delayed.items() if lag <= t)
+        rows[t] = mixing @ rows[t]
+    return rows[SETTLING_STEPS:]

@@ -1,0 +1,1 @@
+"""The mechanisms of a series: its clock, baseline, hidden drivers and delayed effects."""

@@ -1,0 +1,238 @@
+"""Accounts of a series that would each leave false edges in a plain autoregression.
+
+Each is linear in the edges once the last fit has supplied the rest. It is kept if it explains the
+data with fewer terms.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import expm
+from scipy.signal import lfilter
+
+from graphshift.aliases import Array, Mask
+from graphshift.dynamics.drivers import find_drivers
+from graphshift.dynamics.lags import Account, Lags, Recording, fit_lags
+from graphshift.dynamics.outliers import robust_weights
+from graphshift.dynamics.timeline import TINY
+
+CONTINUOUS, SENSOR_NOISE, UNRELAYED = "continuous_time", "sensor_noise", "unrelayed"
+PASSES = 6  # Of fitting and updating an account. Most settle in three.
+SETTLED = 2.0  # A gain in log-likelihood that is not worth another pass.
+DECAYS = (0.6, 0.9)  # Of running means of a driver: with its last values, they follow any memory.
+DRIVER_LAGS = 2  # The last values of a driver that every equation holds, at least.
+ROWS_PER_NUISANCE = 20  # So drivers and stimuli take at most a twentieth of the samples.
+ROWS_PER_COLUMN = 3  # With fewer, a regression on every column leaves too little.
+MOST_NOISE = 0.9  # Of a node's innovation variance: the rest is its own input.
+FASTEST = 0.05  # Of a disturbance: a node that keeps less over a step has no measurable rate.
+RATE_STEPS = 8  # Of the iteration for log A, which gains about a digit in two.
+LEFT_OVER = 0.2  # Of the ties along the edges: what continuous time may leave unexplained.
+CLEAR_Z = 4.0  # An account is tried if its score test reaches this.
+
+
+def fit_accounts(recording: Recording, first: Lags) -> Lags:
+    """The simplest account that the data allow, with its delayed edges."""
+    fit = settle(recording, first, frozenset())
+    if (precision := robust_weights(fit.innovations)) is not None:
+        fit = fit_lags(recording, replace(fit.account, precision=precision), fit, screen=False)
+        fit = settle(recording, fit, frozenset())
+    for feature in (CONTINUOUS, SENSOR_NOISE, UNRELAYED):
+        if recording.reach == 1 and feature != CONTINUOUS:
+            break
+        features = frozenset([feature]) | (fit.account.features if feature != UNRELAYED else set())
+        if not _is_worth_trying(feature, recording, fit):
+            continue
+        trial = fit_lags(recording, update(recording, fit, features), fit, screen=False)
+        if log_score(trial) < log_score(fit) - SETTLED:
+            continue
+        trial = settle(recording, trial, features)
+        left = abs(_edge_ties(trial)) if feature == CONTINUOUS else 0
+        explains = left < max(CLEAR_Z, LEFT_OVER * _edge_ties(fit))
+        if explains and log_score(trial) > log_score(fit) + term_cost(fit):
+            fit = trial
+    return fit_lags(recording, fit.account, fit, final=True)
+
+
+def first_fit(recording: Recording) -> Lags:
+    """Without edges, so that none stands in for a hidden driver before that is found."""
+    values = np.nan_to_num(recording.values)
+    return fit_lags(recording, Account(values=values, carried=values, nuisances=recording.stimuli))
+
+
+def settle(recording: Recording, fit: Lags, features: frozenset[str]) -> Lags:
+    """Update the account and fit again, for as long as that gains."""
+    for done in range(PASSES):
+        last, fit = fit, fit_lags(recording, update(recording, fit, features), fit)
+        gain = log_score(fit) - log_score(last)
+        if done and abs(gain) < SETTLED:
+            break
+        # Removing the bias of the runs' levels costs likelihood, and rightly so.
+        if done and gain < 0 and not recording.groups.any():
+            return last
+    return fit
+
+
+def term_cost(fit: Lags) -> float:
+    """In log-likelihood, by the extended BIC (Chen and Chen, 2008)."""
+    return float(np.log(fit.equations.samples.max()) / 2 + np.log(len(fit.noise)))
+
+
+def log_score(fit: Lags) -> float:
+    """The log-likelihood, less the cost of the delayed terms and of the ties left within a step."""
+    samples, cost = fit.equations.samples, term_cost(fit)
+    ties = np.triu(_correlation(independent_part(fit)), 1) ** 2 * samples.mean() / 2
+    misfit = np.count_nonzero(fit.innovations, axis=0) @ np.log(fit.noise) / 2
+    return float(-misfit - cost * fit.found.support.sum() - np.sum((ties - cost).clip(0, cost)))
+
+
+def independent_part(fit: Lags) -> Array:
+    """The innovations, less the correlations that are accounted for."""
+    innovations = fit.innovations
+    if fit.account.implied is None:
+        return innovations
+    sizes, axes = np.linalg.eigh(fit.account.implied)
+    spread = np.sqrt(fit.noise)
+    mixing = (axes / np.sqrt(sizes.clip(min=1e-3))) @ axes.T
+    return np.asarray(innovations / spread @ (mixing / mixing.diagonal()) * spread)
+
+
+def _correlation(rows: Array) -> Array:
+    unit = rows / (np.linalg.norm(rows, axis=0) + TINY)
+    return np.asarray(unit.T @ unit)
+
+
+def update(recording: Recording, fit: Lags, features: frozenset[str]) -> Account:
+    """The account with these features that the last fit suggests."""
+    gaps, noise = np.isnan(recording.values), fit.noise
+    values = np.where(gaps, fit.prediction, recording.values)
+    account = Account(
+        features=features,
+        values=values,
+        carried=fit.innovations if UNRELAYED in features else values,
+        nuisances=recording.stimuli,
+        precision=fit.account.precision,
+    )
+    shared = np.zeros((len(noise), len(noise)))  # The covariance that innovations have in common.
+    if UNRELAYED not in features and (gaps.any() or SENSOR_NOISE in features):
+        reference = fit.account.reference if SENSOR_NOISE in fit.account.features else fit
+        assert reference is not None
+        told = sum((1 / noise) @ b**2 for b in reference.coefficients.values())
+        sensor = sensor_noise(recording, fit, reference)[0] if SENSOR_NOISE in features else 0
+        uncertainty = np.where(gaps, noise / (1 + noise * told / 2), sensor)
+        left = np.where(gaps, noise, sensor * (1 - sensor / noise)).mean(axis=0)
+        shared += sum(b * left @ b.T for b in fit.coefficients.values())
+        account = replace(account, uncertainty=uncertainty, reference=reference)
+    if CONTINUOUS in features:
+        rates, direct = transition_rates(fit)
+        paths = expm(rates) - direct
+        shared += _gathered(rates, noise)
+        account = replace(account, paths=paths, known=recording.line.lagged(values, 1) @ paths.T)
+    loadings, scale = _drivers(fit, recording.line.age > 0)
+    if loadings.size:
+        shared += np.linalg.inv(np.eye(len(noise)) - loadings @ loadings.T) * np.outer(scale, scale)
+        pasts = _driver_pasts(recording, fit, loadings / scale[:, None])
+        account = replace(account, loadings=loadings, nuisances=np.c_[recording.stimuli, pasts])
+    np.fill_diagonal(shared, 0)
+    if not shared.any():
+        return account
+    return replace(account, implied=np.eye(len(noise)) + shared / np.sqrt(np.outer(noise, noise)))
+
+
+def _drivers(fit: Lags, rows: Mask) -> tuple[Array, Array]:
+    """Those that no regression on the past removes: an edge that was missed also ties its ends."""
+    innovations, past = fit.innovations[rows], fit.equations.regressors
+    loadings, scale = find_drivers(innovations)
+    if not loadings.size or ROWS_PER_COLUMN * past.shape[1] > len(past):
+        return loadings, scale
+    past = np.c_[past, fit.account.nuisances[rows]]
+    return find_drivers(
+        innovations - past @ np.linalg.lstsq(past.T @ past, past.T @ innovations)[0]
+    )
+
+
+def _driver_pasts(recording: Recording, fit: Lags, weights: Array) -> Array:
+    """P x K': the drivers' last values and running means, read from what the edges leave."""
+    line, account = recording.line, fit.account
+    drivers = (account.values - account.known) @ weights
+    drivers[line.age > 0] -= fit.equations.regressors @ (fit.found.coefficients.T @ weights)
+    running = [lfilter([1.0], [1, -decay], drivers, axis=0) for decay in DECAYS]
+    # An edge also passes on what the drivers did to its source, so they need its delay.
+    lags = [*range(1, DRIVER_LAGS + 1), *(lag for lag in fit.coefficients if lag > DRIVER_LAGS)]
+    pasts = [line.lagged(own, 1) for own in running] + [line.lagged(drivers, lag) for lag in lags]
+    return np.hstack(pasts)[:, : max(len(drivers) // ROWS_PER_NUISANCE, weights.shape[1])]
+
+
+def sensor_noise(recording: Recording, fit: Lags, reference: Lags) -> tuple[Array, float]:
+    """The N variances r of the sensors, and the z-score of there being any.
+
+    In y_i = sum_c b_c (y_c - r_c pull_c), the two coefficients of a source have the ratio -r. Each
+    pair counts with its strongest delay alone, since the others may stand in for the noise.
+    """
+    line, equations, count = recording.line, fit.equations, len(fit.noise)
+    strength = np.abs(fit.found.coefficients / fit.found.std_error)
+    used = np.flatnonzero((strength > CLEAR_Z).any(axis=0))
+    lags, sources, rows = equations.lags[used], equations.sources[used], line.age > 0
+    raw, pulls = np.zeros((2, len(used), rows.sum()))
+    for lag, pull in zip(range(1, lags.max(initial=0) + 1), reference.pulls(line), strict=False):
+        at = lags == lag
+        raw[at] = line.lagged(fit.account.values[:, sources[at]], lag)[rows].T
+        pulls[at] = pull[:, sources[at]][rows].T
+    sums, precisions = np.zeros((2, count))
+    for node, own in enumerate(strength[:, used]):
+        order = np.argsort(-own)[: np.sum(own > max(CLEAR_Z, own.max(initial=0) / 3))]
+        kept = order[np.unique(sources[order], return_index=True)[1]]
+        design = np.vstack([raw[kept], pulls[kept]])
+        inverse = np.linalg.pinv(design @ design.T, hermitian=True)
+        slopes, pulled = np.split(inverse @ (design @ equations.responses[:, node]), 2)
+        precision = 1 / (fit.noise[node] * inverse.diagonal()[len(kept) :] + TINY)
+        sums[sources[kept]] -= slopes * pulled * precision
+        precisions[sources[kept]] += slopes**2 * precision
+    sums, precisions = sums * fit.noise, precisions * fit.noise**2
+    total = precisions.sum() + TINY
+    shares = (sums + CLEAR_Z**2 * sums.sum() / total) / (precisions + CLEAR_Z**2)
+    score = max(sums.sum() / np.sqrt(total), np.max(sums / np.sqrt(precisions + 1)))
+    return shares.clip(0, MOST_NOISE) * fit.noise, float(score)
+
+
+def rate_gains(fit: Lags) -> Array:
+    """N x N: how much of a rate shows as a direct effect after one step, to first order."""
+    kept = (fit.coefficients[1] + fit.account.paths).diagonal().clip(min=FASTEST)
+    return np.asarray(np.sqrt(np.outer(kept, kept)))
+
+
+def transition_rates(fit: Lags) -> tuple[Array, Array]:
+    """The M with the fit's support whose exp(M) agrees with it there; and its direct effects."""
+    transition, gains = fit.coefficients[1] + fit.account.paths, rate_gains(fit)
+    rates, support = np.diag(np.log(gains.diagonal())), fit.coefficients[1] != 0
+    limit = -np.log(FASTEST)
+    for _ in range(RATE_STEPS):
+        rates = (rates + support * (transition - expm(rates)) / gains).clip(-limit, limit)
+    direct = gains * rates
+    np.fill_diagonal(direct, np.exp(rates.diagonal()))
+    return rates, direct
+
+
+def _gathered(rates: Array, variances: Array) -> Array:
+    """The integral over a step of exp(Ms) D exp(M's), for the D that gives it these variances."""
+    halves = [expm(rates * (1 + side / np.sqrt(3)) / 2) for side in (-1, 1)]  # Gauss's rule.
+    inputs = np.linalg.lstsq(sum(own**2 for own in halves), variances)[0].clip(min=0)
+    return np.asarray(sum(own * inputs @ own.T for own in halves))
+
+
+def _is_worth_trying(feature: str, recording: Recording, fit: Lags) -> bool:
+    if feature == SENSOR_NOISE:
+        return sensor_noise(recording, fit, fit)[1] > CLEAR_Z
+    if feature == UNRELAYED:
+        return bool(np.sum(fit.found.support & (fit.found.log_odds > CLEAR_Z)) > len(fit.noise) + 1)
+    return bool(np.median(fit.coefficients[1].diagonal()) > FASTEST and _edge_ties(fit) > CLEAR_Z)
+
+
+def _edge_ties(fit: Lags) -> float:
+    """The z-score of the ties that are left within a step along the edges, with their signs.
+
+    Continuous time makes such ties, of a size that its rates fix. Effects within a step exceed it.
+    """
+    edges = fit.coefficients[1] * np.sqrt(fit.noise / fit.noise[:, None])
+    np.fill_diagonal(edges, 0)
+    ties = np.sum(edges * _correlation(independent_part(fit))) / (np.linalg.norm(edges) or 1)
+    return float(ties * np.sqrt(fit.equations.samples.mean()))

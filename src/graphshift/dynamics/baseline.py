@@ -1,0 +1,151 @@
+"""What a series would do without inputs: each run's level, a trend and seasons.
+
+Such terms keep their form under any linear filter, so removing them from every node leaves the
+equations of the network as they were.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.fft import next_fast_len, rfft
+from scipy.linalg import orth
+from scipy.ndimage import median_filter
+from scipy.optimize import minimize_scalar
+from scipy.special import chdtri, gammainccinv
+
+from graphshift.aliases import Array, Indices, Mask
+from graphshift.dynamics.timeline import TINY, Timeline, group_means
+from graphshift.inference.finding import CHANCE
+
+TREND_DEGREE = 3  # Follows growth and saturation. What wanders more is a hidden driver.
+DRIFT_SLACK = 2.0  # On a test of slow terms: a random walk's statistic is about twice too large.
+SHORTEST_RUN = 4  # Steps. The level of a shorter run would take nearly all that it tells.
+MAX_WAVES = 16  # Enough for the harmonics of a week and of a year of months.
+NEIGHBOURS = 41  # Frequencies whose median is the noise floor of the middle one.
+PEAK_SLACK = 1.5  # On a test of a peak, since that floor is itself an estimate.
+PADDING = 4  # Frequencies tried for each that the series resolves: a peak loses under 5%.
+GAP_ROUNDS = 12  # Each shrinks the error of a fit through gaps by the share that is missing.
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """The masks run over the N nodes, and hold those that plainly show each term."""
+
+    deviations: Array
+    """P x N: the values less their baseline, in `units`. NaN is a gap."""
+    units: Array
+    """N: the standard deviations that are left."""
+    levels: Mask
+    trends: Mask
+    seasons: Mask
+    periods: tuple[float, ...]
+    """In steps."""
+
+
+def fit_baseline(values: Array, line: Timeline) -> Baseline:
+    """y_t = level of the run + cubic(t) + sum_k wave_k(t) + deviation, each if the data show it."""
+    pooled, basis = np.zeros_like(line.run), np.empty((len(values), 0))
+    rest = _without(values, pooled, basis)
+    levels = _own_levels(rest, line)
+    groups = line.run if levels.any() else pooled
+    rest = _without(values, groups, basis)
+
+    powers = legvander(2 * line.time / line.time.max() - 1, TREND_DEGREE)[:, 1:]
+    powers = orth(powers - group_means(powers, groups))
+    plain, detrended = (
+        fresh(own, line).var(axis=0) for own in (rest, _without(rest, groups, powers))
+    )
+    trends = _stands_out(len(rest) * np.log((plain + TINY) / (detrended + TINY)), TREND_DEGREE)
+    trends &= line.time.max() > NEIGHBOURS
+    if trends.any():
+        basis = powers
+        rest = _without(values, groups, basis)
+
+    seasons, periods = np.zeros_like(trends), list[float]()
+    while len(periods) < MAX_WAVES and (peak := _peak(rest, line)):
+        frequency, showing = peak
+        seasons, periods = seasons | showing, [*periods, 1 / frequency]
+        angle = 2 * np.pi * frequency * line.time
+        basis = np.c_[basis, np.cos(angle), np.sin(angle)]
+        rest = _without(values, groups, basis)
+    units = np.nanstd(rest, axis=0) + TINY
+    return Baseline(rest / units, units, levels, trends, seasons, tuple(periods))
+
+
+def _without(values: Array, groups: Indices, basis: Array) -> Array:
+    """The residuals of least squares on the groups' levels and the basis, through gaps by EM."""
+    gaps, axes = np.isnan(values), orth(basis - group_means(basis, groups))
+    rest = np.nan_to_num(values - np.nanmean(values, axis=0))
+    for _ in range(GAP_ROUNDS if gaps.any() else 1):
+        rest -= group_means(rest, groups) + axes @ (axes.T @ rest)
+        rest[gaps] = 0
+    return np.where(gaps, np.nan, rest)
+
+
+def fresh(deviations: Array, line: Timeline) -> Array:
+    """What each node's last value does not predict."""
+    now = np.nan_to_num(deviations)
+    return _beside(now * (line.age > 0)[:, None], line.lagged(now, 1))
+
+
+def _beside(values: Array, given: Array) -> Array:
+    """Each column, less its regression on the same column of `given`."""
+    slopes = np.sum(values * given, axis=0) / (np.sum(given**2, axis=0) + TINY)
+    return np.asarray(values - slopes * given)
+
+
+def _own_levels(deviations: Array, line: Timeline) -> Mask:
+    """The nodes whose runs differ in level by more than their memory explains.
+
+    A level far from the others passes for a long memory. Then the run's earlier mean predicts a
+    node better than its last value alone, unless the runs only part after a common start.
+    """
+    later, count = line.age > 0, deviations.shape[1]
+    if not line.run.any() or np.median(np.bincount(line.run)) < SHORTEST_RUN:
+        return np.zeros(count, dtype=bool)
+    news, now = fresh(deviations, line), np.nan_to_num(deviations)
+    news /= news[later].std(axis=0) + TINY
+    means = group_means(news[later], line.run[later])
+    sums = now.cumsum(axis=0) - now
+    earlier = (sums - sums[np.arange(len(now)) - line.age]) / line.age.clip(min=1)[:, None]
+    earlier = _beside(earlier, line.lagged(now, 1))
+    scores = np.sum(earlier * news, axis=0) / (np.linalg.norm(earlier, axis=0) + TINY)
+    within = (now - group_means(now, line.run)).var(axis=0)
+    apart = now[~later].var(axis=0, ddof=1).sum() > within.sum()
+    lasting = (scores > 0) & apart & _stands_out(scores.clip(min=0) ** 2 * DRIFT_SLACK, 1).any()
+    return np.asarray(_stands_out(np.sum(means**2, axis=0), line.run.max()) | lasting)
+
+
+def _stands_out(squares: Array, dof: int) -> Mask:
+    return np.asarray(squares > DRIFT_SLACK * chdtri(dof, CHANCE / len(squares)))
+
+
+def _peak(deviations: Array, line: Timeline) -> tuple[float, Mask] | None:
+    """The frequency of the sharpest line in the periodograms, and the nodes that show it."""
+    span, count = line.time.max() + 1, deviations.shape[1]
+    if not NEIGHBOURS < span < PADDING * len(deviations):
+        return None
+    course = np.zeros((span, count))
+    np.add.at(course, line.time, np.nan_to_num(deviations))
+    length = PADDING * next_fast_len(span, real=True)
+    power = np.abs(rfft(course.T, length)) ** 2
+    floor = np.array([median_filter(own[::PADDING], NEIGHBOURS, mode="mirror") for own in power])
+    floor = floor.repeat(PADDING, axis=1)[:, : power.shape[1]] / np.log(2) + TINY
+    ratios = power / floor / PEAK_SLACK
+    # The floor of a slow wave is that of its faster neighbours, which a long memory would exceed.
+    slow = np.arange(1, NEIGHBOURS * PADDING // 2 + 1)
+    ratios[:, 0] = 0
+    ratios[:, slow[slow < ratios.shape[1]]] *= (slow[slow < ratios.shape[1]] / slow[-1]) ** 2
+    alone, together = np.log(ratios.size / CHANCE), gammainccinv(count, CHANCE / length)
+    height = np.maximum(ratios.max(axis=0) / alone, ratios.sum(axis=0) / together)
+    at = int(height.argmax())
+    if height[at] < 1:
+        return None
+
+    def depth(offset: float) -> float:
+        wave = np.exp(2j * np.pi * (at + offset) / length * np.arange(span))
+        return -float(((wave.real @ course) ** 2 + (wave.imag @ course) ** 2) @ (1 / floor[:, at]))
+
+    offset = minimize_scalar(depth, bounds=(-PADDING / 2, PADDING / 2), method="bounded").x
+    return (at + offset) / length, ratios[:, at] >= min(ratios[:, at].max(), -np.log(CHANCE))

@@ -1,0 +1,243 @@
+"""One fit of each node's equation on the past of all nodes, at the delays that stand out."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import orth
+from scipy.special import chdtri, ndtri
+
+from graphshift.aliases import Array, Indices, Mask
+from graphshift.dynamics.timeline import Timeline, group_means
+from graphshift.inference.equations import RowPosterior, row_posterior
+from graphshift.model.equations import Equations
+from graphshift.model.settings import Settings
+
+SCREEN = 0.03  # The chance that a source at a delay where it drives nothing gets a column.
+LEAST_NOISE = 1e-12  # Of a node's variance: what round-off leaves of a fit that is exact.
+MEDIAN_ERROR = 2.3  # Of the median of n chi-squares, relative to it, times sqrt(n).
+RESPONSE_STEPS = 60  # Of an impulse response. What lasts longer hardly biases a run's level.
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Recording:
+    """A series without its baseline, in units of each node's standard deviation."""
+
+    values: Array
+    """P x N. NaN is a gap."""
+    line: Timeline
+    groups: Indices
+    """P: rows of one group share a level."""
+    stimuli: Array
+    """P x K: recorded inputs, at each of their delays."""
+    reach: int
+    """The longest delay that an edge may have."""
+    settings: Settings
+    tick: Callable[[], None]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Account:
+    """What a fit takes as given: values_t - known_t = sum_l B_l carried_t-l + nuisances + x_t."""
+
+    features: frozenset[str] = frozenset()
+    values: Array
+    """P x N, with the gaps filled."""
+    carried: Array
+    """P x N: what an edge passes on."""
+    nuisances: Array
+    """P x K."""
+    known: Array | float = 0.0
+    precision: Array | None = None
+    """P x N: the weight of each value as a response."""
+    uncertainty: Array | None = None
+    """P x N: the variance of the errors in `carried`, which `reference` helps to remove."""
+    reference: "Lags | None" = None
+    partners: Mask | None = None
+    """N x N: the nodes whose values in the same step an equation holds."""
+    implied: Array | None = None
+    """N x N: the correlations that this account leaves between the innovations."""
+    loadings: Array | None = None
+    """N x K: of the hidden drivers."""
+    paths: Array | float = 0.0
+    """N x N: the part of the one-step matrix that is in `known`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Lags:
+    """A fitted account."""
+
+    account: Account
+    equations: Equations
+    found: RowPosterior
+    innovations: Array
+    """P x N, and 0 where there is no value or no past."""
+    prediction: Array
+    """P x N: of each value, from the steps before it."""
+
+    @cached_property
+    def coefficients(self) -> dict[int, Array]:
+        """B_l, N x N, for the delay 1 and each other that is in use."""
+        lags, every = self.equations.lags, self.found.coefficients
+        matrices: dict[int, Array] = {}
+        for lag in np.unique(lags[self.found.support.any(axis=0)]).tolist():
+            matrices[lag] = np.zeros((len(every), len(every)))
+            matrices[lag][:, self.equations.sources[lags == lag]] = every[:, lags == lag]
+        return matrices
+
+    @property
+    def noise(self) -> Array:
+        return np.asarray(self.found.noise.clip(min=LEAST_NOISE))
+
+    def pulls(self, line: Timeline) -> Iterator[Array]:
+        """For l = 1, 2, ...: what the innovations before t say of an error in each value at t - l.
+
+        c_l[t] = sum_k<l A_k' v[t - l + k] / var v, with A_0 = I and A_k = -B_k. An error of
+        variance r then has the mean r c_l (the disturbance smoother; Koopman, 1993).
+        """
+        scaled = self.innovations / self.noise
+        pull: Array = scaled
+        for lag in range(1, len(scaled)):
+            yield (pull := line.lagged(pull, 1))
+            if lag in self.coefficients:
+                pull = pull - scaled @ self.coefficients[lag]
+
+
+def cross_scores(
+    recording: Recording, innovations: Array, lags: range, *, robust: bool = False
+) -> Iterator[Array]:
+    """For each lag, N x N: the z-scores of the innovations' correlations with earlier ones.
+
+    If `robust`, a sum of products has at least the variance of its terms' squares, so that k
+    coincidences of rare events count as sqrt(k).
+    """
+    unit = (innovations / (np.linalg.norm(innovations, axis=0) + LEAST_NOISE)).astype(np.float32)
+    nominal = 1 / np.count_nonzero(recording.line.age)
+    for lag in lags:
+        past = recording.line.lagged(unit, lag)
+        variance = np.maximum((unit**2).T @ past**2, nominal) if robust else nominal
+        yield unit.T @ past / np.sqrt(variance)
+
+
+def fit_lags(
+    recording: Recording,
+    account: Account,
+    last: Lags | None = None,
+    *,
+    screen: bool = True,
+    final: bool = False,
+) -> Lags:
+    """Search from the support of `last`, among its columns and those that its residuals suggest.
+
+    Without `last`, each node has only its own past. A `final` fit learns its prior, and counts
+    only as many samples as the scores of the absent edges bear out.
+    """
+    line, count = recording.line, account.values.shape[1]
+    start = np.zeros((recording.reach + 1, count), dtype=bool)
+    start[1], precision = True, 1.0 if account.precision is None else account.precision
+    if last:
+        offered = last.found.support.any(axis=0) | (not screen)
+        start[last.equations.lags[offered], last.equations.sources[offered]] = True
+    if last and screen:
+        scores = cross_scores(
+            recording, last.innovations * precision**0.5, range(2, recording.reach + 1)
+        )
+        for lag, score in enumerate(scores, 2):
+            start[lag] |= np.abs(score).max(axis=0) > -ndtri(SCREEN / 2 / count)
+    start[0] = False if account.partners is None else account.partners.any(axis=0)
+    lags, sources = np.nonzero(start)
+
+    rows = line.age > 0
+    groups = recording.groups[rows]
+    nuisances = account.nuisances[rows]
+    axes = orth(nuisances - group_means(nuisances, groups))
+
+    def adjusted(values: Array) -> Array:
+        values = values[rows]
+        values -= group_means(values, groups) if groups.any() else values.mean(axis=0)
+        return np.asarray(values - axes @ (axes.T @ values)) if axes.size else values
+
+    regressors = adjusted(np.hstack([*_columns(line, account, start)]))
+    responses = adjusted(account.values - account.known)
+    seen = ~np.isnan(recording.values[rows])
+    weights = seen * np.broadcast_to(precision, account.values.shape)[rows]
+    own = sources == np.arange(count)[:, None]
+    forced = own & (lags == 1)
+    if account.partners is not None:
+        forced |= account.partners[:, sources] & (lags == 0)
+    # A delay that was screened in stands for all those that were not.
+    screened = np.log(start.any(axis=1).sum() / max(recording.reach, 1)).clip(max=0)
+    shares = np.where(own, -np.log(recording.reach), screened * (lags > 1) if last else -np.inf)
+    unbiased = responses
+    if last and groups.any():
+        bias = _level_bias(last, np.bincount(groups), lags, sources)
+        unbiased = responses + regressors @ np.linalg.lstsq(regressors.T @ regressors, bias)[0]
+    counted = np.maximum(seen.sum(axis=0) - len(np.unique(groups)) - axes.shape[1], 1.0)
+    equations = Equations(
+        regressors=regressors,
+        responses=unbiased,
+        sources=sources,
+        lags=lags,
+        samples=counted,
+        weights=None if (weights == 1).all() else weights,
+        forced=forced,
+        log_shares=np.where(lags == 0, -np.inf, shares),
+        heteroscedastic=True,
+    )
+    support = np.zeros_like(forced)
+    if last:
+        at, columns = np.nonzero(last.found.support & (last.equations.lags > 0))
+        place = np.cumsum(start).reshape(start.shape) - 1
+        support[at, place[last.equations.lags[columns], last.equations.sources[columns]]] = True
+    found = row_posterior(equations, recording.settings, recording.tick, support, rounds=1)
+    if final:
+        samples = equations.samples / _dispersion(found, ~found.support & (lags == 1))
+        equations = replace(equations, samples=samples)
+        found = row_posterior(equations, recording.settings, recording.tick, found.support)
+        found = replace(found, noise=found.noise * samples / counted)
+    errors = np.zeros_like(account.values)
+    errors[rows] = responses - regressors @ found.coefficients.T
+    innovations = np.where(np.isnan(recording.values), 0, errors)
+    return Lags(account, equations, found, innovations, account.values - errors)
+
+
+def _dispersion(found: RowPosterior, absent: Mask) -> float:
+    """The median squared z-score over what chance gives (Devlin and Roeder, 1999), at least 1."""
+    squares = (found.weight[absent] / found.std_error[absent]) ** 2
+    if not squares.size:
+        return 1.0
+    return max(np.median(squares) / chdtri(1, 0.5) / (1 + MEDIAN_ERROR / np.sqrt(squares.size)), 1)
+
+
+def _columns(line: Timeline, account: Account, chosen: Mask) -> Iterator[Array]:
+    """For each delay, the best estimate of what the chosen sources then carried."""
+    yield account.values[:, chosen[0]]
+    pulls = account.reference.pulls(line) if account.reference else None
+    for lag in range(1, np.flatnonzero(chosen.any(axis=1))[-1] + 1):
+        columns = line.lagged(account.carried[:, chosen[lag]], lag)
+        if pulls and account.uncertainty is not None:
+            variance = line.lagged(account.uncertainty[:, chosen[lag]], lag)
+            columns -= variance * next(pulls)[:, chosen[lag]]
+        yield columns
+
+
+def _level_bias(last: Lags, lengths: Indices, lags: Indices, sources: Indices) -> Array:
+    """D x N: what taking out the mean of each short run removes from X'y (Nickell, 1981).
+
+    It is sum_runs sum_k (1 - (l + k) / T)_+ Psi_k cov(x), for the impulse responses Psi_k.
+    """
+    lengths = lengths[lengths > 0]
+    covariance = last.innovations.T @ last.innovations / (lengths - 1).sum().clip(min=1)
+    responses, bias = [covariance], np.zeros((len(lags), len(covariance)))
+    delayed = {lag: matrix for lag, matrix in last.coefficients.items() if lag}
+    delayed[1] = delayed[1] + last.account.paths
+    for k in range(min(lengths.max(), RESPONSE_STEPS)):
+        if np.abs(responses[k]).max() > lengths.max() * covariance.max():
+            break  # The fit explodes, and the sum with it.
+        share = (1 - (lags[:, None] + k) / lengths).clip(min=0).sum(axis=1)
+        bias += share[:, None] * responses[k][sources]
+        responses.append(
+            sum(b @ responses[k + 1 - lag] for lag, b in delayed.items() if lag <= k + 1)
+        )
+    return bias

@@ -1,0 +1,45 @@
+"""Values and stretches that are far louder than the rest of a series."""
+
+import numpy as np
+from scipy.signal import lfilter
+
+from graphshift.aliases import Array, Mask
+from graphshift.dynamics.timeline import TINY
+
+WILD = 3.0  # Times the deviation that nine values in ten stay under: 5 sigma, if Gaussian.
+HARMFUL = 0.15  # Of a node's variance. Wild values with less weaken its edges by little.
+EVENTS = 0.998  # With more of it, the wild values are all that the node does.
+BURST = 0.9  # The decay of the running mean that follows the size of the noise.
+QUIET = 0.1  # Of the mean power: added to it, so that no calm stretch outweighs all the rest.
+WORTH_WEIGHTS = 1.2  # Weights slow a fit, so they must be worth a fifth more samples.
+
+
+def wild_cells(values: Array) -> tuple[Mask, Array]:
+    """P x N: those far from their node's median, where they do harm; and the N bounds."""
+    sizes = np.abs(np.nan_to_num(values - np.nanmedian(values, axis=0)))
+    bar = WILD * np.quantile(sizes, 0.9, axis=0)
+    wild = sizes > bar
+    return wild & (_share(sizes, wild) > HARMFUL), bar
+
+
+def _share(values: Array, chosen: Mask) -> Array:
+    return np.asarray(np.sum(chosen * values**2, axis=0) / (np.sum(values**2, axis=0) + TINY))
+
+
+def robust_weights(innovations: Array) -> Array | None:
+    """P x N: 0 for a wild innovation, and low in a burst of noise. None if all would be alike.
+
+    A burst is told from the steps before, so the weights do not depend on the noise they weigh.
+    """
+    power = np.mean(innovations**2 / (innovations.var(axis=0) + TINY), axis=1)
+    recent = lfilter([0, 1 - BURST], [1, -BURST], power - power.mean()) + power.mean()
+    weights = 1 / (recent + QUIET * power.mean() + TINY)
+    weights *= power.sum() / (weights @ power + TINY)
+    # The variances of a slope on the past, without the weights and with them.
+    plain = np.mean(power * recent) * np.mean(weights * recent) ** 2
+    weighted = np.mean(weights**2 * power * recent) * np.mean(recent) ** 2
+    bursts = plain > WORTH_WEIGHTS * weighted
+    weights = weights[:, None] if bursts else np.ones((len(power), 1))
+    wild = wild_cells(innovations * np.sqrt(weights))[0]
+    wild &= _share(innovations - np.median(innovations, axis=0), wild) < EVENTS
+    return weights * ~wild if bursts or wild.any() else None

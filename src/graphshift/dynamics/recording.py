@@ -1,0 +1,91 @@
+"""From a series as it was given to the rows that its equations are fitted to."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from graphshift.aliases import Array, Mask
+from graphshift.data.dataset import Rows
+from graphshift.dynamics.accounts import ROWS_PER_NUISANCE, first_fit, update
+from graphshift.dynamics.baseline import Baseline, fit_baseline
+from graphshift.dynamics.lags import Recording, fit_lags
+from graphshift.dynamics.outliers import WILD, wild_cells
+from graphshift.dynamics.timeline import TINY, Timeline
+from graphshift.errors import NotIdentifiableError
+from graphshift.model.settings import Settings
+
+REACH = 24  # Steps: a day of hours, or two years of months.
+FEWEST_STEPS = 8  # With fewer, a node's own memory and noise leave nothing to test an edge with.
+STEPS_PER_LAG = 4  # A stretch has at least this many steps for each delay that is looked for.
+
+
+def prepare(
+    rows: Rows, settings: Settings, tick: Callable[[], None]
+) -> tuple[Recording, Baseline, Mask]:
+    """The recording; the baseline that it lacks; and the P x N artefacts that are gaps in it."""
+    line = Timeline.of(rows)
+    if (steps := np.count_nonzero(line.age)) < FEWEST_STEPS:
+        raise NotIdentifiableError(
+            f"The series has {steps} steps, and fewer samples than {FEWEST_STEPS} show no edge. "
+            "Record for longer."
+        )
+    longest = int(line.age.max())
+    reach = min(settings.max_lag or min(REACH, max(longest // STEPS_PER_LAG, 2)), longest)
+    stimuli = _stimulus_columns(rows.inputs, line, reach)
+
+    def without_baseline(values: Array) -> tuple[Recording, Baseline]:
+        baseline = fit_baseline(values, line)
+        return Recording(
+            values=baseline.deviations,
+            line=line,
+            groups=line.run * baseline.levels.any(),
+            stimuli=stimuli,
+            reach=reach,
+            settings=settings,
+            tick=tick,
+        ), baseline
+
+    recording, baseline = without_baseline(rows.values)
+    wild = _artefacts(recording, rows.values)
+    if wild.any():
+        recording, baseline = without_baseline(np.where(wild, np.nan, rows.values))
+    return recording, baseline, wild
+
+
+def _artefacts(recording: Recording, measured: Array) -> Mask:
+    """P x N: wild values that no edge or memory passes on, and which so are not the node's own.
+
+    A shock e at a node moves its targets by B e, so the fit without these cells measures the share
+    of them that was passed on. `measured` are the values with their baseline.
+    """
+    values, line = recording.values, recording.line
+    wild, bar = wild_cells(values)
+    wild &= np.mean(measured == np.nanmedian(measured, axis=0), axis=0) < 0.5  # Else rare events.
+    if not wild.any():
+        return np.asarray(wild)
+    tame = replace(recording, values=np.where(wild, np.nan, values - np.nanmedian(values, axis=0)))
+    fit = first_fit(tame)
+    fit = fit_lags(tame, update(tame, fit, frozenset()), fit)
+    errors = np.nan_to_num(values - np.nanmedian(values, axis=0) - fit.prediction)
+    shocks, bounded = errors * wild, errors.clip(-2 * bar, 2 * bar)
+    passed, expected = np.zeros((2, values.shape[1]))
+    for lag, matrix in fit.coefficients.items():
+        signs = line.lagged(np.sign(shocks), lag)
+        passed += np.sum(signs * (bounded / fit.noise @ matrix), axis=0)
+        typical = np.abs(shocks).sum(axis=0) / wild.sum(axis=0).clip(min=1)
+        effect = (matrix * typical).clip(-2 * bar[:, None], 2 * bar[:, None])
+        expected += wild.sum(axis=0) * ((1 / fit.noise) @ (matrix * effect))
+        errors -= line.lagged(shocks, lag) @ matrix.T
+    real = passed > np.maximum(expected / 2, WILD * np.sqrt(expected / typical.clip(min=1)))
+    return np.asarray(wild & ~real & (np.abs(errors) > bar / 2))
+
+
+def _stimulus_columns(inputs: Array | None, line: Timeline, reach: int) -> Array:
+    """P x K': each recorded input, in its own step and in those before."""
+    if inputs is None:
+        return np.empty((len(line.age), 0))
+    centred = np.nan_to_num(inputs - np.nanmean(inputs, axis=0))
+    centred /= centred.std(axis=0) + TINY
+    delays = min(reach, max(len(inputs) // ROWS_PER_NUISANCE // inputs.shape[1], 1))
+    return np.hstack([line.lagged(centred, lag) for lag in range(delays + 1)])

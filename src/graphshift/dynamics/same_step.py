@@ -1,0 +1,94 @@
+"""The effects that are faster than a step, and the delayed edges that are left beside them."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from graphshift.aliases import Array, Mask
+from graphshift.data.dataset import Condition, Dataset, Rows
+from graphshift.dynamics.accounts import independent_part
+from graphshift.dynamics.baseline import fresh
+from graphshift.dynamics.drivers import partial_correlations
+from graphshift.dynamics.lags import Lags, Recording, cross_scores, fit_lags
+from graphshift.estimate import Estimate
+from graphshift.inference.samples import sample_network
+
+DRIVEN = 0.05  # Hidden drivers move a pair if they give it this correlation.
+LINKS = 4  # For each node: the most partners that a sparse network gives it on average.
+ECHOED = 2 / 3  # Of the evidence for delayed edges. Where more lies on tied pairs, it may be echo.
+REVERSIBLE = 0.15  # Odd over even cross-correlations, squared. A delayed edge has as much of each.
+
+
+def tied_pairs(recording: Recording, fit: Lags) -> tuple[Mask, Mask]:
+    """N x N: the pairs whose innovations go together; and those that a hidden driver may explain.
+
+    Drivers never fit exactly, so a pair that they move must stand out from the other such pairs.
+    """
+    rows, count = independent_part(fit), len(fit.noise)
+    scores = np.abs(next(cross_scores(recording, rows, range(1), robust=True)))
+    np.fill_diagonal(scores, 0)
+    bar = -ndtri(recording.settings.false_edge_risk / count**2)
+    driven = np.zeros((count, count), dtype=bool)
+    if fit.account.loadings is not None and fit.account.implied is not None:
+        driven = (np.abs(fit.account.implied) > DRIVEN) & ~np.eye(count, dtype=bool)
+    if driven.any():
+        driven &= scores < bar * max(np.quantile(scores[driven], 0.68), 1)
+    return (scores > bar) & ~driven, driven
+
+
+def is_smoothed(recording: Recording, first: Lags) -> bool:
+    """Whether the delayed terms only echo the ties within a step.
+
+    Slow, noisy sensors do that: a neighbour's past then tells of a node's own true state. The
+    echoes lie on the tied pairs, and look the same with time reversed, as no delayed edge does.
+    """
+    count, values = len(first.noise), first.account.values
+    scores = np.array([*cross_scores(recording, fresh(values, recording.line), range(1, 3))])
+    odd, even = (np.triu((scores + s * scores.mT) ** 2 / 2 - 1, 1).sum() for s in (-1, 1))
+    if recording.reach < 2 or odd >= REVERSIBLE * even:
+        return False
+    fit = fit_lags(recording, first.account, first, screen=False)
+    partial = np.abs(partial_correlations(fit.innovations)[0])
+    linked = tied_pairs(recording, fit)[0]
+    linked &= partial >= np.sort(partial, axis=None)[-LINKS * count :][0]
+    evidence = (fit.found.coefficients / fit.found.std_error) ** 2 * ~np.eye(count, dtype=bool)
+    return bool(evidence[linked].sum() > ECHOED * evidence.sum())
+
+
+def network_of(
+    rows: Array, recording: Recording, nodes: tuple[str, ...], barred: Mask | bool
+) -> Estimate:
+    """S0 in y = S0 y + x with independent inputs, from P x N rows in the order of time."""
+    start, settings = np.zeros(1, dtype=np.intp), recording.settings
+    rows = rows[rows.any(axis=1)]
+    condition = Condition(
+        label="the series",
+        samples=len(rows),
+        mean=rows.mean(axis=0),
+        variance=rows.var(axis=0, ddof=1),
+        covariance=np.cov(rows.T),
+        rows=Rows(values=rows, starts=start, runs=start),
+    )
+    shifts = replace(settings.shifts, forbidden=settings.shifts.forbidden | barred)
+    settings = replace(settings, shifts=shifts, scale="natural", self_loops=False)
+    return sample_network(
+        Dataset(nodes=nodes, conditions=(condition,)), settings, lambda *_: recording.tick()
+    )
+
+
+def given_same_step(recording: Recording, fit: Lags, network: Estimate) -> list[Lags]:
+    """The delayed edges once the arrows are taken out; and also with the open links, if any.
+
+    An open link may point either way, so a delayed edge must stand in both fits.
+    """
+    is_open = np.zeros_like(network.shift, dtype=bool) | (
+        False if network.direction_open is None else network.direction_open
+    )
+    account = fit.account
+    account = replace(account, known=account.known + account.values @ (network.shift * ~is_open).T)
+    fits = [fit_lags(recording, account, fit, final=True)]
+    if is_open.any():
+        account = replace(account, partners=is_open | is_open.T)
+        fits.append(fit_lags(recording, account, fits[0], final=True))
+    return fits
