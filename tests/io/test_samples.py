@@ -134,6 +134,13 @@ def test_a_node_without_values_is_named():
         measure(observations=samples_frame(holed))
 
 
+def test_known_inputs_do_without_a_process_that_lacks_a_node():
+    tables = samples_frame(Y[0]).assign(raf=np.nan), samples_frame(Y[1])
+    problem = read_problem([{"observations": y, "input_covariance": np.eye(5)} for y in tables])
+    assert [process.label for process in problem.processes] == ["process 2"]
+    assert "process 1, observations: did not use this process" in " ".join(problem.repairs)
+
+
 def test_exact_pairs_stay_exact_around_gaps_and_inputs_align_by_label():
     h = np.random.default_rng(0).random((5, 5))
     y, x = Y[1] @ h.T, Y[1].copy()

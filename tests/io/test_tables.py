@@ -90,6 +90,13 @@ def test_a_label_that_is_typed_once_above_its_rows_holds_for_them():
     assert_thirds(read(upload(merged.to_csv(index=False))))
 
 
+def test_a_slip_in_a_label_makes_no_condition_but_a_genotype_does():
+    typed = SCREEN.assign(notes=np.nan)
+    typed.loc[[3, 50], "perturbed"] = "Control", "raf."
+    assert_thirds(read(typed))
+    assert_thirds(read(FRAME.assign(genotype=thirds("AA", "Aa", "aa"))))
+
+
 def test_options_overrule_the_guesses():
     frame = FRAME.assign(arm=thirds("mock up", "raf", "mek"), drug=np.tile(["x", "y"], 60))
     problem = read(frame.drop(columns="drug"), control="mock up")

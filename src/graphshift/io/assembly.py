@@ -70,6 +70,12 @@ def assemble(
         conditions, pool = _unordered(opener, entries, nodes)
         within = pool.moments() if pool else None
         recordings = recorded(series, len(nodes)) if series else []
+    means = [own.mean for own in (*conditions, *recordings) if own.mean is not None]
+    if len(loose) == len(entries) and (unmeasured := np.isnan(means).all(axis=0)).any():
+        raise InvalidInputError(
+            f"{sampled[0].piece.place}: the node {quote(nodes[unmeasured.argmax()])} has no value "
+            "in any table. Leave it out."
+        )
     has_roles = tables or any(own.roles("run", "batch", "covariate", "group") for own in loose)
     parts = reading(loose, conditions) if loose and has_roles else []
     parts += reading(series, recordings) if series else []
@@ -107,6 +113,7 @@ def _unordered(
     if is_many and has_targets:
         pool = Pool(n, sum(int(own.sum()) for own in sizes.values()), limits.KEPT_CELLS // n)
     check_size(count, 0 if pool else n)
+    set_aside: dict[Samples, list[Condition]] = {}
     contexts: dict[object, list[Condition]] = {}
     for entry in entries:
         found = [Condition()]
@@ -118,12 +125,20 @@ def _unordered(
                 )
                 # Targets make use of single rows, and other processes make up for absent nodes.
                 is_excused = entry.tables or has_targets or (count > 1 and found[0].samples != 1)
-                if not (is_plain and is_excused):
+                if not is_excused:
                     require_covariances(found, nodes)
+            if not is_plain and any(own.covariance is None for own in found):
+                set_aside[samples] = found
+                continue
             if is_plain and (entry.tables or count == 1):
                 note_dependence(samples, found)
         for own, context in zip(found, entry.contexts(), strict=True):
             contexts.setdefault(context, []).append(entry.completed(own, opener, nodes))
+    for samples, found in set_aside.items():  # Known inputs need every node beside them.
+        if not contexts:
+            with about(samples.piece.place):
+                require_covariances(found, nodes)
+        samples.notes.append("did not use this process, since it lacks the values of some node")
     return on_one_baseline([*contexts.values()]), pool
 
 

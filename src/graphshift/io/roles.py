@@ -61,57 +61,73 @@ def check_named(options: Options, columns: Collection[str]) -> None:
 
 def find_roles(sheet: Sheet, kind: Kind, options: Options, nodes: Collection[str]) -> Roles:
     """Options outrank guesses, and `nodes` are known to be nodes."""
-    told = {name: role for _, name, role in named_columns(options) if name in sheet.names}
-    known: dict[str, Role] = dict.fromkeys(sheet.places.keys() & {*nodes}, "node")
-    roles = _guesses(sheet, kind, known | told)
-    for name, role in told.items():
-        if role == "covariate" and _is_batch(sheet, name):
-            roles[name] = "batch"
-
-    def guessed(*wanted: Guess) -> list[str]:
-        return [name for name, role in roles.items() if role in wanted and name not in told]
-
-    def give(role: Guess, names: list[str]) -> None:
-        roles.update(dict.fromkeys(names, role))
-
-    for role in {*told.values()} & {"condition", "target", "run", "time"}:
-        give("unused", guessed(role))
+    draft = _Draft(sheet, kind, options, nodes)
     if kind == "observations":
-        give("unused", guessed("condition", "target", "category"))
-    clocks = [name for name, role in roles.items() if role == "time"]
-    clock = [] if kind == "observations" else choose_clock(sheet, clocks)
-    give("unused", [name for name in clocks if name not in clock])
-    give("unused", _redundant_targets(sheet, guessed("target")))
-
-    apart = [name for name, role in roles.items() if role in ("run", "batch", "group")]
-    labels = [name for name, role in roles.items() if role in ("condition", "target", "category")]
-    parting = [name for name in labels if name in told or _parts_runs(sheet, name, clock, apart)]
-    is_asked = kind == "series" or (kind == "table" and "time" in told.values())
-    is_series = kind == "series" or bool(
-        clock
-        and options.input_model not in ("white", "independent")
-        and _has_steps(sheet, roles, clock, [*apart, *parting], bool(labels) and not is_asked)
+        draft.give(
+            "unused", draft.guessed("condition", "target", "category") + draft.having("time")
+        )
+    draft.give("unused", _redundant_targets(sheet, draft.guessed("target")))
+    clock = choose_clock(sheet, draft.having("time"))
+    draft.give("unused", [name for name in draft.having("time") if name not in clock])
+    apart, labels = (
+        draft.having("run", "batch", "group"),
+        draft.having("condition", "target", "category"),
     )
+    is_series, parting = kind == "series", []
+    if is_series or (clock and options.input_model not in ("white", "independent")):
+        parting = [n for n in labels if n in draft.told or _parts_runs(sheet, n, clock, apart)]
+        # In a table of conditions a clock may merely say when each sample was taken.
+        nodes = draft.having("node") if labels and options.time_column is None else []
+        is_series = is_series or _has_steps(sheet, clock, [*apart, *parting], nodes)
     if is_series:
-        give("unused", [name for name in labels if name not in parting])
-        give("run", [*parting, *(name for name in apart if roles[name] == "batch")])
-        for name in [] if clock else guessed("id"):
+        draft.give("unused", labels)
+        draft.give("run", [*parting, *draft.having("batch")])
+        for name in [] if clock else draft.guessed("id"):
             refuse_countdown(name, sheet.column(name))
-        return Roles(cast(dict[str, Role], roles), is_series=True)
-
-    is_labelled = bool({"condition", "target"} & {*roles.values()})
-    if clock and len(sheet.first[0]) >= SNAPSHOT * levels(sheet, *clock):
-        give("batch" if "target" in roles.values() else "condition", clock)
     else:
-        give("unused", clock)
-    categories = guessed("category")
-    give("unused", categories)
-    if categories and not is_labelled and "group" not in roles.values():
-        give("condition", [_sole_category(sheet, categories)])
-    cell = [name for name, role in roles.items() if role in ("condition", "target", "group")]
-    rows = len(sheet.first[0])
-    give("id", [n for n in guessed("run") if rows < LEAST_RUN * levels(sheet, n, *cell)])
-    return Roles(cast(dict[str, Role], roles), is_series=False)
+        _settle_unordered(draft, clock)
+    return Roles(cast(dict[str, Role], draft.roles), is_series)
+
+
+class _Draft:
+    """The roles while they are being settled."""
+
+    def __init__(self, sheet: Sheet, kind: Kind, options: Options, nodes: Collection[str]) -> None:
+        self.sheet = sheet
+        self.told = {name: role for _, name, role in named_columns(options) if name in sheet.names}
+        known: dict[str, Role] = dict.fromkeys(sheet.places.keys() & {*nodes}, "node")
+        self.roles = _guesses(sheet, kind, known | self.told)
+        self.give("batch", [name for name in self.having("covariate") if _is_batch(sheet, name)])
+        for role in {*self.told.values()} & {"condition", "target", "run", "time"}:
+            self.give("unused", self.guessed(role))
+
+    def having(self, *roles: Guess) -> list[str]:
+        return [name for name, role in self.roles.items() if role in roles]
+
+    def guessed(self, *roles: Guess) -> list[str]:
+        return [name for name in self.having(*roles) if name not in self.told]
+
+    def give(self, role: Guess, names: list[str]) -> None:
+        self.roles.update(dict.fromkeys(names, role))
+
+
+def _settle_unordered(draft: _Draft, clock: list[str]) -> None:
+    sheet, rows = draft.sheet, len(draft.sheet.first[0])
+    categories = draft.having("category")
+    draft.give("unused", [*categories, *clock])
+    if categories and not draft.having("condition", "target", "group"):
+        if levels(sheet, *categories) > min(levels(sheet, name) for name in categories):
+            raise InvalidInputError(
+                f"each of {listing(categories)} could tell the conditions. Name one as "
+                "condition_column, and any that is a batch among the covariates."
+            )
+        draft.give("condition", categories[:1])
+    if clock and rows >= SNAPSHOT * levels(sheet, *clock):
+        draft.give("batch" if draft.having("target") else "condition", clock)
+    cell = draft.having("condition", "target", "group")
+    draft.give(
+        "id", [n for n in draft.guessed("run") if rows < LEAST_RUN * levels(sheet, n, *cell)]
+    )
 
 
 def _guesses(sheet: Sheet, kind: Kind, known: dict[str, Role]) -> dict[str, Guess]:
@@ -121,6 +137,8 @@ def _guesses(sheet: Sheet, kind: Kind, known: dict[str, Role]) -> dict[str, Gues
         column, is_text = sheet.column(name), name not in sheet.places
         if name in known or (sheet.table.is_upright and not is_text):
             roles[name] = known.get(name, "node")
+        elif not is_text and sheet.is_whole and np.isnan(column).all():
+            roles[name] = "unused"
         elif (numbers := as_numbers(column)) is None:
             is_plain = kind != "table" and role_by_name(name) in ("condition", "target")
             roles[name] = (
@@ -169,23 +187,10 @@ def _parts_runs(sheet: Sheet, name: str, clock: list[str], apart: list[str]) -> 
     return bool(np.count_nonzero(np.diff(own)) <= own.max() < len(own) / LEAST_RUN)
 
 
-def _has_steps(
-    sheet: Sheet, roles: dict[str, Guess], clock: list[str], runs: list[str], must_depend: bool
-) -> bool:
-    """Whether most rows are one step after another. A table of conditions must also show it."""
+def _has_steps(sheet: Sheet, clock: list[str], runs: list[str], nodes: list[str]) -> bool:
+    """Whether most rows are one step after another, and any `nodes` depend on the step before."""
     times = timeline(codes(sheet, *runs), read_clock(sheet, clock, sheet.first))
     if times.is_coarse or 2 * len(times.starts) > len(times.order):
         return False
-    if not must_depend:
-        return True
-    nodes = [sheet.places[name] for name, role in roles.items() if role == "node"]
-    return depend_on_last(sheet.first[0][times.order[:, None], nodes], times.run_of_rows())
-
-
-def _sole_category(sheet: Sheet, names: list[str]) -> str:
-    if levels(sheet, *names) > min(levels(sheet, name) for name in names):
-        raise InvalidInputError(
-            f"each of {listing(names)} could tell the conditions. Name one as condition_column, "
-            "and any that is a batch among the covariates."
-        )
-    return names[0]
+    values = sheet.first[0][times.order[:, None], np.array([sheet.places[n] for n in nodes], int)]
+    return not nodes or depend_on_last(values, times.run_of_rows())

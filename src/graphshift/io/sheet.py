@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from graphshift.aliases import Array, Indices
 from graphshift.io import cells
 from graphshift.io.messages import quote
-from graphshift.io.table import Chunk, Labels, Table, Texts, as_label
+from graphshift.io.table import Chunk, Labels, Side, Table, as_label
+from graphshift.io.typed import merged, misspelt
 
 Column = NDArray[Any]
 """Floats, or texts."""
@@ -23,13 +24,19 @@ class Sheet:
         self.table, self.rows = table, rows
         self.places = {name: k for k, name in enumerate(table.columns or ())}
         self._missing = missing
+        self._slips: dict[str, dict[str, str]] = {}
         self._unread: Iterator[Chunk] | None = self._paged()
         self.first = next(self._unread)
         self.is_whole = len(self.first[0]) < rows
-        for name, texts in self.first[1].items() if self.is_whole else ():
-            if (typed := _merged(texts)) is not None:
+        for name, texts in self.first[1].items():
+            if slips := misspelt(texts):
+                self._slips[name] = slips
+                slip, label = next(iter(slips.items()))
+                table.notes.append(f"read {quote(slip)} in {quote(name)} as {quote(label)}")
+            if self.is_whole and (typed := merged(texts)) is not None:
                 texts[:] = texts[typed]
                 table.notes.append(f"took each value of {quote(name)} for the empty cells below it")
+        self._respell(self.first[1])
 
     @property
     def names(self) -> Labels:
@@ -61,16 +68,12 @@ class Sheet:
 
     def _page(self, parts: list[Chunk]) -> Chunk:
         values, side = joined(parts)
+        self._respell(side)
         return blank(values, self._missing), side
 
-
-def _merged(texts: Texts) -> Indices | None:
-    """If each label is typed once above its rows, as in merged cells: where each row's is."""
-    typed = np.flatnonzero(texts != "")
-    lengths = np.diff(typed, append=len(texts))
-    if len(typed) < 2 or typed[0] or lengths.min() < 2 or len({*texts[typed]}) < len(typed):
-        return None
-    return np.repeat(typed, lengths)
+    def _respell(self, side: Side) -> None:
+        for name, slips in self._slips.items():
+            side[name][:] = [slips.get(text, text) for text in side[name]]
 
 
 def blank(values: Array, missing: Sequence[float | str]) -> Array:
