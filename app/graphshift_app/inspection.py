@@ -17,7 +17,7 @@ from graphshift.io import Upload, pair_files, read_problem
 from graphshift.io.containers import CONTAINERS, is_hidden
 from graphshift.io.messages import quote
 from graphshift.io.names import has_table_suffix
-from graphshift.io.reader import PROCESS_FIELDS, lone_table
+from graphshift.io.reader import PROCESS_FIELDS
 from graphshift.io.request import arguments_of
 from graphshift.io.source import file_name, open_file
 from graphshift.jobs.lifecycle import failure
@@ -154,8 +154,6 @@ def _pair(parts: Parts, files: list[FileReport]) -> Parts:
     tables = {name for process in pairing.processes for name in process.values()}
     if len(tables) == 1 and _is_container(uploads[places[only := tables.pop()]]):
         pairing.processes, pairing.single["bundle"] = [], only
-    elif "table" not in pairing.single and (lone := lone_table(pairing.processes)):
-        pairing.processes, pairing.single["table"] = [], lone
 
     def part(field: str, name: str | None, *process: int) -> tuple[str, Upload]:
         if name is None:

@@ -48,7 +48,7 @@ def test_infer_finds_what_simulate_hid(experiment):
     run("simulate", "--out", "run", "--experiment", experiment, "--nodes", 10, "--density", 0.2)
     outcome = run("infer", "run")
     assert edges(outcome.stdout) == truth("run")
-    assert outcome.stderr.startswith("Reliable")
+    assert any(line.startswith("Reliable") for line in outcome.stderr.splitlines()[:2])
 
 
 def test_files_flags_and_a_bundle_are_one_problem():

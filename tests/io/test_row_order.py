@@ -148,6 +148,13 @@ def test_a_panel_gives_the_same_runs_in_any_order_of_its_rows(order):
     np.testing.assert_allclose(found.series.cross_covariance, expected.series.cross_covariance)
 
 
+@pytest.mark.parametrize("keys", [["trial"], ["trial", "subject"], ["trial", "subject", "time"]])
+def test_a_counter_that_starts_again_numbers_steps_and_not_runs(keys):
+    steps = np.tile(np.arange(20), 3)
+    frame = recording(steps / 2, trial=steps + 1, subject=np.repeat([7, 8, 9], 20))
+    assert read_problem(series=frame[[*"abc", *keys]]).series.rows.starts.tolist() == [0, 20, 40]
+
+
 def test_each_run_has_its_own_baseline_and_none_is_joined():
     runs = [Y[0], Y[1] + 1e3]
     series = read_problem(series=runs).series

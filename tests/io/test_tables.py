@@ -123,10 +123,44 @@ def test_what_is_ambiguous_or_absent_is_named(columns, options, message):
 
 def test_measurements_stay_nodes_under_any_header():
     rng = np.random.default_rng(0)
-    names = ["T", "run_speed", "cell_count", "price_index", "reaction_time", "KD1", "day_length"]
+    names = ["T", "run_speed", "cell_count", "price_index", "reaction_time", "NO", "fly"]
     for values in rng.poisson(3, (200, 7)), rng.random((200, 7)):
         assert read(pd.DataFrame(values, columns=names)).nodes == tuple(names)
     assert read(FRAME.sort_values("raf", ignore_index=True)).nodes == NODES
+
+
+def test_nodes_that_only_grow_are_no_clocks():
+    growing = FRAME.abs().cumsum()
+    assert read_problem(series=growing).nodes == NODES
+    dated = FRAME.assign(raf=growing.raf).set_axis(pd.date_range("2024", periods=120))
+    assert read_problem(series=dated).nodes == NODES
+
+
+@pytest.mark.parametrize(
+    ("columns", "reading"),
+    [
+        ({"gvkey": np.tile([1004, 77, 5], 40), "year": 1950 + np.arange(120) // 3}, "3 runs"),
+        ({"where": np.tile(list("xyz"), 40), "year": 1950 + np.arange(120) // 3}, "3 runs"),
+        ({"tag": thirds(31, 8, 55)}, "1 condition; 3 runs from `tag`"),
+        ({"mrn": np.random.default_rng(0).permutation(120) + 5000}, "1 condition"),
+        ({"day": thirds(0, 3, 7)}, "3 conditions from `day`"),
+        ({"drug": thirds(*"xyz"), "time": np.arange(120)}, "3 conditions from `drug`"),
+    ],
+)
+def test_numbers_that_label_the_rows_are_no_nodes(columns, reading):
+    problem = read(FRAME.assign(**columns))
+    assert problem.nodes == NODES
+    assert reading in problem.reading
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (3, 100), (13, 15), (9, 9)])
+def test_perturbations_have_their_samples_in_rows_however_few(shape):
+    values = np.random.default_rng(0).random(shape)
+    problem = read_problem([{"observations": values, "targets": own} for own in ([], [2])])
+    assert [(own.label, own.samples) for own in problem.conditions] == [
+        ("control", shape[0]),
+        ("2", shape[0]),
+    ]
 
 
 def test_years_that_repeat_are_neither_a_node_nor_steps():

@@ -138,7 +138,7 @@ def _reader(
     """Check the command line, and return the slow part: reading its files."""
     from graphshift.cli.files import is_request, sort_files
     from graphshift.io import read_options, read_problem
-    from graphshift.io.reader import PROCESS_FIELDS, lone_table
+    from graphshift.io.reader import PROCESS_FIELDS
     from graphshift.io.request import group_fields
 
     repeated = (*PROCESS_FIELDS, *_LISTED_FILES)
@@ -147,8 +147,6 @@ def _reader(
         return lambda: _read_request(files[0], given)
     processes, single = sort_files(files)
     flagged = {name: [v or None for v in given.pop(name)] for name in repeated if name in given}
-    if "table" not in single and (lone := lone_table(processes)):
-        processes, single["table"] = [], lone
     if "table" in single and "series" not in flagged and flagged.keys() & {*PROCESS_FIELDS}:
         processes = [{"observations": single.pop("table")}]
     columns = {name: [p.get(name) for p in processes] for name in set().union(*processes)}

@@ -1,6 +1,7 @@
 """Checked data: what the readers give, the stores keep and the estimator takes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from graphshift.aliases import Array, Indices
 from graphshift.data.moments import Moments
@@ -101,17 +102,17 @@ class Dataset:
     rows_withheld: bool = False
     """The client kept the rows back, and sent only their moments."""
 
-    @property
+    @cached_property
     def processes(self) -> tuple[Condition, ...]:
         """The conditions whose samples are in no order."""
         return tuple(c for c in self.conditions if not c.is_series and c.filter is None)
 
-    @property
+    @cached_property
     def series(self) -> Condition | None:
         """The recording, which holds all its runs."""
         return next((c for c in self.conditions if c.is_series), None)
 
-    @property
+    @cached_property
     def filter(self) -> Array | None:
         """A measured H."""
         return next((c.filter for c in self.conditions if c.filter is not None), None)

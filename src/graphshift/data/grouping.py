@@ -13,7 +13,7 @@ from graphshift.data.tally import Tally
 
 LEAST_RUN = 5  # Rows. With fewer, a baseline for each run would take too much of the variance.
 JUDGED_ROWS, JUDGED_NODES = 2_000, 100  # Enough to see a plain dependence, in milliseconds.
-PLAIN, SIGNIFICANT = 0.25, 6.0  # A correlation that matters, and its distance from chance.
+PLAIN, SIGNIFICANT = 0.25, 5.5  # A correlation that matters, and its distance from chance.
 
 
 class Pool:
@@ -108,8 +108,8 @@ def split_rows(values: Array, nodes: int, starts: Indices, runs: Indices) -> Row
     return Rows(values=outputs, inputs=inputs, starts=starts, runs=runs)
 
 
-def depend_on_last(values: Array, run: Indices) -> bool:
-    """Whether half of the nodes plainly correlate with some node of the row before, within runs."""
+def depend_on_last(values: Array, run: Indices, plainly: bool) -> bool:
+    """Whether a node correlates with one of the row before in its run; or `plainly`, half do."""
     values, run = values[:JUDGED_ROWS, :JUDGED_NODES], run[:JUDGED_ROWS]
     jumps = np.diff(values, axis=0)
     is_sorted = (jumps >= 0).all(axis=0) ^ (jumps <= 0).all(axis=0)
@@ -120,4 +120,5 @@ def depend_on_last(values: Array, run: Indices) -> bool:
         centred[places] -= centred[places].mean(axis=0)
     scores = np.ma.filled(centred / centred.std(axis=0), 0)
     lagged = np.abs(scores[1:].T @ scores[:-1]) / len(scores)
-    return bool(np.mean(lagged.max(axis=1) > max(PLAIN, SIGNIFICANT / np.sqrt(len(run)))) >= 0.5)
+    is_lagged = lagged.max(axis=1) > max(PLAIN * plainly, SIGNIFICANT / np.sqrt(len(run)))
+    return bool(is_lagged.mean() >= 0.5 if plainly else is_lagged.any())

@@ -56,7 +56,7 @@ def timeline(run: Indices, time: Array | None) -> Timeline:
         lengths = np.ones(len(run))
     else:
         lengths = jumps / np.quantile(moving, 0.5, method="lower")
-    starts = np.flatnonzero(is_new | (np.abs(lengths - 1) > JITTER))
+    starts = np.flatnonzero(is_new | (np.abs(lengths - 1) >= JITTER))
     steps = np.where(is_inner, np.rint(lengths).clip(1, 2**31), 0).astype(int).cumsum()
     return Timeline(
         order=order[by_time],

@@ -4,13 +4,14 @@ from typing import Literal
 
 import numpy as np
 
-from graphshift.aliases import Array
+from graphshift.aliases import Array, Indices
+from graphshift.data.runs import JITTER
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
-from graphshift.io.headers import Role, role_by_name, words
+from graphshift.io.headers import Role, is_sure, role_by_name, words
 from graphshift.io.messages import quote
 from graphshift.io.row_order import LEAST_STEPS, STEADY, could_be_time, evenness, one_way, unit_of
-from graphshift.io.sheet import Column
+from graphshift.io.sheet import Column, Sheet
 from graphshift.io.table import JUDGED_ROWS, as_label
 from graphshift.io.targets import Targets, is_control
 from graphshift.io.times import are_dates, parse_times
@@ -18,6 +19,10 @@ from graphshift.io.times import are_dates, parse_times
 Guess = Role | Literal["category"]
 """A category is text with few values, under a header that says nothing."""
 
+Kind = Literal["table", "series", "observations"]
+
+MOST_CLOCKS = 2  # If more columns rise all the way, they are nodes with a trend.
+EXPECTED_TIES = 10  # Where so many are due, none occurs by chance once in 20,000 times.
 LEAST_BLOCKS = 3  # A column with fewer steps may be a stimulus that was switched on.
 EXACT_STEP = 0.05  # Away from the first columns, a clock must be this even to differ from a trend.
 
@@ -35,41 +40,91 @@ def as_numbers(column: Column) -> Array | None:
         return None
 
 
-def guess_numbers(name: str, values: Array, is_leading: bool, is_series: bool) -> Guess:
-    """`is_leading` if no node stands before it."""
-    named, known = role_by_name(name, strictly=True), values[np.isfinite(values)]
-    if role_by_name(name) == "time" and len(known) and could_be_time(name, values):
+def guess_roles(sheet: Sheet, kind: Kind, known: dict[str, Role]) -> dict[str, Guess]:
+    """Of every column whose role is not `known`. Only one among the numbers can be a node."""
+    targets, is_leading = Targets(sheet.table.columns or ()), True
+    roles: dict[str, Guess] = {}
+    for name in sheet.names:
+        column, is_text = sheet.column(name), name not in sheet.places
+        if name in known or (sheet.table.is_upright and not is_text):
+            roles[name] = known.get(name, "node")
+        elif (numbers := as_numbers(column)) is None:
+            is_label = kind != "table" and role_by_name(name) in ("condition", "target")
+            roles[name] = "condition" if is_label else _text(name, column, targets, sheet.is_whole)
+        elif not name or (sheet.is_whole and np.isnan(numbers).all()):
+            roles[name] = "unused" if name else "id"
+        else:
+            numbers = numbers[np.isfinite(numbers)]
+            guess = _by_header(name, numbers, targets) or _by_shape(name, numbers, is_leading, kind)
+            roles[name] = guess or ("unused" if is_text else "node")
+        is_leading &= roles[name] not in ("node", "time")
+    guessed = [name for name in roles if name not in known]
+    trends = [
+        n for n in guessed if roles[n] == "time" and n in sheet.places and not role_by_name(n)
+    ]
+    others = (sheet.column(n) for n in sheet.places if roles[n] == "node" or n in trends)
+    if trends and sum(one_way(own) > STEADY and np.ptp(own) != 0 for own in others) > MOST_CLOCKS:
+        roles |= dict.fromkeys(trends, "node")
+    if "target" in roles.values():  # Beside it, a column such as `guide_id` tells no condition.
+        spare = [n for n in guessed if roles[n] == "condition" and role_by_name(n) == "target"]
+        roles |= dict.fromkeys(spare, "unused")
+    return roles
+
+
+def _by_header(name: str, values: Array, targets: Targets) -> Role | None:
+    """The role that the header of some numbers suggests, if they bear it out."""
+    if len(values) <= (0 if is_sure(name) else LEAST_STEPS):
+        return None
+    if role_by_name(name) == "time" and could_be_time(name, values):
         return "time"
-    if len(known) <= (0 if named else LEAST_STEPS):
-        return "node"
-    is_whole = bool((known == np.rint(known)).all())
-    if named and named != "time":
-        distinct = len(np.unique(known))
-        repeats = 2 * distinct <= len(known)
-        if named == "condition" and repeats and (is_whole or distinct**2 <= len(known)):
-            return named
-        if is_whole and repeats:
-            return "run" if named == "id" else named
-        if is_whole and (
-            named == "target" or distinct > STEADY * len(known) or one_way(known) == 1
-        ):
-            return "target" if named == "target" else "id"
-    jumps = np.diff(known)
-    moving = np.count_nonzero(jumps)
-    if moving > max(LEAST_STEPS, STEADY * len(jumps)) and one_way(known) > STEADY:
-        if evenness(known, 0.5 if is_leading else EXACT_STEP) > STEADY:
-            counts_rows = is_whole and (abs(jumps) == 1).all()
+    if (named := role_by_name(name, strictly=True)) is None:
+        return None
+    distinct, counts = np.unique(values, return_counts=True)
+    is_whole, is_few = not (distinct % 1).any(), len(distinct) ** 2 <= len(values)
+    # A design comes in blocks, or gives its levels about equally many rows.
+    is_design = is_sure(name) or _blocks(values) < len(values) / 10 or _is_balanced(counts)
+    repeats = is_design and 2 * len(distinct) <= len(values)
+    if named == "target" and is_whole and targets.share(map(as_label, distinct)) > 0.5:
+        return "target"
+    if named in ("condition", "target", "time"):
+        is_label = repeats and (is_few or (is_whole and named != "target"))
+        return None if not is_label else "time" if named == "time" else "condition"
+    if is_whole and repeats:
+        return "run" if named == "id" else named
+    is_counter = len(distinct) == len(values) or one_way(values) == 1 or is_sure(name)
+    return "id" if is_whole and is_counter else None
+
+
+def _by_shape(name: str, values: Array, is_leading: bool, kind: Kind) -> Role | None:
+    """What no measurement looks like. `is_leading` if neither a node nor a time stands before."""
+    if len(values) <= LEAST_STEPS + 1:
+        return None
+    is_whole, blocks = not (values % 1).any(), _blocks(values)
+    if blocks > STEADY * len(values) and one_way(values) > STEADY:
+        if evenness(values, JITTER if is_leading else EXACT_STEP) > STEADY:
+            counts_rows = is_whole and (abs(np.diff(values)) == 1).all()
             return "id" if counts_rows or role_by_name(name) in ("id", "run") else "time"
-        if is_leading and is_series and one_way(known) == 1:
+        if is_leading and kind == "series" and one_way(values) == 1:
             return "time"
-    is_in_blocks = LEAST_BLOCKS <= moving + 1 <= len(known) / LEAST_BLOCKS
-    if is_leading and is_whole and is_in_blocks and len(np.unique(known)) == moving + 1:
-        return "run"
-    return "node"
+    if not is_whole or len(values) / LEAST_BLOCKS < blocks < len(values):
+        return None
+    counts = np.unique(values, return_counts=True)[1]
+    if len(counts) == len(values):  # So many measurements in so small a range would repeat.
+        return "id" if len(values) ** 2 / 2 > EXPECTED_TIES * np.ptp(values) else None
+    is_run = LEAST_BLOCKS <= blocks == len(counts) and (is_leading or _is_balanced(counts))
+    return "run" if is_run else None
 
 
-def guess_text(name: str, texts: Column, targets: Targets, has_more: bool) -> Guess:
-    """`has_more` if the table goes on, so that a column may not have shown its other values."""
+def _blocks(values: Array) -> int:
+    return 1 + int(np.count_nonzero(np.diff(values)))
+
+
+def _is_balanced(counts: Indices) -> bool:
+    return bool(counts.max() <= 2 * counts.min())
+
+
+def _text(name: str, texts: Column, targets: Targets, is_whole: bool) -> Guess:
+    """Unless the table `is_whole`, a column may not have shown all its values yet."""
     if are_dates(texts):
         return "time"
     named, distinct = role_by_name(name), [*dict.fromkeys(texts)]
@@ -79,9 +134,9 @@ def guess_text(name: str, texts: Column, targets: Targets, has_more: bool) -> Gu
     if named not in ("run", "batch"):
         sample = [*map(as_label, distinct[: 10 * JUDGED_ROWS])]
         share, has_control = targets.share(sample), any(map(is_control, sample))
-        if named == "target" and (share or (has_control and has_more) or _are_controls(sample)):
+        if named == "target" and (share or (has_control and not is_whole) or _are_controls(sample)):
             return "target"
-        if share > 0.5 or (has_more and has_control and named != "condition"):
+        if share > 0.5 or (not is_whole and has_control and named != "condition"):
             if named == "condition" and not has_control and words(name) != ["genotype"]:
                 raise InvalidInputError(
                     f"the values of {quote(name)} are also labels of nodes, so it is ambiguous "
@@ -93,9 +148,9 @@ def guess_text(name: str, texts: Column, targets: Targets, has_more: bool) -> Gu
         return "condition"
     if not repeats:
         return "id"
-    if named in ("run", "batch", "id"):
+    if named in ("run", "batch") or role_by_name(name, strictly=True) == "id":
         return "batch" if named == "batch" else "run"
-    is_label = "" not in distinct and (len(distinct) > 1 or has_more)
+    is_label = "" not in distinct and (len(distinct) > 1 or not is_whole)
     return "category" if is_label else "unused"
 
 

@@ -111,9 +111,8 @@ def _note_gaps(samples: Samples, conditions: Sequence[Condition]) -> None:
 
 def note_dependence(samples: Samples, conditions: Sequence[Condition]) -> None:
     rows = max((own.rows for own in conditions if own.rows), key=lambda own: len(own.values))
-    if depend_on_last(
-        rows.values, np.repeat(rows.runs, np.diff(rows.starts, append=len(rows.values)))
-    ):
+    run = np.repeat(rows.runs, np.diff(rows.starts, append=len(rows.values)))
+    if depend_on_last(rows.values, run, plainly=True):
         samples.notes.append(
             "its rows depend on those before them, but were read in no order; if they are steps "
             "in time, give the table as series, or add a time column"

@@ -82,6 +82,8 @@ def _targets(given: str | list[str], reader: Targets) -> tuple[int, ...]:
 
 def open_processes(opener: Opener, processes: Sequence[Process]) -> list[Entry]:
     entries = [_with_matrices(opener, k, process) for k, process in enumerate(processes, 1)]
+    for targets in (entry.targets for entry in entries if entry.targets):
+        opener.perturbed |= {targets} if isinstance(targets, str) else {*targets}
     for entry, process in zip(entries, processes, strict=True):
         if process.observations is not None:
             tables = process.observations, process.inputs

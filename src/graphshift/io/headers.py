@@ -15,13 +15,25 @@ _SPELLINGS: dict[Role, str] = {
     "donor session trial trajectory traj episode recording series unit replicate rep repeat well "
     "firm country",
     "condition": "condition cond treatment drug dose compound group environment env regime "
-    "context experiment process genotype domain",
+    "context experiment process genotype domain strain tissue line type",
     "time": "t time timestamp timepoint datetime date year quarter month week day hour minute "
     "second years months weeks days hours minutes seconds sec ms frame step timestep tick elapsed "
     "epoch tr scan period visit wave clock",
     "id": "sample row obs observation cell case record barcode unnamed",
 }
 _ROLES = {word: role for role, words in _SPELLINGS.items() for word in words.split()}
+# Any other may also name what is counted, as 'fly' and 'NO' do.
+_SURE = {
+    "id",
+    "run",
+    "subject",
+    "participant",
+    "session",
+    "batch",
+    "plate",
+    "replicate",
+    "condition",
+}
 _NUMBERING = {"id", "ids", "idx", "index", "no", "nr", "num", "number", "name", "code", "label"}
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|\d+")
 
@@ -45,3 +57,8 @@ def role_by_name(name: str, strictly: bool = False) -> Role | None:
         if found:
             return found[0]
     return "id" if every[-1] == "id" else None
+
+
+def is_sure(name: str) -> bool:
+    """Whether whole numbers under this header are labels, however they are spread."""
+    return not _SURE.isdisjoint(words(name))

@@ -7,7 +7,7 @@ from graphshift.errors import InvalidInputError
 from graphshift.io.headers import role_by_name, words
 from graphshift.io.messages import quote
 from graphshift.io.nodes import check_node_count
-from graphshift.io.sheet import Codes, Sheet, codes, joined, levels
+from graphshift.io.sheet import Codes, Sheet, joined, levels
 from graphshift.io.table import Chunk, Labels, Table, as_label, check_held
 
 PRIOR_TRIALS = 4  # The weight of the usual variance of a response, beside that of its own trials.
@@ -30,11 +30,14 @@ def _measures(sheet: Sheet) -> list[str]:
     return [n for n in sheet.places if n not in aside and not role_by_name(n, strictly=True)]
 
 
-def _whole(sheet: Sheet) -> Chunk:
+def _whole(sheet: Sheet, node: str) -> Chunk:
+    """All rows but those that name no `node`, and so are spacing."""
     pages, held = [], 0
-    for page in sheet.pages():
-        check_held(held := held + len(page[0]) * len(sheet.names))
-        pages.append(page)
+    for values, side in sheet.pages():
+        check_held(held := held + len(values) * len(sheet.names))
+        named = sheet.column(node, (values, side))
+        kept = named != "" if named.dtype == object else ~np.isnan(named)
+        pages.append((values[kept], {name: texts[kept] for name, texts in side.items()}))
     return joined(pages)
 
 
@@ -53,7 +56,8 @@ def widened(sheet: Sheet, kept: list[str]) -> Table | None:
     candidates = [name for name in candidates if name not in (*kept, *measures)]
     if len(measures) != 1 or not candidates or not 2 <= levels(sheet, candidates[0]) <= rows / 2:
         return None
-    node, value, whole = candidates[0], measures[0], _whole(sheet)
+    node, value = candidates[0], measures[0]
+    whole = _whole(sheet, node)
     # What counts the rows, or goes with the node as its unit does, tells no sample.
     keys = [n for n in sheet.names if n not in sheet.places or n in kept or role_by_name(n)]
     keys = [name for name in keys if name not in (node, value) and levels(sheet, name) < rows]
@@ -88,7 +92,7 @@ def responses(sheet: Sheet) -> tuple[Labels, Array, Array | None] | None:
         n for n in texts if n != pushed[0] and 2 * len(sources & {*sheet.column(n)}) > len(sources)
     ]
     errors, spreads, trials = (_named([*sheet.places], own) for own in (_ERRORS, _SPREADS, _TRIALS))
-    if len(others) != 1 or codes(sheet, *pushed, *others).max() + 1 < len(sheet.first[0]):
+    if len(others) != 1 or levels(sheet, *pushed, *others) < np.sum(sheet.column(pushed[0]) != ""):
         return None
     if not (errors or spreads or "responding" in words(others[0])):
         if "source" in words(pushed[0]) or "from" in words(pushed[0]):
@@ -97,7 +101,7 @@ def responses(sheet: Sheet) -> tuple[Labels, Array, Array | None] | None:
                 "its columns stimulated and responding."
             )
         return None
-    whole = _whole(sheet)
+    whole = _whole(sheet, pushed[0])
     ends = [[*map(as_label, sheet.column(name, whole))] for name in (*others, *pushed)]
     places = {label: k for k, label in enumerate(dict.fromkeys(ends[1] + ends[0]))}
     check_node_count(len(places))

@@ -10,6 +10,7 @@ import numpy as np
 from graphshift import limits
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
+from graphshift.io.columns import Kind
 from graphshift.io.formats import open_table, read_labels
 from graphshift.io.headers import Role, role_by_name
 from graphshift.io.labels import orient
@@ -17,7 +18,7 @@ from graphshift.io.long import responses, widened
 from graphshift.io.matrices import check_covariance, read_matrix, squared
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import Nodes, Piece, check_size, positions
-from graphshift.io.roles import Kind, Roles, find_roles, named_columns
+from graphshift.io.roles import Roles, find_roles, named_columns
 from graphshift.io.row_order import in_order_of
 from graphshift.io.samples import Samples
 from graphshift.io.sheet import Sheet, blank
@@ -56,6 +57,8 @@ class Opener:
         self.known: Labels = ()
         """The labels that no table of samples can overrule."""
         self.chosen: Labels = ()
+        self.perturbed: set[str] = set()
+        """The targets of the processes, as they were typed."""
         budget = limits.KEPT_CELLS // (2 if tables and runs else 1)
         self.cells = {False: budget // max(tables, 1), True: budget // max(runs, 1)}
         """The numbers that each table keeps: one in no order, and one that is a run."""
@@ -136,6 +139,10 @@ class Opener:
             table = open_table(source, files, field, self.options.missing_values)
             if table.rest:  # The others are closed at once: there may be thousands.
                 self.files.push(files.pop_all())
+        # A perturbation often has fewer samples than nodes, so its shape says nothing.
+        is_screen = self.perturbed and self.perturbed.isdisjoint(table.rows or ())
+        if is_screen and self.nodes.count in (None, table.width) and not table.first_row:
+            return table
         return orient(table, nodes or self.nodes)
 
     def _sheet(self, table: Table, kind: Kind, rows: int = 0) -> Sheet:

@@ -72,8 +72,6 @@ def read_problem(
                 return content
             arguments, notes = content
             arguments |= {} if nodes is None else {"nodes": nodes}
-            if "table" not in arguments and (lone := lone_table(arguments.get("processes", ()))):
-                arguments |= {"processes": (), "table": lone}
             problem = read_problem(**arguments, options=options)
         return replace(problem, repairs=(*notes, *problem.repairs))
 
@@ -113,12 +111,6 @@ def read_input_covariances(
         ]
     labels = opener.nodes.settle(opener.given, read[0][1])
     return labels, [opener.aligned(*matrix) for matrix in read], opener.repairs()
-
-
-def lone_table(processes: Sequence[Mapping[str, Any]]) -> Any:
-    """Observations that were found all alone, as `responses.csv` may be, are a table. Else None."""
-    is_alone = len(processes) == 1 and processes[0].keys() - {"label"} == {"observations"}
-    return processes[0]["observations"] if is_alone else None
 
 
 def several(source: Any) -> list[Any]:

@@ -3,26 +3,22 @@
 import difflib
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import cast
 
 import numpy as np
 
 from graphshift.data.grouping import LEAST_RUN, depend_on_last
 from graphshift.data.runs import timeline
 from graphshift.errors import InvalidInputError
-from graphshift.io.columns import Guess, as_numbers, guess_numbers, guess_text
+from graphshift.io.columns import Guess, Kind, as_numbers, guess_roles
 from graphshift.io.headers import Role, role_by_name
 from graphshift.io.messages import listing, quote
-from graphshift.io.row_order import choose_clock, read_clock, refuse_countdown
+from graphshift.io.row_order import MOSTLY, choose_clock, read_clock, refuse_countdown
 from graphshift.io.sheet import Sheet, codes, levels
 from graphshift.io.table import as_label
-from graphshift.io.targets import Targets
 from graphshift.options import Options
 
-Kind = Literal["table", "series", "observations"]
-
 SNAPSHOT = 30  # Rows. With so many at each time, the times are conditions.
-MOST_CLOCKS = 2  # More columns that rise evenly under unknown headers are nodes with a trend.
 _OPTIONS: dict[str, Role] = {
     "condition_column": "condition",
     "target_column": "target",
@@ -69,16 +65,16 @@ def find_roles(sheet: Sheet, kind: Kind, options: Options, nodes: Collection[str
     draft.give("unused", _redundant_targets(sheet, draft.guessed("target")))
     clock = choose_clock(sheet, draft.having("time"))
     draft.give("unused", [name for name in draft.having("time") if name not in clock])
-    apart, labels = (
-        draft.having("run", "batch", "group"),
-        draft.having("condition", "target", "category"),
-    )
-    is_series, parting = kind == "series", []
+    labels, parting = draft.having("condition", "target", "category"), []
+    is_series = kind == "series"
     if is_series or (clock and options.input_model not in ("white", "independent")):
+        if counters := _counters(draft, clock):
+            draft.give("id" if clock else "time", counters[:1])
+            clock = clock or counters[:1]
+        apart = draft.having("run", "batch", "group")
         parting = [n for n in labels if n in draft.told or _parts_runs(sheet, n, clock, apart)]
-        # In a table of conditions a clock may merely say when each sample was taken.
-        nodes = draft.having("node") if labels and options.time_column is None else []
-        is_series = is_series or _has_steps(sheet, clock, [*apart, *parting], nodes)
+        parting += _unnamed_runs(draft, [*clock, *apart, *parting]) if clock else []
+        is_series = is_series or _has_steps(draft, clock, [*apart, *parting])
     if is_series:
         draft.give("unused", labels)
         draft.give("run", [*parting, *draft.having("batch")])
@@ -95,8 +91,8 @@ class _Draft:
     def __init__(self, sheet: Sheet, kind: Kind, options: Options, nodes: Collection[str]) -> None:
         self.sheet = sheet
         self.told = {name: role for _, name, role in named_columns(options) if name in sheet.names}
-        known: dict[str, Role] = dict.fromkeys(sheet.places.keys() & {*nodes}, "node")
-        self.roles = _guesses(sheet, kind, known | self.told)
+        self.known: dict[str, Role] = dict.fromkeys(sheet.places.keys() & {*nodes}, "node")
+        self.roles = guess_roles(sheet, kind, self.known | self.told)
         self.give("batch", [name for name in self.having("covariate") if _is_batch(sheet, name)])
         for role in {*self.told.values()} & {"condition", "target", "run", "time"}:
             self.give("unused", self.guessed(role))
@@ -130,33 +126,6 @@ def _settle_unordered(draft: _Draft, clock: list[str]) -> None:
     )
 
 
-def _guesses(sheet: Sheet, kind: Kind, known: dict[str, Role]) -> dict[str, Guess]:
-    targets, is_leading = Targets(sheet.table.columns or ()), True
-    roles: dict[str, Guess] = {}
-    for name in sheet.names:
-        column, is_text = sheet.column(name), name not in sheet.places
-        if name in known or (sheet.table.is_upright and not is_text):
-            roles[name] = known.get(name, "node")
-        elif not is_text and sheet.is_whole and np.isnan(column).all():
-            roles[name] = "unused"
-        elif (numbers := as_numbers(column)) is None:
-            is_plain = kind != "table" and role_by_name(name) in ("condition", "target")
-            roles[name] = (
-                "condition" if is_plain else guess_text(name, column, targets, not sheet.is_whole)
-            )
-        elif name:
-            guess = guess_numbers(name, numbers, is_leading, kind == "series")
-            if guess == "target" and not targets.share(map(as_label, np.unique(numbers))):
-                guess = "condition" if 2 * levels(sheet, name) <= len(numbers) else "node"
-            roles[name] = "unused" if is_text and guess == "node" else guess
-        else:
-            roles[name] = "id"
-        is_leading &= roles[name] != "node"
-    trends = [n for n, role in roles.items() if role == "time" and n in sheet.places]
-    trends = [name for name in trends if name not in known and role_by_name(name) != "time"]
-    return roles | dict.fromkeys(trends if len(trends) > MOST_CLOCKS else (), "node")
-
-
 def _is_batch(sheet: Sheet, name: str) -> bool:
     """Whether a covariate's values are names, rather than amounts."""
     numbers = as_numbers(sheet.column(name))
@@ -187,10 +156,43 @@ def _parts_runs(sheet: Sheet, name: str, clock: list[str], apart: list[str]) -> 
     return bool(np.count_nonzero(np.diff(own)) <= own.max() < len(own) / LEAST_RUN)
 
 
-def _has_steps(sheet: Sheet, clock: list[str], runs: list[str], nodes: list[str]) -> bool:
-    """Whether most rows are one step after another, and any `nodes` depend on the step before."""
+def _counters(draft: _Draft, clock: list[str]) -> list[str]:
+    """Columns such as `trial` and `sample` that number the steps of each run, and not the runs."""
+    sheet, rows, runs = draft.sheet, len(draft.sheet.first[0]), draft.having("run")
+    return [
+        name
+        for name in draft.guessed("run")
+        if as_numbers(sheet.column(name)) is not None
+        and np.mean(np.diff(codes(sheet, name)) == 1) > MOSTLY
+        and rows < levels(sheet, name) * levels(sheet, *runs)
+        and not (clock and levels(sheet, *clock, *{*runs} - {name}) < levels(sheet, *clock, *runs))
+    ]
+
+
+def _unnamed_runs(draft: _Draft, keys: list[str]) -> list[str]:
+    """A column of whole numbers that holds each time of a panel once, whatever its header."""
+    sheet, rows = draft.sheet, len(draft.sheet.first[0])
+    if (times := levels(sheet, *keys)) > rows / 2:
+        return []
+    for name in (n for n in draft.having("node") if n not in draft.known):
+        column = sheet.column(name)
+        is_few = not (column % 1).any() and len(np.unique(column)) * times <= 2 * rows
+        if is_few and levels(sheet, name, *keys) == rows:
+            return [name]
+    return []
+
+
+def _has_steps(draft: _Draft, clock: list[str], runs: list[str]) -> bool:
+    """Whether most rows are one step after another, or the user said that they are in time."""
+    sheet = draft.sheet
     times = timeline(codes(sheet, *runs), read_clock(sheet, clock, sheet.first))
-    if times.is_coarse or 2 * len(times.starts) > len(times.order):
+    if times.is_coarse or clock[0] in draft.told:
+        return not times.is_coarse
+    if 2 * len(times.starts) > len(times.order):
         return False
-    values = sheet.first[0][times.order[:, None], np.array([sheet.places[n] for n in nodes], int)]
-    return not nodes or depend_on_last(values, times.run_of_rows())
+    if not draft.having("condition", "target"):
+        return True
+    # In a table of conditions, a clock may merely say when each sample was taken.
+    nodes = np.array([sheet.places[name] for name in draft.having("node")], dtype=int)
+    values = sheet.first[0][times.order[:, None], nodes]
+    return depend_on_last(values, times.run_of_rows(), plainly=False)

@@ -50,7 +50,8 @@ def dump_problem(problem: Dataset, rows: bool = True) -> bytes:
             filling[value.dtype.kind] = pack, start + value.size
             return {"pack": pack, "start": start, "shape": value.shape}
         if is_dataclass(value):
-            return {name: encoded(own) for name, own in vars(value).items() if own is not None}
+            held = ((field.name, getattr(value, field.name)) for field in fields(value))
+            return {name: encoded(own) for name, own in held if own is not None}
         return list(map(encoded, value)) if isinstance(value, tuple) else value
 
     record = encoded(replace(problem, name=None))
