@@ -8,8 +8,9 @@ from graphshift.errors import TimeLimitError
 from graphshift.experiments.filter import KnownFilter
 from graphshift.fit import multistart
 from graphshift.fit.multistart import Exploration, Stop
+from graphshift.initial.entries import sparsest_root
 from graphshift.options import Options
-from graphshift.simulate import edge_f1, random_filter, random_graph
+from graphshift.simulate import edge_f1, random_filter, random_graph, shift_error
 
 NODES = 40
 
@@ -86,3 +87,18 @@ def test_the_time_limit_ends_the_search_only_once_there_is_a_fit():
     assert search.fits == [search.best]
     with pytest.raises(TimeLimitError):
         exploration(h, late).run()
+
+
+def test_a_polynomial_that_is_nearly_a_heat_filter_is_not_taken_for_one():
+    shift = graph(20)
+    search = exploration(np.eye(20) + 0.47 * shift + 0.13 * shift @ shift, noise=3e-3)
+    search.run()
+    assert search.best.model.family.name == "polynomial"
+    assert edge_f1(search.best.model.shift, shift) == 1
+
+
+@pytest.mark.parametrize("curvature", [0.2, -0.5, 2.0])
+def test_the_sparsest_root_of_a_quadratic_is_its_acyclic_network(curvature):
+    shift = random_graph("dag", 7, 0.25, weighted=True, seed=3)
+    root = sparsest_root(0.7 * np.eye(7) + shift + curvature * shift @ shift)
+    assert shift_error(root, shift) < 0.05

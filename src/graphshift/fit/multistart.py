@@ -6,6 +6,7 @@ So the same data get the same search on every machine.
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
+from itertools import chain
 
 import numpy as np
 
@@ -146,11 +147,13 @@ class Exploration:
         return start.score < min(HANDICAP * source.target.score(self.best.model), HOPELESS)
 
     def _pursue(self, start: Start, source: Starts) -> None:
-        """Refine a start, and then whatever simpler model each new best fit suggests."""
+        """Refine a start, and then whatever other model each new best fit suggests."""
         best = self._improve([start] if self._may_win(start, source) else [])
-        while best is not None and best.test.passed:
-            simpler = source.simpler(best.model, self._thorough)
-            best = self._improve(own for own in simpler if self._may_win(own, source))
+        while best is not None and (best.test.passed or not self._spent):
+            starts = source.other_families(best.model, best.test.passed)
+            if best.test.passed:
+                starts = chain(starts, source.simpler(best.model, self._thorough))
+            best = self._improve(own for own in starts if self._may_win(own, source))
 
     def _improve(self, starts: Iterable[Start]) -> Fit | None:
         """Refine each start that is new, until one gives a new best fit."""
@@ -158,10 +161,17 @@ class Exploration:
             if (fit := self._refine(start)) is None:
                 continue
             self.fits.append(fit)
-            if self.best is None or self.best.lead_over(fit) < -CLEAR_LEAD:
+            if self.best is None or self._loses_to(self.best, fit):
                 self.best = fit
                 return fit
         return None
+
+    def _loses_to(self, best: Fit, fit: Fit) -> bool:
+        """By its BIC. In a near tie the older fit stays, unless it alone shows traces of paths."""
+        lead = best.lead_over(fit)
+        if abs(lead) < CLEAR_LEAD:
+            return may_be_a_filter(best.model) and not may_be_a_filter(fit.model)
+        return lead < 0
 
     def _refine(self, start: Start) -> Fit | None:
         """None if the start is an old one, or diverges."""

@@ -51,35 +51,29 @@ class Target:
 
     def score(self, model: Model) -> float:
         """|L (f(S) - H) R|^2 / |L H R|^2 + (links / N^2)^2 / 2, with H less its median diagonal."""
-        density = len(model.weights) / self.filter.size
-        return self._left(model.family, model.shift) + density**2 / 2
+        charge = (len(model.weights) / self.filter.size) ** 2 / 2
+        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+            if np.isfinite(left := self.preconditioner.share(model.filter - self.filter)):
+                return left + charge
+        return np.inf
 
     def start(self, family: Family, weights: Array) -> Start:
         model = model_of(self.space, family, weights.astype(float), self.variances)
         return Start(model, self.score(model))
 
-    def best_start(self, weights: Array) -> Start | None:
-        """The start on N x N weights, with the family that best turns them into H."""
+    def starts(self, weights: Array) -> list[Start]:
+        """For each allowed family, the start on these N x N weights; the best first."""
         if not (shift := self.space.matrix(weights)).any():
-            return None
+            return []
         h, order = self.filter, self.settings.order
         fits = self.preconditioner.regressions(powers(shift, MAX_ORDER), h)
-        others: list[Family] = []
+        families: list[Family] = []
         if self.allows(Iir):
             both = np.array([h, shift @ h]).reshape(2, -1).T
-            others.append(Iir(np.linalg.lstsq(both, np.eye(len(h)).ravel())[0]))
+            families.append(Iir(np.linalg.lstsq(both, np.eye(len(h)).ravel())[0]))
         if self.allows(Heat) and (c := fits[-1][0])[0]:
-            others.append(Heat(np.array([c[0], c[1] / c[0]])))
-        found = [(family, self._left(family, shift)) for family in others]
+            families.append(Heat(np.array([c[0], c[1] / c[0]])))
         if self.allows(Polynomial):
-            found += [(Polynomial(c), left) for c, left in ([fits[order]] if order else fits[1:])]
-        if not found:
-            return None
-        family, _ = min(found, key=lambda pair: pair[1] / WORTH_AN_ORDER ** pair[0].order)
-        return self.start(family, weights)
-
-    def _left(self, family: Family, shift: Array) -> float:
-        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-            if np.isfinite(share := self.preconditioner.share(family.filter(shift) - self.filter)):
-                return share
-        return np.inf
+            order = order or min(range(1, len(fits)), key=lambda k: fits[k][1] / WORTH_AN_ORDER**k)
+            families.append(Polynomial(fits[order][0]))
+        return sorted((self.start(family, weights) for family in families), key=lambda s: s.score)

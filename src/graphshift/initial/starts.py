@@ -12,7 +12,8 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.initial.commutant import sparse_polynomials
 from graphshift.initial.commutator import SPARSITY, CommutatorSearch, Preconditioner
-from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, z_scores
+from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, sparsest_root, z_scores
+from graphshift.initial.gains import models_with_gains
 from graphshift.initial.score import Start, Target
 from graphshift.initial.shortcuts import is_plain, may_be_a_filter, primitive_edges
 from graphshift.model.families import Family, Heat, Iir, Polynomial
@@ -44,9 +45,9 @@ SEARCHES = (
     Setting(SHORT, 3.0, 3.0),  # Most networks.
     Setting(DEEP, 3.0, 3.0, loops=True, sparsity=3 * SPARSITY),  # With loops, H commutes too.
     Setting(DEEP, 3.0, 3.0),  # An order of three and more.
-    Setting(SHORT, 0.0, 2.0),  # So noisy an H that edges are lost in it.
+    Setting(SHORT, 0.0, 2.0, sparsity=3 * SPARSITY),  # So noisy an H that edges are lost in it.
     Setting(DEEP, 0.0, 0.0),  # So dense an H that nothing in it stands out.
-    Setting(LONG, 3.0, 3.0),  # A faint linear term.
+    Setting(DEEP, 0.0, 2.0, sparsity=8 * SPARSITY),  # Both.
 )
 
 
@@ -88,16 +89,21 @@ class Starts:
         yield from self._logarithm()
 
     def unlikely(self) -> Iterator[Start]:
-        for setting, signed in list(product(SEARCHES, self._signs))[1:]:
+        _, second, *rest = product(SEARCHES, self._signs)
+        yield from self._searched(*second)
+        # G yield from self._behind_gains()
+        for setting, signed in rest:
             yield from self._searched(setting, signed)
         yield from self._inverse(1.0)
 
+    def other_families(self, model: Model, passed: bool) -> Iterator[Start]:
+        """Starts on a fit's own links: with fewer coefficients if it passed, or else with more."""
+        if passed == (model.family.order > 1) and (not passed or model.family.order > 2):
+            best = self.target.starts(model.spread(model.weights))[:2]
+            yield from (own for own in best if (own.model.family.order == 1) == passed)
+
     def simpler(self, model: Model, thorough: bool) -> Iterator[Start]:
-        """Starts within a fitted model: its polynomial may stand in for a family with fewer
-        coefficients, or its S be a polynomial in a sparser matrix."""
-        weights = model.spread(model.weights)
-        if model.family.order > 2:
-            yield from (start for start in self.on(weights) if start.model.family.order == 1)
+        """Starts within a fit that passed: its S may be a polynomial in a sparser matrix."""
         edges = model.weights[model.rows != model.columns]
         if names_first_order(self.settings) or not len(edges):
             return
@@ -105,7 +111,7 @@ class Starts:
         signed = bool((sign * edges < 0).any())
         if thorough:
             roots = sparse_polynomials(model.shift, self.filter, self.space, signed)
-            for other in map(_trim, roots):
+            for other in map(_trim, [*roots, sparsest_root(model.filter) * self.space.allowed]):
                 if np.count_nonzero(other) <= len(model.weights):
                     yield from self.on(other)
         if may_be_a_filter(model):
@@ -118,8 +124,7 @@ class Starts:
 
     def on(self, weights: Array) -> Iterator[Start]:
         """The start on these N x N weights, unless they are all zero."""
-        if start := self.target.best_start(weights):
-            yield start
+        yield from self.target.starts(weights)[:1]
 
     def thinned(self, start: Start, links: int) -> Start:
         """The start with at most so many links: its strongest."""
@@ -163,6 +168,12 @@ class Starts:
                 log, slope = logarithm(self.filter)
                 yield self._linear(Heat, log, z_scores(log, self.moments, slope) > CLEAR)
 
+    def _behind_gains(self) -> Iterator[Start]:
+        if self.target.allows(Polynomial) and not names_first_order(self.settings):
+            links, variances = self._links(CLEAR, loops=False), self.moments.variances
+            for model in models_with_gains(self.filter, links, self.space, variances, self.tick):
+                yield Start(model, self.target.score(model))
+
     def _linear(self, family: type[Family], matrix: Array, links: Mask) -> Start:
         """The start with c[0] I + c[1] S = `matrix` on these links; for heat, log c[0]."""
         off_diagonal = np.where(links, matrix, 0) - np.diag(links.diagonal() * matrix.diagonal())
@@ -195,7 +206,7 @@ class Starts:
         """
         search, order = replace(search, preconditioner=self.target.preconditioner), 0
         before: Start | None = None
-        while (start := self.target.best_start(_trim(found))) is not None:
+        while start := next(self.on(_trim(found)), None):
             if before and before.score < start.score and before.links < start.links:
                 start = before
             family = start.model.family
