@@ -25,6 +25,7 @@ ROWS_PER_NUISANCE = 20  # So drivers and stimuli take at most a twentieth of the
 ROWS_PER_COLUMN = 3  # With fewer, a regression on every column leaves too little.
 MOST_NOISE = 0.9  # Of a node's innovation variance: the rest is its own input.
 FASTEST = 0.05  # Of a disturbance: a node that keeps less over a step has no measurable rate.
+FORGETFUL = 0.2  # Nodes that keep more of it pass on what they received.
 RATE_STEPS = 8  # Of the iteration for log A, which gains about a digit in two.
 LEFT_OVER = 0.2  # Of the ties along the edges: what continuous time may leave unexplained.
 CLEAR_Z = 4.0  # An account is tried if its score test reaches this.
@@ -50,7 +51,7 @@ def fit_accounts(recording: Recording, first: Lags) -> Lags:
         explains = left < max(CLEAR_Z, LEFT_OVER * _edge_ties(fit))
         if explains and log_score(trial) > log_score(fit) + term_cost(fit):
             fit = trial
-    return fit_lags(recording, fit.account, fit, final=True)
+    return fit
 
 
 def first_fit(recording: Recording) -> Lags:
@@ -64,7 +65,7 @@ def settle(recording: Recording, fit: Lags, features: frozenset[str]) -> Lags:
     for done in range(PASSES):
         last, fit = fit, fit_lags(recording, update(recording, fit, features), fit)
         gain = log_score(fit) - log_score(last)
-        if done and abs(gain) < SETTLED:
+        if abs(gain) < SETTLED:
             break
         # Removing the bias of the runs' levels costs likelihood, and rightly so.
         if done and gain < 0 and not recording.groups.any():
@@ -129,7 +130,8 @@ def update(recording: Recording, fit: Lags, features: frozenset[str]) -> Account
         account = replace(account, paths=paths, known=recording.line.lagged(values, 1) @ paths.T)
     loadings, scale = _drivers(fit, recording.line.age > 0)
     if loadings.size:
-        shared += np.linalg.inv(np.eye(len(noise)) - loadings @ loadings.T) * np.outer(scale, scale)
+        covariance = np.linalg.inv(np.eye(len(noise)) - loadings @ loadings.T)
+        shared += covariance * np.outer(*[np.sqrt(noise / covariance.diagonal())] * 2)
         pasts = _driver_pasts(recording, fit, loadings / scale[:, None])
         account = replace(account, loadings=loadings, nuisances=np.c_[recording.stimuli, pasts])
     np.fill_diagonal(shared, 0)
@@ -222,9 +224,11 @@ def _gathered(rates: Array, variances: Array) -> Array:
 def _is_worth_trying(feature: str, recording: Recording, fit: Lags) -> bool:
     if feature == SENSOR_NOISE:
         return sensor_noise(recording, fit, fit)[1] > CLEAR_Z
+    memory = np.median(fit.coefficients[1].diagonal())
     if feature == UNRELAYED:
-        return bool(np.sum(fit.found.support & (fit.found.log_odds > CLEAR_Z)) > len(fit.noise) + 1)
-    return bool(np.median(fit.coefficients[1].diagonal()) > FASTEST and _edge_ties(fit) > CLEAR_Z)
+        edges = np.sum(fit.found.support & (fit.found.log_odds > CLEAR_Z)) - len(fit.noise)
+        return bool(memory < FORGETFUL and edges > 1)
+    return bool(memory > FASTEST and _edge_ties(fit) > CLEAR_Z)
 
 
 def _edge_ties(fit: Lags) -> float:

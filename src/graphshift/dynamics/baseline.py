@@ -12,7 +12,7 @@ from scipy.fft import next_fast_len, rfft
 from scipy.linalg import orth
 from scipy.ndimage import median_filter
 from scipy.optimize import minimize_scalar
-from scipy.special import chdtri, gammainccinv
+from scipy.special import chdtri
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.dynamics.timeline import TINY, Timeline, group_means
@@ -137,10 +137,8 @@ def _peak(deviations: Array, line: Timeline) -> tuple[float, Mask] | None:
     slow = np.arange(1, NEIGHBOURS * PADDING // 2 + 1)
     ratios[:, 0] = 0
     ratios[:, slow[slow < ratios.shape[1]]] *= (slow[slow < ratios.shape[1]] / slow[-1]) ** 2
-    alone, together = np.log(ratios.size / CHANCE), gammainccinv(count, CHANCE / length)
-    height = np.maximum(ratios.max(axis=0) / alone, ratios.sum(axis=0) / together)
-    at = int(height.argmax())
-    if height[at] < 1:
+    at = int(ratios.max(axis=0).argmax())
+    if ratios.max() < np.log(ratios.size / CHANCE):
         return None
 
     def depth(offset: float) -> float:
@@ -148,4 +146,4 @@ def _peak(deviations: Array, line: Timeline) -> tuple[float, Mask] | None:
         return -float(((wave.real @ course) ** 2 + (wave.imag @ course) ** 2) @ (1 / floor[:, at]))
 
     offset = minimize_scalar(depth, bounds=(-PADDING / 2, PADDING / 2), method="bounded").x
-    return (at + offset) / length, ratios[:, at] >= min(ratios[:, at].max(), -np.log(CHANCE))
+    return (at + offset) / length, ratios[:, at] > -np.log(CHANCE)

@@ -35,8 +35,11 @@ def find_drivers(innovations: Array) -> tuple[Array, Array]:
     ties, axes = np.linalg.eigh(partial)
     ratio = min(count / rows, 1)
     strong = np.flatnonzero(ties > 1 - (1 - ratio) / (1 + np.sqrt(ratio)) ** 2)[-MAX_DRIVERS:]
-    loadings = _varimax(axes[:, strong] * np.sqrt(ties[strong]))
-    return loadings[:, [_is_dense(own, partial, rows) for own in loadings.T]], scale
+    loadings = axes[:, strong] * np.sqrt(ties[strong])
+    # A weak driver may share its eigenvector with edges, until a rotation parts them.
+    dense = np.array([_is_dense(own, partial, rows) for own in loadings.T], dtype=bool)
+    rest = [own for own in _varimax(loadings[:, ~dense]).T if _is_dense(own, partial, rows)]
+    return _varimax(np.column_stack([loadings[:, dense], *rest])), scale
 
 
 def members(loadings: Array) -> Mask:

@@ -1,12 +1,12 @@
 """One fit of each node's equation on the past of all nodes, at the delays that stand out."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import orth
-from scipy.special import chdtri, ndtri
+from scipy.special import ndtri
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.dynamics.timeline import Timeline, group_means
@@ -16,7 +16,6 @@ from graphshift.model.settings import Settings
 
 SCREEN = 0.03  # The chance that a source at a delay where it drives nothing gets a column.
 LEAST_NOISE = 1e-12  # Of a node's variance: what round-off leaves of a fit that is exact.
-MEDIAN_ERROR = 2.3  # Of the median of n chi-squares, relative to it, times sqrt(n).
 RESPONSE_STEPS = 60  # Of an impulse response. What lasts longer hardly biases a run's level.
 
 
@@ -49,7 +48,7 @@ class Account:
     nuisances: Array
     """P x K."""
     known: Array | float = 0.0
-    precision: Array | None = None
+    precision: Array | float = 1.0
     """P x N: the weight of each value as a response."""
     uncertainty: Array | None = None
     """P x N: the variance of the errors in `carried`, which `reference` helps to remove."""
@@ -121,93 +120,71 @@ def cross_scores(
 
 
 def fit_lags(
-    recording: Recording,
-    account: Account,
-    last: Lags | None = None,
-    *,
-    screen: bool = True,
-    final: bool = False,
+    recording: Recording, account: Account, last: Lags | None = None, *, screen: bool = True
 ) -> Lags:
     """Search from the support of `last`, among its columns and those that its residuals suggest.
 
-    Without `last`, each node has only its own past. A `final` fit learns its prior, and counts
-    only as many samples as the scores of the absent edges bear out.
+    Without `last`, each node has only its own past.
     """
     line, count = recording.line, account.values.shape[1]
-    start = np.zeros((recording.reach + 1, count), dtype=bool)
-    start[1], precision = True, 1.0 if account.precision is None else account.precision
-    if last:
-        offered = last.found.support.any(axis=0) | (not screen)
-        start[last.equations.lags[offered], last.equations.sources[offered]] = True
-    if last and screen:
-        scores = cross_scores(
-            recording, last.innovations * precision**0.5, range(2, recording.reach + 1)
-        )
-        for lag, score in enumerate(scores, 2):
-            start[lag] |= np.abs(score).max(axis=0) > -ndtri(SCREEN / 2 / count)
-    start[0] = False if account.partners is None else account.partners.any(axis=0)
-    lags, sources = np.nonzero(start)
-
+    chosen = _candidates(recording, account, last, screen)
+    lags, sources = np.nonzero(chosen)
     rows = line.age > 0
-    groups = recording.groups[rows]
-    nuisances = account.nuisances[rows]
+    groups, nuisances = recording.groups[rows], account.nuisances[rows]
     axes = orth(nuisances - group_means(nuisances, groups))
 
     def adjusted(values: Array) -> Array:
         values = values[rows]
-        values -= group_means(values, groups) if groups.any() else values.mean(axis=0)
-        return np.asarray(values - axes @ (axes.T @ values)) if axes.size else values
+        values -= group_means(values, groups)
+        return np.asfortranarray(values - axes @ (axes.T @ values) if axes.size else values)
 
-    regressors = adjusted(np.hstack([*_columns(line, account, start)]))
-    responses = adjusted(account.values - account.known)
-    seen = ~np.isnan(recording.values[rows])
-    weights = seen * np.broadcast_to(precision, account.values.shape)[rows]
+    regressors = adjusted(np.hstack([*_columns(line, account, chosen)]))
+    responses = unbiased = adjusted(account.values - account.known)
+    if last and groups.any():
+        bias = _level_bias(last, np.bincount(groups), lags, sources)
+        unbiased = responses + regressors @ np.linalg.lstsq(regressors.T @ regressors, bias)[0]
+    seen = ~np.isnan(recording.values)
+    weights = (seen * account.precision)[rows]
     own = sources == np.arange(count)[:, None]
     forced = own & (lags == 1)
     if account.partners is not None:
         forced |= account.partners[:, sources] & (lags == 0)
     # A delay that was screened in stands for all those that were not.
-    screened = np.log(start.any(axis=1).sum() / max(recording.reach, 1)).clip(max=0)
-    shares = np.where(own, -np.log(recording.reach), screened * (lags > 1) if last else -np.inf)
-    unbiased = responses
-    if last and groups.any():
-        bias = _level_bias(last, np.bincount(groups), lags, sources)
-        unbiased = responses + regressors @ np.linalg.lstsq(regressors.T @ regressors, bias)[0]
-    counted = np.maximum(seen.sum(axis=0) - len(np.unique(groups)) - axes.shape[1], 1.0)
+    screened = np.log(chosen[1:].any(axis=1).mean()) * (lags > 1) if last else -np.inf
     equations = Equations(
         regressors=regressors,
         responses=unbiased,
-        sources=sources,
+        sources=np.where(lags > 0, sources, -1),
         lags=lags,
-        samples=counted,
+        samples=np.maximum(seen[rows].sum(axis=0) - len(np.unique(groups)) - axes.shape[1], 1.0),
         weights=None if (weights == 1).all() else weights,
         forced=forced,
-        log_shares=np.where(lags == 0, -np.inf, shares),
-        heteroscedastic=True,
+        log_shares=np.where(lags > 0, np.where(own, -np.log(recording.reach), screened), -np.inf),
     )
     support = np.zeros_like(forced)
     if last:
-        at, columns = np.nonzero(last.found.support & (last.equations.lags > 0))
-        place = np.cumsum(start).reshape(start.shape) - 1
+        at, columns = np.nonzero(last.found.support)
+        place = np.cumsum(chosen).reshape(chosen.shape) - 1
         support[at, place[last.equations.lags[columns], last.equations.sources[columns]]] = True
     found = row_posterior(equations, recording.settings, recording.tick, support, rounds=1)
-    if final:
-        samples = equations.samples / _dispersion(found, ~found.support & (lags == 1))
-        equations = replace(equations, samples=samples)
-        found = row_posterior(equations, recording.settings, recording.tick, found.support)
-        found = replace(found, noise=found.noise * samples / counted)
     errors = np.zeros_like(account.values)
     errors[rows] = responses - regressors @ found.coefficients.T
-    innovations = np.where(np.isnan(recording.values), 0, errors)
-    return Lags(account, equations, found, innovations, account.values - errors)
+    return Lags(account, equations, found, errors * seen, account.values - errors)
 
 
-def _dispersion(found: RowPosterior, absent: Mask) -> float:
-    """The median squared z-score over what chance gives (Devlin and Roeder, 1999), at least 1."""
-    squares = (found.weight[absent] / found.std_error[absent]) ** 2
-    if not squares.size:
-        return 1.0
-    return max(np.median(squares) / chdtri(1, 0.5) / (1 + MEDIAN_ERROR / np.sqrt(squares.size)), 1)
+def _candidates(recording: Recording, account: Account, last: Lags | None, screen: bool) -> Mask:
+    """(reach + 1) x N: the delays and sources that get a column."""
+    count = account.values.shape[1]
+    chosen = np.zeros((recording.reach + 1, count), dtype=bool)
+    chosen[0], chosen[1] = account.partners is not None and account.partners.any(axis=0), True
+    if last:
+        kept = last.found.support.any(axis=0) | (not screen)
+        chosen[last.equations.lags[kept], last.equations.sources[kept]] = True
+    if last and screen:
+        weighted, lags = last.innovations * account.precision**0.5, range(2, recording.reach + 1)
+        for lag, score in zip(lags, cross_scores(recording, weighted, lags), strict=True):
+            chosen[lag] |= np.abs(score).max(axis=0) > -ndtri(SCREEN / 2 / count)
+    return chosen
 
 
 def _columns(line: Timeline, account: Account, chosen: Mask) -> Iterator[Array]:

@@ -3,21 +3,25 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.dynamics.accounts import CONTINUOUS, UNRELAYED, rate_gains
 from graphshift.dynamics.lags import Lags, Recording
+from graphshift.dynamics.timeline import TINY
 from graphshift.estimate import Estimate, FilterModel, HeldOut
 from graphshift.inference.equations import edges_of, row_posterior
-from graphshift.model.equations import Equations
 
 BLOCKS = 16  # As many as the moments of a table have.
 SPREAD_Z = 2.5  # An edge that was just listed keeps this much without its best block.
+MEDIAN_ERROR = 2.3  # Of the median of n chi-squares, relative to it, times sqrt(n).
+INEXACT = 0.07  # Innovations only estimate the inputs: each keeps a trace of its sources' own.
 TRAINING = 0.8  # The share of the steps that predicts the rest.
 
 
 def delayed_network(recording: Recording, fits: list[Lags]) -> Estimate:
     """The delayed edges that stand in every fit, with the weights of the first."""
+    fits = [_graded(recording, own) for own in fits]
     fit, settings, count = fits[0], recording.settings, recording.values.shape[1]
     first, *others = (edges_of(own.found, own.equations, settings) for own in fits)
     assert first.score is not None and first.weight is not None and first.lag is not None
@@ -54,6 +58,24 @@ def delayed_network(recording: Recording, fits: list[Lags]) -> Estimate:
         q_value=q_value,
         steady_shift=steady,
     )
+
+
+def _graded(recording: Recording, fit: Lags) -> Lags:
+    """With a learnt prior, robust errors, and only the samples that the misfit leaves.
+
+    The median score of the absent edges measures it (genomic control; Devlin and Roeder, 1999).
+    """
+    found, equations = fit.found, fit.equations
+    absent = ~found.support & (equations.lags == 1)
+    squares = (found.weight[absent] / found.std_error[absent]) ** 2
+    dispersion = np.median(squares) / chdtri(1, 0.5) if squares.size else 1
+    dispersion = max(dispersion / (1 + MEDIAN_ERROR / np.sqrt(max(squares.size, 1))), 1)
+    signal = (equations.squares / equations.samples / fit.noise - 1).clip(min=0)
+    inexact = INEXACT * (UNRELAYED in fit.account.features)
+    samples = 1 / (dispersion / equations.samples + inexact**2 * signal)
+    equations = replace(equations, samples=samples, heteroscedastic=True)
+    found = row_posterior(equations, recording.settings, recording.tick, found.support, rounds=3)
+    return replace(fit, equations=equations, found=found)
 
 
 def _is_spread(fit: Lags, shape: tuple[int, ...]) -> Mask:
@@ -109,29 +131,31 @@ def with_same_step(delayed: Estimate, instant: Estimate, tied: Mask) -> tuple[Es
     return network, (is_open | is_open.T | mutual).any(axis=0)
 
 
-def held_out(recording: Recording, fit: Lags) -> HeldOut | None:
+def held_out(recording: Recording, fit: Lags) -> HeldOut:
     """How well edges that are chosen and fitted on the first steps predict each later step."""
-    equations, count = fit.equations, len(fit.noise)
-    split = int(TRAINING * len(equations.responses))
-    if split < 2:
-        return None
-    weights = equations.weights
+    equations = fit.equations
+    past, now, split = (
+        equations.regressors,
+        equations.responses,
+        int(TRAINING * len(equations.responses)),
+    )
+    weights = np.ones_like(now) if equations.weights is None else equations.weights
     early = replace(
         equations,
-        regressors=equations.regressors[:split],
-        responses=equations.responses[:split],
+        regressors=past[:split],
+        responses=now[:split],
         samples=(TRAINING * equations.samples).clip(min=1),
-        weights=None if weights is None else weights[:split],
-        heteroscedastic=False,
+        weights=None if equations.weights is None else weights[:split],
     )
-    alone = replace(
-        early, log_shares=np.where(equations.sources == np.arange(count)[:, None], 0, -np.inf)
+    found = row_posterior(early, recording.settings, recording.tick, fit.found.support, rounds=1)
+    alone = np.zeros_like(found.weight)
+    for node, support in enumerate(found.support):
+        own, root = support & (equations.sources == node), np.sqrt(weights[:split, node])
+        alone[node, own] = np.linalg.lstsq(
+            past[:split, own] * root[:, None], now[:split, node] * root
+        )[0]
+    full, baseline, total = (
+        float(np.sum(weights[split:] * (now[split:] - past[split:] @ own.T) ** 2)) + TINY
+        for own in (found.coefficients, alone, 0 * alone)
     )
-    late, counted = equations.responses[split:], 1 if weights is None else weights[split:]
-
-    def explained(own: Equations) -> float:
-        found = row_posterior(own, recording.settings, recording.tick, fit.found.support, rounds=1)
-        errors = late - equations.regressors[split:] @ found.coefficients.T
-        return float(1 - np.sum(counted * errors**2) / np.sum(counted * late**2).clip(min=1e-300))
-
-    return HeldOut(explained(early), explained(alone), "stretches of time")
+    return HeldOut(1 - full / total, 1 - baseline / total, "stretches of time")

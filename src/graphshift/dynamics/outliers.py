@@ -14,15 +14,16 @@ QUIET = 0.1  # Of the mean power: added to it, so that no calm stretch outweighs
 WORTH_WEIGHTS = 1.2  # Weights slow a fit, so they must be worth a fifth more samples.
 
 
-def wild_cells(values: Array) -> tuple[Mask, Array]:
-    """P x N: those far from their node's median, where they do harm; and the N bounds."""
+def wild_cells(values: Array, least: float) -> tuple[Mask, Array]:
+    """P x N: those far from their node's median, if they hold `least` of its variance; N bounds."""
     sizes = np.abs(np.nan_to_num(values - np.nanmedian(values, axis=0)))
     bar = WILD * np.quantile(sizes, 0.9, axis=0)
     wild = sizes > bar
-    return wild & (_share(sizes, wild) > HARMFUL), bar
+    return wild & (share_of(sizes, wild) > least), bar
 
 
-def _share(values: Array, chosen: Mask) -> Array:
+def share_of(values: Array, chosen: Mask) -> Array:
+    """N: the part of each column's sum of squares that lies in the chosen cells."""
     return np.asarray(np.sum(chosen * values**2, axis=0) / (np.sum(values**2, axis=0) + TINY))
 
 
@@ -40,6 +41,6 @@ def robust_weights(innovations: Array) -> Array | None:
     weighted = np.mean(weights**2 * power * recent) * np.mean(recent) ** 2
     bursts = plain > WORTH_WEIGHTS * weighted
     weights = weights[:, None] if bursts else np.ones((len(power), 1))
-    wild = wild_cells(innovations * np.sqrt(weights))[0]
-    wild &= _share(innovations - np.median(innovations, axis=0), wild) < EVENTS
+    wild = wild_cells(innovations * np.sqrt(weights), HARMFUL)[0]
+    wild &= share_of(innovations - np.median(innovations, axis=0), wild) < EVENTS
     return weights * ~wild if bursts or wild.any() else None

@@ -10,13 +10,15 @@ from graphshift.data.dataset import Rows
 from graphshift.dynamics.accounts import ROWS_PER_NUISANCE, first_fit, update
 from graphshift.dynamics.baseline import Baseline, fit_baseline
 from graphshift.dynamics.lags import Recording, fit_lags
-from graphshift.dynamics.outliers import WILD, wild_cells
+from graphshift.dynamics.outliers import WILD, share_of, wild_cells
 from graphshift.dynamics.timeline import TINY, Timeline
 from graphshift.errors import NotIdentifiableError
 from graphshift.model.settings import Settings
 
 REACH = 24  # Steps: a day of hours, or two years of months.
 FEWEST_STEPS = 8  # With fewer, a node's own memory and noise leave nothing to test an edge with.
+LOUD = 0.4  # Of a node's variance. Wild values with less pass for sensor noise.
+DROWNING = 0.8  # And with more, they are left out even where no edge tells what they are.
 STEPS_PER_LAG = 4  # A stretch has at least this many steps for each delay that is looked for.
 
 
@@ -60,25 +62,30 @@ def _artefacts(recording: Recording, measured: Array) -> Mask:
     of them that was passed on. `measured` are the values with their baseline.
     """
     values, line = recording.values, recording.line
-    wild, bar = wild_cells(values)
+    wild, bar = wild_cells(values, LOUD)
     wild &= np.mean(measured == np.nanmedian(measured, axis=0), axis=0) < 0.5  # Else rare events.
     if not wild.any():
         return np.asarray(wild)
-    tame = replace(recording, values=np.where(wild, np.nan, values - np.nanmedian(values, axis=0)))
+    centred = values - np.nanmedian(values, axis=0)
+    tame = replace(recording, values=np.where(wild, np.nan, centred))
     fit = first_fit(tame)
     fit = fit_lags(tame, update(tame, fit, frozenset()), fit)
-    errors = np.nan_to_num(values - np.nanmedian(values, axis=0) - fit.prediction)
-    shocks, bounded = errors * wild, errors.clip(-2 * bar, 2 * bar)
-    passed, expected = np.zeros((2, values.shape[1]))
+    errors = np.nan_to_num(centred - fit.prediction)
+    # Bounded, so that a neighbour's own artefact cannot decide.
+    shocks, bounded, counts = errors * wild, errors.clip(-2 * bar, 2 * bar), wild.sum(axis=0)
+    typical = np.abs(shocks).sum(axis=0) / counts.clip(min=1)
+    passed, expected, variance = np.zeros((3, values.shape[1]))
     for lag, matrix in fit.coefficients.items():
-        signs = line.lagged(np.sign(shocks), lag)
-        passed += np.sum(signs * (bounded / fit.noise @ matrix), axis=0)
-        typical = np.abs(shocks).sum(axis=0) / wild.sum(axis=0).clip(min=1)
+        passed += np.sum(line.lagged(np.sign(shocks), lag) * (bounded / fit.noise @ matrix), axis=0)
         effect = (matrix * typical).clip(-2 * bar[:, None], 2 * bar[:, None])
-        expected += wild.sum(axis=0) * ((1 / fit.noise) @ (matrix * effect))
+        expected += counts * ((1 / fit.noise) @ (matrix * effect))
+        variance += counts * ((1 / fit.noise) @ matrix**2)
         errors -= line.lagged(shocks, lag) @ matrix.T
-    real = passed > np.maximum(expected / 2, WILD * np.sqrt(expected / typical.clip(min=1)))
-    return np.asarray(wild & ~real & (np.abs(errors) > bar / 2))
+    can_tell = expected > 2 * WILD * np.sqrt(variance)
+    false = np.where(
+        can_tell, passed < expected / 2, share_of(np.nan_to_num(centred), wild) > DROWNING
+    )
+    return np.asarray(wild & false & (np.abs(errors) > bar / 2))
 
 
 def _stimulus_columns(inputs: Array | None, line: Timeline, reach: int) -> Array:

@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset, Rows
-from graphshift.dynamics.accounts import independent_part
+from graphshift.dynamics.accounts import independent_part, term_cost
 from graphshift.dynamics.baseline import fresh
 from graphshift.dynamics.drivers import partial_correlations
 from graphshift.dynamics.lags import Lags, Recording, cross_scores, fit_lags
@@ -15,6 +15,7 @@ from graphshift.estimate import Estimate
 from graphshift.inference.samples import sample_network
 
 DRIVEN = 0.05  # Hidden drivers move a pair if they give it this correlation.
+STANDS_OUT = 0.25  # The correlation that they must leave for it to have an edge as well.
 LINKS = 4  # For each node: the most partners that a sparse network gives it on average.
 ECHOED = 2 / 3  # Of the evidence for delayed edges. Where more lies on tied pairs, it may be echo.
 REVERSIBLE = 0.15  # Odd over even cross-correlations, squared. A delayed edge has as much of each.
@@ -33,7 +34,8 @@ def tied_pairs(recording: Recording, fit: Lags) -> tuple[Mask, Mask]:
     if fit.account.loadings is not None and fit.account.implied is not None:
         driven = (np.abs(fit.account.implied) > DRIVEN) & ~np.eye(count, dtype=bool)
     if driven.any():
-        driven &= scores < bar * max(np.quantile(scores[driven], 0.68), 1)
+        left = np.abs(np.corrcoef(rows.T))
+        driven &= (scores < bar * np.quantile(scores[driven], 0.68)) | (left < STANDS_OUT)
     return (scores > bar) & ~driven, driven
 
 
@@ -77,18 +79,42 @@ def network_of(
     )
 
 
-def given_same_step(recording: Recording, fit: Lags, network: Estimate) -> list[Lags]:
-    """The delayed edges once the arrows are taken out; and also with the open links, if any.
+def instant_network(
+    recording: Recording, fit: Lags, nodes: tuple[str, ...], barred: Mask
+) -> Estimate:
+    """S0 from the innovations. The past orients some links that these leave open.
 
-    An open link may point either way, so a delayed edge must stand in both fits.
+    If j drives i within a step, i's equation in `fit` holds a copy of j's. Taking y_j out of it
+    then saves terms, whereas taking y_i out of j's costs some.
+    """
+    rows = independent_part(fit)
+    network = network_of(rows, recording, nodes, barred)
+    assert network.direction_open is not None
+    covariance, cost = np.cov(rows.T), 2 * term_cost(fit)
+    every, errors = fit.found.coefficients, fit.found.std_error
+    saved = np.zeros(covariance.shape)
+    for i, j in np.argwhere(network.direction_open | network.direction_open.T):
+        given = every[i] - covariance[i, j] / covariance[j, j] * every[j]
+        others = fit.equations.sources != i
+        before, after = (np.minimum((own / errors[i]) ** 2, cost) for own in (every[i], given))
+        saved[i, j] = np.sum((before - after)[others])
+    backwards = ((saved > cost / 2) & (saved > saved.T + cost) & (saved.T <= 0)).T
+    return network_of(rows, recording, nodes, barred | backwards) if backwards.any() else network
+
+
+def given_same_step(recording: Recording, fit: Lags, network: Estimate) -> list[Lags]:
+    """The delayed edges once the arrows are taken out; with the open links, if any; and `fit`.
+
+    A delayed edge must stand in all: an open link may point either way, and an error in an arrow's
+    weight would pass for delayed edges that cancel it.
     """
     is_open = np.zeros_like(network.shift, dtype=bool) | (
         False if network.direction_open is None else network.direction_open
     )
     account = fit.account
     account = replace(account, known=account.known + account.values @ (network.shift * ~is_open).T)
-    fits = [fit_lags(recording, account, fit, final=True)]
+    fits = [fit_lags(recording, account, fit, screen=False)]
     if is_open.any():
         account = replace(account, partners=is_open | is_open.T)
-        fits.append(fit_lags(recording, account, fits[0], final=True))
-    return fits
+        fits.append(fit_lags(recording, account, fits[0], screen=False))
+    return [*fits, fit]

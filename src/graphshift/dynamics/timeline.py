@@ -40,6 +40,8 @@ class Timeline:
 
 def group_means(values: Array, groups: Indices) -> Array:
     """P x K: for each row, the mean of the rows in its group."""
+    if not groups.any():
+        return np.broadcast_to(values.mean(axis=0), values.shape)
     sums = np.zeros((groups.max() + 1, values.shape[1]))
     np.add.at(sums, groups, values)
     return np.asarray(sums[groups] / np.bincount(groups)[groups, None])

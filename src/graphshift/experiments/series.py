@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset, Rows
 from graphshift.dynamics import findings, same_step
-from graphshift.dynamics.accounts import first_fit, fit_accounts, independent_part
+from graphshift.dynamics.accounts import first_fit, fit_accounts
 from graphshift.dynamics.network import delayed_network, held_out, with_same_step
 from graphshift.dynamics.recording import prepare
 from graphshift.dynamics.timeline import surrogate_rows
@@ -93,10 +93,10 @@ def series_network(
     tied, driven = same_step.tied_pairs(recording, fit)
     test, reasons = findings.residual_test(recording, fit, nodes)
     if tied.any():
-        instant = same_step.network_of(independent_part(fit), recording, nodes, driven)
+        instant = same_step.instant_network(recording, fit, nodes, driven)
         delayed = delayed_network(recording, same_step.given_same_step(recording, fit, instant))
         network, unsure = with_same_step(delayed, instant, tied)
-        notes += instant.notes
+        notes += (note for note in instant.notes if note.code not in fit.account.features)
         unsure |= np.isin(nodes, [node for note in instant.notes for node in note.nodes])
         network = replace(network, filter=fit.coefficients[1] + fit.account.paths)
         reasons += findings.about("instantaneous", findings.INSTANTANEOUS, unsure, nodes)
