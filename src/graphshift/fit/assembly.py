@@ -97,7 +97,7 @@ def _fill_lead(
     terms, h = model.tangent.terms if len(links) else [], model.filter
     crosses = np.zeros((len(rows), lead))
     for c in curvatures:
-        if c.v is not None:
+        if c.v is not None and len(model.variances):
             matrix[variances, variances][c.slot, c.slot] += c.variance_information()
             left, right = c.variance_factors()
             for a, b in terms:

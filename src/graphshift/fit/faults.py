@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.linalg import block_diag, eigh
 
 from graphshift.fit.free_filter import free_model, free_step
 from graphshift.model.low_rank import spikes
 from graphshift.model.moment_conditions import MomentConditions
-from graphshift.model.objective import COARSE, FINE, Objective, Point
+from graphshift.model.objective import COARSE, FINE, NEAR, Objective, covariance_terms
 from graphshift.model.parameters import Model
 from graphshift.model.terms import CovarianceTerm
 
@@ -20,6 +20,7 @@ MIN_PROCESSES = 3  # A free H fits two covariances exactly, whatever is wrong wi
 SUSPECT = 1.5  # A fault must account for this factor of the misfit.
 SPIKE = 3.5  # A direction's misfit over the median one's. Noise in three processes reaches 2.5.
 MAX_ROUNDS, SETTLED = 12, 0.05  # The misfit falls about twofold in each round, until it settles.
+REFRESHES = 3  # Steps that bring a fault in line with another H.
 MAX_DRIFT_STEP = 0.3  # In the logarithm of a gain: the step is linear only so far.
 
 Update = Callable[[MomentConditions, Model, float], MomentConditions]
@@ -31,16 +32,23 @@ def with_faults(moments: MomentConditions, tick: Callable[[], None]) -> MomentCo
         return moments
     model, level = free_model(moments.guesses[0], moments.variances), moments.noise
     suspect = SUSPECT * max(level.least, level.rounding)
-    point = moments.coarse.evaluate(model)
-    if not suspect < _ratio(point, moments.coarse) < np.inf:
+    if not suspect < _misfit(moments, model) < np.inf:
         return moments
-    point = free_step(model, moments.coarse)  # Sensor noise may be all that it lacked.
-    if (plain := _ratio(point, moments.coarse)) < suspect:
+    model, plain = _step(model, moments.coarse)  # Sensor noise may be all that it lacked.
+    if plain < suspect:
         return moments
-    tried = [_settled(update, moments, point.model, tick) for update in (_drifted, _confounded)]
+    tried = [_settled(update, moments, model, tick) for update in (_drifted, _confounded)]
     ratio, best = min(tried, key=lambda own: own[0])
     if not ratio < plain / SUSPECT:
         return moments
+    if (loadings := best.coarse.loadings) is not None:
+        apart, left = _beside_causes(
+            moments, free_model(moments.guesses[0], moments.variances), loadings.shape[1], tick
+        )
+        if left < NEAR * max(ratio, level.least):
+            for _ in range(REFRESHES):
+                best = _confounded(best, apart, COARSE)
+            best = replace(best, guesses=[apart.filter])
     return replace(best, noise=replace(level, overdispersion=lambda: max(ratio, 1.0)))
 
 
@@ -53,8 +61,13 @@ def refreshed(moments: MomentConditions, model: Model, shrinkage: float) -> Mome
     return moments
 
 
-def _ratio(point: Point, objective: Objective) -> float:
-    return objective.ratio(point.model, point.deviance)
+def _misfit(moments: MomentConditions, model: Model) -> float:
+    return moments.coarse.ratio(model, moments.coarse.evaluate(model).deviance)
+
+
+def _step(model: Model, objective: Objective) -> tuple[Model, float]:
+    filter, variances, deviance = free_step(model.filter, model.variances, objective)
+    return free_model(filter, variances), objective.ratio(model, deviance)
 
 
 def _settled(
@@ -67,13 +80,40 @@ def _settled(
             tick()
             if (updated := update(moments, model, shrinkage)) is moments:
                 return np.inf, moments
-            moments, objective = updated, updated.objective(shrinkage, model)
-            point = free_step(model, objective)
-            model, before, ratio = point.model, ratio, _ratio(point, objective)
+            moments, before = updated, ratio
+            model, ratio = _step(model, moments.objective(shrinkage, model))
             if abs(ratio / before - 1) < SETTLED:
                 break
-    moments = replace(moments, guesses=[model.filter], variances=model.variances)
-    return _ratio(moments.coarse.evaluate(model), moments.coarse), moments
+    moments = replace(moments, guesses=[model.filter])
+    return _misfit(moments, model), moments
+
+
+def _beside_causes(
+    moments: MomentConditions, model: Model, rank: int, tick: Callable[[], None]
+) -> tuple[Model, float]:
+    """The free H, and its misfit, if the hidden causes are independent of the inputs.
+
+    Then Cy_m = [H L] diag(Cx_m, K_m) [H L]', which measures H in the directions of L too. Steps in
+    [H L] alternate with least squares for the R x R covariances K_m.
+    """
+    n, variances, ratio = len(model.filter), model.variances, np.inf
+    terms = covariance_terms(moments.covariances, COARSE)
+    base = np.mean([term.root @ term.root.T for term in terms], axis=0)
+    left = np.mean([term.residual(model.filter, variances) for term in terms], axis=0)
+    wide = np.hstack([model.filter, spikes(base + left, base, 1.0, rank)])
+    for _ in range(2 * MAX_ROUNDS):
+        tick()
+        data, loadings = [], wide[:, n:]
+        for term in terms:
+            dual = np.linalg.solve(loadings.T @ term.weight @ loadings, loadings.T @ term.weight)
+            causes = dual @ term.residual(wide[:, :n], variances) @ dual.T
+            data.append(replace(term.data, inputs=block_diag(term.data.inputs, causes)))
+        objective = Objective(covariance_terms(data, COARSE), moments.noise)
+        wide, variances, deviance = free_step(wide, variances, objective)
+        before, ratio = ratio, objective.ratio(model, deviance)
+        if ratio > (1 - SETTLED) * before:
+            break
+    return free_model(wide[:, :n], variances), ratio
 
 
 def _terms(moments: MomentConditions, model: Model, shrinkage: float) -> list[CovarianceTerm]:

@@ -8,12 +8,12 @@ import numpy as np
 from scipy.special import chdtrc
 
 from graphshift.estimate import FitTest
-from graphshift.fit.faults import refreshed
+from graphshift.fit.faults import REFRESHES, refreshed
 from graphshift.fit.information import link_blocks
 from graphshift.fit.levenberg_marquardt import refit
 from graphshift.fit.noise import whiteness
-from graphshift.fit.selection import edge_cut, revise
-from graphshift.fit.standard_errors import StandardErrors, standard_errors
+from graphshift.fit.selection import bic_lead, edge_cut, revise
+from graphshift.fit.standard_errors import StandardErrors
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.noise_level import MAX_OVERDISPERSION, NoiseSource
 from graphshift.model.objective import COARSE, FINE, NEAR, Objective, Point
@@ -49,7 +49,7 @@ class Fit:
 
     @cached_property
     def errors(self) -> StandardErrors:
-        return standard_errors(self.model, self.objective, self.dispersion)
+        return StandardErrors(self.model, self.objective, self.dispersion)
 
     @property
     def precision(self) -> StandardErrors:  # OLD
@@ -63,13 +63,7 @@ class Fit:
         """By how many links' worth of deviance this fit is the better: a difference of BICs."""
         if self.test.passed != other.test.passed:
             return np.inf if self.test.passed else -np.inf
-        theirs = self.objective.evaluate(other.model).deviance
-        dispersion = min(self.dispersion, self.objective.dispersion(other.model, theirs))
-        sizes = [
-            len(fit.model.weights) + fit.model.family.order + len(fit.model.gains) / 4
-            for fit in (self, other)
-        ]
-        return (theirs - self.point.deviance) / dispersion / self.cut + sizes[1] - sizes[0]
+        return bic_lead(self.point, self.objective.evaluate(other.model), self.objective, self.cut)
 
 
 def fit_test(point: Point, objective: Objective, moments: MomentConditions) -> FitTest:
@@ -127,7 +121,7 @@ def refine(
     def reweighted(shrinkage: float, model: Model) -> Fit:
         """Weights from few measured samples shrink H, so fit again while H moves."""
         own = moments
-        for _ in range(3):
+        for _ in range(REFRESHES):
             if (new := refreshed(own, model, shrinkage)) is own:
                 break
             own, objective = new, new.objective(shrinkage, model)

@@ -6,7 +6,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from graphshift.aliases import Array
 from graphshift.fit.assembly import apply
 from graphshift.model.families import Polynomial
-from graphshift.model.objective import Objective, Point
+from graphshift.model.objective import Objective
 from graphshift.model.parameters import Model
 from graphshift.model.space import Space
 
@@ -16,25 +16,24 @@ CG_STEPS, CG_TOLERANCE = 40, 0.03  # An inexact step will do: the weights change
 def free_model(filter: Array, variances: Array) -> Model:
     """The model with S = H, and every entry a link."""
     rows, columns = np.indices(filter.shape).reshape(2, -1)
-    identity = Polynomial(np.array([0.0, 1.0]))
-    return Model(
-        Space.unrestricted(len(filter)), identity, variances, rows, columns, filter.ravel()
-    )
+    space, identity = Space.unrestricted(len(filter)), Polynomial(np.array([0.0, 1.0]))
+    return Model(space, identity, variances, rows, columns, filter.ravel())
 
 
-def free_step(model: Model, objective: Objective) -> Point:
-    """One Gauss-Newton step in H and the variances, halved until the deviance falls.
+def free_step(filter: Array, variances: Array, objective: Objective) -> tuple[Array, Array, float]:
+    """An N x K filter, the noise variances and their deviance after one Gauss-Newton step.
 
     Conjugate gradients solve it. The information in H is about sum_m G_m (x) Q_m, and the single
-    Kronecker product of their means is the preconditioner.
+    Kronecker product of their means is the preconditioner. A step that fails is halved.
     """
-    point, curvatures, n = objective.evaluate(model), objective.curvatures(model), len(model.filter)
+    deviance, *scores = objective.at(filter, variances)
+    curvatures = [term.curvature(filter, variances, False) for term in objective.terms]
     left = np.linalg.inv(np.mean([c.g / np.trace(c.g) for c in curvatures], axis=0))
     right = np.linalg.pinv(sum(c.q * np.trace(c.g) for c in curvatures), hermitian=True)
     diagonal = sum(c.g.diagonal() ** 2 / 2 for c in curvatures if c.v is not None)
 
     def split(vector: Array) -> tuple[Array, Array]:
-        return vector[: n * n].reshape(n, n), vector[n * n :]
+        return vector[: filter.size].reshape(filter.shape), vector[filter.size :]
 
     def multiply(vector: Array) -> Array:
         return np.append(*apply(curvatures, *split(vector)))
@@ -43,11 +42,11 @@ def free_step(model: Model, objective: Objective) -> Point:
         in_filter, in_variances = split(vector)
         return np.append(left @ in_filter @ right, in_variances / diagonal)
 
-    score = np.append(point.in_filter, point.in_variances)
+    score = np.append(*scores)
     matrix, inverse = (LinearOperator((len(score),) * 2, f) for f in (multiply, precondition))
     change, noise = split(cg(matrix, score, rtol=CG_TOLERANCE, maxiter=CG_STEPS, M=inverse)[0])
     for length in (1, 1 / 2, 1 / 4, 1 / 8):
-        moved = free_model(model.filter + length * change, model.variances + length * noise)
-        if (trial := objective.evaluate(moved)).deviance < point.deviance:
-            return trial
-    return point
+        moved = filter + length * change, variances + length * noise
+        if (trial := objective.at(*moved)[0]) < deviance:
+            return *moved, trial
+    return filter, variances, deviance

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.fit.standard_errors import standard_errors
+from graphshift.fit.standard_errors import StandardErrors
 from graphshift.model.families import Family
 from graphshift.model.noise_level import NoiseLevel
 from graphshift.model.objective import FINE, Objective, covariance_terms
@@ -31,4 +31,4 @@ def expected_z_scores(inputs: Sequence[Array], shift: Array, family: Family, noi
     if not all(np.isfinite(own.outputs).all() for own in data):
         raise np.linalg.LinAlgError("The filter overflows.")
     objective = Objective(covariance_terms(data, FINE), NoiseLevel())
-    return standard_errors(model, objective, 1.0).z_score
+    return StandardErrors(model, objective, 1.0).z_score

@@ -5,6 +5,7 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.fit.assembly import apply
 from graphshift.fit.information import WHOLE_LINKS, information
+from graphshift.model.families import Iir
 from graphshift.model.objective import NEAR, Objective, Point
 from graphshift.model.parameters import Model
 
@@ -27,7 +28,8 @@ def candidate_links(point: Point, objective: Objective, seed: int, probe: bool) 
         spare = np.where(model.support.diagonal(), np.inf, size.diagonal()).argmin()
         absent[spare, spare] = False
     count = max(MIN_OFFER, int(OFFER_SHARE * len(model.weights)))
-    if objective.is_confounded and objective.ratio(model, point.deviance) < NEAR:
+    is_near = objective.ratio(model, point.deviance) < NEAR
+    if objective.loadings is not None and is_near and isinstance(model.family, Iir):
         count *= CONFOUNDED
     offered = _highest(size, absent & (space.may_be_negative | (score > 0)), count)
     if probe and len(model.weights) <= WHOLE_LINKS:  # Past that, each probe is a long solve.

@@ -34,9 +34,22 @@ def edge_cut(objective: Objective, model: Model, risk: float, count: int = 1) ->
 def revise(
     point: Point, objective: Objective, settings: Settings, tick: Callable[[], None], probe: bool
 ) -> Point:
-    """One round of growing, pruning and refitting: of links, gains and a polynomial's order."""
+    """One round of growing, pruning and refitting: of links, gains and a polynomial's order.
+
+    The round rests on a quadratic model of the deviance, so it is undone if it raises the BIC.
+    """
     start, known = _select(point, objective, settings, probe)
-    return refit(start, objective, tick, known)
+    revised = refit(start, objective, tick, known)
+    cut = edge_cut(objective, point.model, settings.false_edge_risk)
+    return revised if bic_lead(revised, point, objective, cut) > -1 else point
+
+
+def bic_lead(point: Point, other: Point, objective: Objective, cut: float) -> float:
+    """By how many links' worth `point` has the lower BIC = deviance / dispersion + cut size."""
+    dispersion = min(objective.dispersion(own.model, own.deviance) for own in (point, other))
+    return (
+        (other.deviance - point.deviance) / dispersion / cut + other.model.size - point.model.size
+    )
 
 
 def _widened(point: Point, objective: Objective, settings: Settings, probe: bool) -> Model:

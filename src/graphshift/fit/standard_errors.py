@@ -62,6 +62,3 @@ class StandardErrors:
 
     def _z_score(self, error: Array) -> Array:
         return np.asarray(np.abs(self.model.weights) / error.clip(min=TINY))
-
-
-standard_errors = StandardErrors  # OLD

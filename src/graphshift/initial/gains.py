@@ -12,6 +12,7 @@ import numpy as np
 
 from graphshift.aliases import Array, Mask
 from graphshift.fit.levenberg_marquardt import refit
+from graphshift.fit.score_test import candidate_links
 from graphshift.initial.lbfgs import descend
 from graphshift.model.families import Polynomial
 from graphshift.model.noise_level import NoiseLevel, NoiseSource
@@ -22,11 +23,10 @@ from graphshift.model.statistics import known_filter_data
 from graphshift.model.terms import RegressionTerm
 
 EVEN = 0.03  # The commutator search copes with gains that differ by less than this share.
-REACHES = (0.4, 1.5, 6.0, 25.0)  # Of E, for a typical entry of 1. Each finds those within twofold.
+REACHES = (0.4, 1.5, 6.0, 25.0, 100.0)  # Of E, for a typical entry of 1: each is good to twofold.
 SPARSITY = 0.1  # The price of an edge, and of an e-fold gain, in entries of H left unexplained.
 FAINT = 0.05  # Of a typical edge: below this an entry of A counts as none.
 RANGE = 2.0  # The logarithm of E stays above that of the reach, less this.
-STEPS, LEAST_FALL = 150, 1e-3
 
 
 def models_with_gains(
@@ -51,7 +51,9 @@ def models_with_gains(
     for _, paths, scales in found[:2]:
         rough = _model(filter, unit, paths, scales, space, variances)
         with suppress(np.linalg.LinAlgError):
-            yield refit(squares.evaluate(rough), squares, tick).model
+            point = refit(squares.evaluate(rough), squares, tick)
+            wider = point.model.on(point.model.support | candidate_links(point, squares, 0, False))
+            yield refit(squares.evaluate(wider), squares, tick).model
 
 
 def _model(
@@ -92,6 +94,6 @@ def _root(
         return float(value), np.r_[in_a, in_e]
 
     start = np.r_[np.full(count, typical / 3), np.full(len(h), RANGE)].astype(h.dtype)
-    x, _ = descend(objective, start, non_negative=True, steps=STEPS, least_fall=LEAST_FALL)
+    x, _ = descend(objective, start, np.ones(len(start), dtype=bool), signed=False)
     a, e = unpacked(x)
     return objective(x)[0], a * (np.abs(a) > FAINT * typical), e

@@ -75,8 +75,6 @@ class MomentConditions:
         if not self.covariances:
             return self.regressions[0].noise, np.linalg.pinv(self.regressions[0].scatter)
         outputs = np.mean([c.outputs / np.trace(c.outputs) for c in self.covariances], axis=0)
-        if (loadings := self.covariances[0].loadings) is not None:
-            outputs += loadings @ loadings.T
         return outputs, np.eye(len(outputs))
 
     @property

@@ -47,26 +47,28 @@ class Objective:
         self.dof = sum(term.dof for term in terms)
 
     @property
-    def is_confounded(self) -> bool:
-        """Whether the weights allow for hidden causes."""
-        return any(
-            isinstance(t, CovarianceTerm) and t.data.loadings is not None for t in self.terms
-        )
+    def loadings(self) -> Array | None:
+        """N x R: of the hidden causes that the weights allow for."""
+        return next((t.data.loadings for t in self.terms if t.data.loadings is not None), None)
+
+    def at(self, filter: Array, variances: Array) -> tuple[float, Array, Array]:
+        """The deviance, infinite if it overflows, and the scores in H and in the variances."""
+        with np.errstate(all="ignore"):
+            deviance, in_filter, in_variances = self.terms[0].evaluate(filter, variances)
+            for term in self.terms[1:]:
+                parts = term.evaluate(filter, variances)
+                deviance += parts[0]
+                in_filter += parts[1]
+                in_variances += parts[2]
+        return abs(deviance) if deviance < np.inf else np.inf, in_filter, in_variances
 
     def evaluate(self, model: Model) -> Point:
-        """A model whose filter does not exist, or overflows, has an infinite deviance."""
-        deviance, in_filter = 0.0, np.zeros(model.space.allowed.shape)
-        in_variances = np.zeros_like(model.variances)
+        """A model whose filter does not exist has an infinite deviance."""
         try:
             with np.errstate(all="ignore"):
-                for term in self.terms:
-                    parts = term.evaluate(model.filter, model.variances)
-                    deviance += parts[0]
-                    in_filter += parts[1]
-                    in_variances += parts[2]
+                return Point(model, *self.at(model.filter, model.variances))
         except np.linalg.LinAlgError:
-            deviance = np.inf
-        return Point(model, abs(deviance) if deviance < np.inf else np.inf, in_filter, in_variances)
+            return Point(model, np.inf, 0 * model.shift, 0 * model.variances)
 
     def scores(self, model: Model, residuals: Iterable[tuple[Term, Array]]) -> tuple[Array, Array]:
         """The scores in H and in the variances that these residuals would give."""

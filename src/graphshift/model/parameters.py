@@ -52,6 +52,11 @@ class Model:
         """The position of the first weight among the parameters."""
         return int(self.blocks.weights.start)
 
+    @property
+    def size(self) -> float:
+        """Its price in links. Gains come as one block, and a chi-square test asks less of each."""
+        return len(self.weights) + self.family.order + len(self.gains) / 4
+
     @cached_property
     def support(self) -> Mask:
         return self.spread(np.ones(len(self.weights))).astype(bool)

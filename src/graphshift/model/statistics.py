@@ -105,6 +105,18 @@ def _out_of_sample(noise: Array, spare: int) -> tuple[Array, Array]:
     return factor * noise, factor * floor
 
 
+def _between(scatters: list[list[Array]], pooled: Array, rank: int, noise: Array) -> Array | None:
+    """The loadings of hidden causes that move each process's slope away from the pooled one."""
+    if len(scatters) == 1:
+        return None
+    solved = [(yx, *_solve(xx)) for xx, yx, _ in scatters]
+    if not (dof := sum(own for *_, own in solved) - rank):
+        return None
+    between = (sum(yx @ inverse @ yx.T for yx, inverse, _ in solved) - pooled) / dof
+    loadings = spikes(between, noise, 2 * chance_spike(len(noise), dof))
+    return loadings if loadings.size else None
+
+
 def paired_data(processes: Sequence[Condition], units: Array) -> Regression | None:
     """The regression of outputs on their paired inputs, pooled over the processes that have any."""
     paired = [p for p in processes if p.cross_covariance is not None]
@@ -124,12 +136,9 @@ def paired_data(processes: Sequence[Condition], units: Array) -> Regression | No
     if counts.sum() == rank:  # No residual is left to tell the shape of the noise.
         noise = ROUNDING * np.trace(yy) / counts.sum() * np.eye(n)
     noise, floor = _out_of_sample(noise, spare)
-    if len(paired) > 1:  # Hidden causes that go with the inputs move each process's slope.
-        solved = [(yx_m, *_solve(xx_m)) for xx_m, yx_m, _ in scatters]
-        if (dof := sum(own for *_, own in solved) - rank) > 0:
-            between = (sum(c @ own @ c.T for c, own, _ in solved) - slope @ yx.T) / dof
-            loadings = spikes(between, noise + floor, 2 * chance_spike(n, dof))
-            noise += loadings @ loadings.T
+    loadings = _between(scatters, slope @ yx.T, rank, noise + floor)
+    if loadings is not None:
+        noise += loadings @ loadings.T
 
     def influences() -> Iterator[Array]:
         for blocks in filter(None, map(_resampled, paired)):
@@ -139,7 +148,7 @@ def paired_data(processes: Sequence[Condition], units: Array) -> Regression | No
     resampled = all(map(_resampled, paired))
     data = Regression(slope, xx, rank, noise, floor, influences if resampled else None)
     factor = overdispersion(RegressionTerm(data))
-    return replace(data, scatter=xx / factor, samples=spare / factor)
+    return replace(data, scatter=xx / factor, samples=spare / factor, loadings=loadings)
 
 
 def mean_data(processes: Sequence[Condition], units: Array, uncounted: float) -> Regression | None:

@@ -38,7 +38,9 @@ class Curvature:
         if self.v is None or self.driven is None:
             return self.g @ change @ self.q, in_variances
         own, half = variances[self.slot] / 2, change @ self.v  # half + half' will be G dC G.
-        if self.basis is None:
+        if not len(own):
+            half = self.g @ half
+        elif self.basis is None:
             half = self.g @ (half + own[:, None] * self.g)
             in_variances[self.slot] = half.diagonal()
         else:
@@ -88,7 +90,7 @@ class Covariance:
         own = variances[self.slot]
         driven = filter * own if self.inputs is None else filter @ self.inputs
         covariance = driven @ filter.T
-        if self.inputs is not None:
+        if self.inputs is not None and len(own):
             covariance.flat[:: len(own) + 1] += own
         return covariance, driven
 
@@ -139,7 +141,7 @@ class CovarianceTerm:
         in_variances = np.zeros_like(variances)
         if self.data.inputs is None:
             in_variances[self.data.slot] = np.einsum("ia,ia->a", filter, weighted @ filter) / 2
-        else:
+        elif len(variances):
             in_variances[self.data.slot] = weighted.diagonal() / 2
         return float(np.vdot(residual, weighted)) / 2, weighted @ driven, in_variances
 
@@ -168,6 +170,8 @@ class Regression:
     influences: Influences | None = None
     samples: float = 0
     """The residuals of paired samples that `noise` was estimated from."""
+    loadings: Array | None = None
+    """N x R: hidden causes that go with the inputs have added L L' to `noise`."""
 
 
 class RegressionTerm:
