@@ -2,9 +2,11 @@
 
 import argparse
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.harness import measure, print_table
+from graphshift.errors import TimeLimitError
 from graphshift.experiments import EXPERIMENTS, run_experiment
 from graphshift.io import read_options, read_problem
 from graphshift.io.results import dump_result
@@ -18,7 +20,8 @@ from graphshift.solve import solve
 
 def solve_file(path: Path, options: Options) -> None:
     """What a worker's solver does."""
-    dump_result(solve(load_problem(path.read_bytes()), options))
+    with suppress(TimeLimitError):
+        dump_result(solve(load_problem(path.read_bytes()), options))
 
 
 def row(kind: str, nodes: int, design: Design, time_limit: float) -> list[object]:
@@ -30,7 +33,7 @@ def row(kind: str, nodes: int, design: Design, time_limit: float) -> list[object
         path = Path(folder, "problem.npz")
         size = path.write_bytes(dump_problem(problem))
         peak = measure(solve_file, path, options, limit=10 * time_limit).peak_mb * 2**20
-    reckoned = memory_needed(problem)
+    reckoned = memory_needed(problem, [kind], size)
     megabytes = (f"{value / 1e6:.0f}" for value in (size, peak, reckoned))
     return [kind, nodes, len(problem.conditions), *megabytes, f"{reckoned / peak:.2f}"]
 

@@ -72,13 +72,18 @@ async def predict(
 ) -> dict[str, Change]:
     """The change in every node, with a 95% interval, if some nodes are moved by so much."""
     asked = await read_body(request, Moves)
-    return await _read(service, owner, job_id, lambda stored: _load(stored).predict(asked.moves))
+    return await with_result(service, owner, job_id, lambda result: result.predict(asked.moves))
 
 
 @router.get("/{id}/targets", responses=documented(404, 409))
 async def next_targets(job_id: JobId, service: Service, owner: Owner) -> tuple[Target, ...]:
     """The nodes, ranked by how many open edges perturbing each would settle."""
-    return await _read(service, owner, job_id, lambda stored: _load(stored).next_targets())
+    return await with_result(service, owner, job_id, Result.next_targets)
+
+
+async def with_result(service: Parts, owner: str, job_id: str, use: Callable[[Result], T]) -> T:
+    """Load a job's result and use it, off the event loop."""
+    return await _read(service, owner, job_id, lambda stored: use(_load(stored)))
 
 
 async def _read(service: Parts, owner: str, job_id: str, use: Callable[[bytes], T]) -> T:

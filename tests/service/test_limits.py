@@ -132,12 +132,12 @@ def test_schemathesis_finds_no_fault(rig, tmp_path):
 
 def test_a_job_too_large_for_the_workers_never_starts(store, tmp_path):
     with Rig(store, tmp_path, workers=0) as rig:
-        early = rig.order(request=known_filter(300))  # No worker is there to refuse it.
+        early = rig.order(request=known_filter(600))  # No worker is there to refuse it.
         rig.kill(rig.api)
         rig.start_api(workers=2, memory=0.3)
         job = rig.wait(early.id)
         assert (job["error"]["code"], job["attempts"]) == ("too_large", 0)
-        reply = rig.http.post("/v1/jobs", json=known_filter(300))
+        reply = rig.http.post("/v1/jobs", json=known_filter(600))
         assert "0.3 GB" in assert_problem(reply, 413, "too_large")
         first, second = rig.order("hold"), rig.order()  # Each fits, but not both.
         first.solver()

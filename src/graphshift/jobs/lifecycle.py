@@ -94,12 +94,11 @@ class Jobs:
             created_at=self._now(),
             retention=self.settings.retention,
         )
-        record = Record(
-            job=job, owner=owner, fingerprint=fingerprint, memory=sizing.memory_needed(problem)
-        )
+        stored = _storable(problem)
+        memory = sizing.memory_needed(problem, job.experiments, len(stored))
+        record = Record(job=job, owner=owner, fingerprint=fingerprint, memory=memory)
         while not (earlier := self.ledger.read(job.id)):
             self.roster.check_fits(record.memory)
-            stored = _storable(problem)
             with self._admitting.setdefault(owner, threading.Lock()):
                 self.admit(owner, idempotency_key)
                 created = self.ledger.create(record, stored, options.model_dump_json().encode())

@@ -1,10 +1,20 @@
 """What a job is about, and the memory that it will take."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from graphshift.data.dataset import Dataset
 from graphshift.experiments import experiments_of
 from graphshift.options import Options
+
+# All from `python -m benchmarks.memory`.
+LIBRARY_BYTES = 160 * 10**6
+INPUT_COPIES = 3  # As it was sent, as arrays, and in the estimator's order of nodes.
+WORKING_MATRICES, RESULT_MATRICES = 50, 15  # N x N each; a result is held as arrays and as a file.
+# A search over filters tries dense networks, whose information matrix grows as N^4 until it is
+# cut into blocks. The fewer the equations, the denser they get.
+SEARCH_BYTES = {"known": 250 * 10**6, "paired": 100 * 10**6, "white": 550 * 10**6}
+SEARCH_NODES = 100
 
 
 def describe(problem: Dataset, options: Options) -> dict[str, Any]:
@@ -21,7 +31,14 @@ def describe(problem: Dataset, options: Options) -> dict[str, Any]:
     }
 
 
-def memory_needed(problem: Dataset) -> int:
-    """The bytes that a solver takes at its peak: its libraries, and so many N x N matrices."""
-    matrices = 100 + 20 * max(1, len(problem.processes))
-    return 250 * 10**6 + 8 * len(problem.nodes) ** 2 * matrices
+def memory_needed(problem: Dataset, experiments: Sequence[str], stored_bytes: int) -> int:
+    """The bytes that a solver takes at its peak. Experiments and groups are solved in turn."""
+    nodes, groups = len(problem.nodes), len({condition.group for condition in problem.conditions})
+    search = max(SEARCH_BYTES.get(kind, 0) for kind in experiments)
+    matrices = WORKING_MATRICES + RESULT_MATRICES * groups
+    return int(
+        LIBRARY_BYTES
+        + INPUT_COPIES * stored_bytes
+        + 8 * nodes**2 * matrices
+        + search * min(1, nodes / SEARCH_NODES) ** 4
+    )
