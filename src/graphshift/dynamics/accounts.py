@@ -18,7 +18,6 @@ from graphshift.dynamics.timeline import TINY
 
 CONTINUOUS, SENSOR_NOISE, UNRELAYED = "continuous_time", "sensor_noise", "unrelayed"
 PASSES = 6  # Of fitting and updating an account. Most settle in three.
-SETTLED = 2.0  # A gain in log-likelihood that is not worth another pass.
 DECAYS = (0.6, 0.9)  # Of running means of a driver: with its last values, they follow any memory.
 DRIVER_LAGS = 2  # The last values of a driver that every equation holds, at least.
 ROWS_PER_NUISANCE = 20  # So drivers and stimuli take at most a twentieth of the samples.
@@ -44,7 +43,7 @@ def fit_accounts(recording: Recording, first: Lags) -> Lags:
         if not _is_worth_trying(feature, recording, fit):
             continue
         trial = fit_lags(recording, update(recording, fit, features), fit, screen=False)
-        if log_score(trial) < log_score(fit) - SETTLED:
+        if log_score(trial) < log_score(fit) - term_cost(fit):
             continue
         trial = settle(recording, trial, features)
         left = abs(_edge_ties(trial)) if feature == CONTINUOUS else 0
@@ -65,7 +64,7 @@ def settle(recording: Recording, fit: Lags, features: frozenset[str]) -> Lags:
     for done in range(PASSES):
         last, fit = fit, fit_lags(recording, update(recording, fit, features), fit)
         gain = log_score(fit) - log_score(last)
-        if abs(gain) < SETTLED:
+        if abs(gain) < term_cost(fit):
             break
         # Removing the bias of the runs' levels costs likelihood, and rightly so.
         if done and gain < 0 and not recording.groups.any():
@@ -132,7 +131,7 @@ def update(recording: Recording, fit: Lags, features: frozenset[str]) -> Account
     if loadings.size:
         covariance = np.linalg.inv(np.eye(len(noise)) - loadings @ loadings.T)
         shared += covariance * np.outer(*[np.sqrt(noise / covariance.diagonal())] * 2)
-        pasts = _driver_pasts(recording, fit, loadings / scale[:, None])
+        pasts = driver_pasts(recording, fit, loadings / scale[:, None])
         account = replace(account, loadings=loadings, nuisances=np.c_[recording.stimuli, pasts])
     np.fill_diagonal(shared, 0)
     if not shared.any():
@@ -152,7 +151,7 @@ def _drivers(fit: Lags, rows: Mask) -> tuple[Array, Array]:
     )
 
 
-def _driver_pasts(recording: Recording, fit: Lags, weights: Array) -> Array:
+def driver_pasts(recording: Recording, fit: Lags, weights: Array) -> Array:
     """P x K': the drivers' last values and running means, read from what the edges leave."""
     line, account = recording.line, fit.account
     drivers = (account.values - account.known) @ weights

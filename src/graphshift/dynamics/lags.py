@@ -15,6 +15,7 @@ from graphshift.model.equations import Equations
 from graphshift.model.settings import Settings
 
 SCREEN = 0.03  # The chance that a source at a delay where it drives nothing gets a column.
+NEW_COLUMNS, FEW_COLUMNS = 3, 200  # A pass adds so many for each node, or so many in all.
 LEAST_NOISE = 1e-12  # Of a node's variance: what round-off leaves of a fit that is exact.
 RESPONSE_STEPS = 60  # Of an impulse response. What lasts longer hardly biases a run's level.
 
@@ -182,8 +183,11 @@ def _candidates(recording: Recording, account: Account, last: Lags | None, scree
         chosen[last.equations.lags[kept], last.equations.sources[kept]] = True
     if last and screen:
         weighted, lags = last.innovations * account.precision**0.5, range(2, recording.reach + 1)
+        scores = np.zeros(chosen.shape)
         for lag, score in zip(lags, cross_scores(recording, weighted, lags), strict=True):
-            chosen[lag] |= np.abs(score).max(axis=0) > -ndtri(SCREEN / 2 / count)
+            scores[lag] = np.abs(score).max(axis=0)
+        crowded = np.sort(scores, axis=None)[-max(NEW_COLUMNS * count, FEW_COLUMNS) :][0]
+        chosen |= scores > max(-ndtri(SCREEN / 2 / count), crowded)
     return chosen
 
 

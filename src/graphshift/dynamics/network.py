@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import chdtri, ndtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.dynamics.accounts import CONTINUOUS, UNRELAYED, rate_gains
@@ -29,7 +29,9 @@ def delayed_network(recording: Recording, fits: list[Lags]) -> Estimate:
     # The longer delays were screened, so those that got no column were tested too.
     screened = np.where(first.lag > 1, count * recording.reach / len(fit.equations.lags), 1)
     q_value = (first.q_value * screened.clip(min=1)).clip(max=1)
-    score, listed = first.score, (first.shift != 0) & (q_value < settings.false_edge_risk)
+    score, listed = first.score, first.shift != 0
+    bar = -ndtri(settings.false_edge_risk / count / max(count - 1, 1) / recording.reach / 2)
+    listed &= (first.lag == 1) | (np.abs(first.weight) > bar * first.std_error)
     for other in others:
         assert other.score is not None
         score, listed = np.minimum(score, other.score), listed & (other.shift != 0)
@@ -97,30 +99,21 @@ def _is_spread(fit: Lags, shape: tuple[int, ...]) -> Mask:
     return spread
 
 
-def with_same_step(delayed: Estimate, instant: Estimate, tied: Mask) -> tuple[Estimate, Mask]:
-    """Both kinds of edge, and the nodes with a link whose direction within a step is unknown.
-
-    Such a link yields to a delayed arrow on it. With delayed arrows both ways, it looks just like a
-    hidden driver of the two nodes, and stays open.
-    """
+def with_same_step(delayed: Estimate, instant: Estimate) -> Estimate:
+    """Both kinds of edge. A link that is open within a step yields to a delayed arrow on it."""
     assert delayed.score is not None and instant.score is not None and delayed.lag is not None
-    slow, fast = delayed.shift != 0, instant.shift != 0
-    is_open = np.zeros_like(slow) if instant.direction_open is None else instant.direction_open
-    mutual = slow & slow.T & tied
-    is_open, slow = (is_open | mutual) & fast, slow & ~mutual
+    slow, is_open = delayed.edges, instant.edges & ~instant.arrows
     shift = instant.shift * ~(is_open & (slow | slow.T))
-    listed = slow | (shift != 0)
-    faster = np.where(
-        listed, np.abs(shift) > np.abs(delayed.shift * slow), instant.score > delayed.score
-    )
+    listed = (delayed.shift != 0) | (shift != 0)
+    faster = np.where(listed, np.abs(shift) > np.abs(delayed.shift), instant.score > delayed.score)
 
     def chosen(name: str) -> Array:
         return np.asarray(np.where(faster, getattr(instant, name), getattr(delayed, name)))
 
-    network = replace(
+    return replace(
         delayed,
-        shift=np.where(faster, shift, delayed.shift * slow),
-        score=np.where(mutual, 0, np.maximum(delayed.score, instant.score)),
+        shift=np.where(faster, shift, delayed.shift),
+        score=np.maximum(delayed.score, instant.score),
         weight=chosen("weight"),
         std_error=chosen("std_error"),
         q_value=chosen("q_value"),
@@ -128,7 +121,6 @@ def with_same_step(delayed: Estimate, instant: Estimate, tied: Mask) -> tuple[Es
         direction_open=is_open & faster & listed,
         steady_shift=delayed.steady_shift + instant.shift * ~is_open,
     )
-    return network, (is_open | is_open.T | mutual).any(axis=0)
 
 
 def held_out(recording: Recording, fit: Lags) -> HeldOut:

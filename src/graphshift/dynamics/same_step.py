@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset, Rows
-from graphshift.dynamics.accounts import independent_part, term_cost
+from graphshift.dynamics.accounts import driver_pasts, independent_part, term_cost
 from graphshift.dynamics.baseline import fresh
 from graphshift.dynamics.drivers import partial_correlations
 from graphshift.dynamics.lags import Lags, Recording, cross_scores, fit_lags
@@ -16,6 +16,7 @@ from graphshift.inference.samples import sample_network
 
 DRIVEN = 0.05  # Hidden drivers move a pair if they give it this correlation.
 STANDS_OUT = 0.25  # The correlation that they must leave for it to have an edge as well.
+DRIVER_PASSES = 2  # Each frees the driver of a pair of more of the edges that stood in for it.
 LINKS = 4  # For each node: the most partners that a sparse network gives it on average.
 ECHOED = 2 / 3  # Of the evidence for delayed edges. Where more lies on tied pairs, it may be echo.
 REVERSIBLE = 0.15  # Odd over even cross-correlations, squared. A delayed edge has as much of each.
@@ -102,19 +103,33 @@ def instant_network(
     return network_of(rows, recording, nodes, barred | backwards) if backwards.any() else network
 
 
-def given_same_step(recording: Recording, fit: Lags, network: Estimate) -> list[Lags]:
-    """The delayed edges once the arrows are taken out; with the open links, if any; and `fit`.
+def given_same_step(recording: Recording, fit: Lags, network: Estimate, unsure: Mask) -> list[Lags]:
+    """The delayed edges once the arrows are taken out; given the `unsure` pairs too; and `fit`.
 
-    A delayed edge must stand in all: an open link may point either way, and an error in an arrow's
-    weight would pass for delayed edges that cancel it.
+    A delayed edge must stand in all. An unsure pair may be an edge either way or share a driver,
+    and an error in an arrow's weight would pass for delayed edges that cancel it.
     """
-    is_open = np.zeros_like(network.shift, dtype=bool) | (
-        False if network.direction_open is None else network.direction_open
-    )
     account = fit.account
-    account = replace(account, known=account.known + account.values @ (network.shift * ~is_open).T)
-    fits = [fit_lags(recording, account, fit, screen=False)]
-    if is_open.any():
-        account = replace(account, partners=is_open | is_open.T)
-        fits.append(fit_lags(recording, account, fits[0], screen=False))
-    return [*fits, fit]
+    arrows = account.values @ (network.shift * network.arrows).T
+    account = replace(account, known=account.known + arrows)
+    fits = [fit_lags(recording, account, fit, screen=False), fit]
+    if unsure.any():
+        first, second = np.nonzero(np.triu(unsure))
+        signs = np.sign(np.sum(fit.innovations[:, first] * fit.innovations[:, second], axis=0))
+        scaled = np.diag(fit.noise**-0.5)
+        weights, last = scaled[:, first] + signs * scaled[:, second], fits[0]
+        for partners in (*[None] * DRIVER_PASSES, unsure):
+            nuisances = np.c_[account.nuisances, driver_pasts(recording, last, weights)]
+            given = replace(account, partners=partners, nuisances=nuisances)
+            last = fit_lags(recording, given, last, screen=False)
+        fits.append(last)
+    return fits
+
+
+def unsure_pairs(network: Estimate, tied: Mask, nodes: tuple[str, ...]) -> Mask:
+    """N x N: the open links, and the tied pairs that were put down to a hidden cause."""
+    unsure = network.edges & ~network.arrows
+    for note in network.notes:
+        shared = np.isin(nodes, note.nodes)
+        unsure |= tied & np.outer(shared, shared)
+    return np.asarray(unsure | unsure.T)

@@ -94,12 +94,12 @@ def series_network(
     test, reasons = findings.residual_test(recording, fit, nodes)
     if tied.any():
         instant = same_step.instant_network(recording, fit, nodes, driven)
-        delayed = delayed_network(recording, same_step.given_same_step(recording, fit, instant))
-        network, unsure = with_same_step(delayed, instant, tied)
-        notes += (note for note in instant.notes if note.code not in fit.account.features)
-        unsure |= np.isin(nodes, [node for note in instant.notes for node in note.nodes])
+        unsure = same_step.unsure_pairs(instant, tied, nodes)
+        fits = same_step.given_same_step(recording, fit, instant, unsure)
+        network = with_same_step(delayed_network(recording, fits), instant)
         network = replace(network, filter=fit.coefficients[1] + fit.account.paths)
-        reasons += findings.about("instantaneous", findings.INSTANTANEOUS, unsure, nodes)
+        notes += (note for note in instant.notes if note.code not in fit.account.features)
+        reasons += findings.about("instantaneous", findings.INSTANTANEOUS, unsure.any(0), nodes)
     else:
         network = delayed_network(recording, [fit])
     return replace(
