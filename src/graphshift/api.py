@@ -52,7 +52,7 @@ def infer(
 
 
 @overload
-def plan(input_covariances: Result) -> tuple[Target, ...]: ...  # type: ignore[overload-overlap]
+def plan(input_covariances: Result) -> tuple[Target, ...]: ...
 @overload
 def plan(input_covariances: Any = (), **arguments: Any) -> Plan: ...
 def plan(

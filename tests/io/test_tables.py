@@ -201,7 +201,9 @@ def test_the_errors_of_a_filter_align_by_label():
     filter = pd.DataFrame(VALUES[:3], NODES, NODES)
     (measured,) = read_problem(filter=filter, filter_error=filter.abs().iloc[::-1, ::-1]).conditions
     np.testing.assert_array_equal(measured.filter_error, abs(VALUES[:3]))
-    assert (read_problem(filter=filter, filter_error="0.1").conditions[0].filter_error == 0.1).all()
+    for one in 0.1, "0.1", upload("0.1"):
+        (measured,) = read_problem(filter=filter, filter_error=one).conditions
+        assert (measured.filter_error == 0.1).all()
     with pytest.raises(InvalidInputError, match="not negative"):
         read_problem(filter=filter, filter_error=-1)
 

@@ -47,7 +47,7 @@ def adjusted(pages: Pages, sizes: Indices) -> tuple[Pages, float]:
         for page in pages():
             z, left = design(page), page.values - origin
             if (gaps := np.isnan(left)).any() or effects.any():
-                left, has_gaps = np.where(gaps, 0, left - z @ effects), has_gaps or gaps.any()
+                left, has_gaps = np.where(gaps, 0, left - z @ effects), has_gaps or bool(gaps.any())
             normal, pull = normal + z.T @ z, pull + z.T @ left
         effects += (step := splu((normal + ridge).tocsc()).solve(pull))
         if not has_gaps or (np.abs(step) < TOLERANCE * spread).all():

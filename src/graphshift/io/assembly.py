@@ -23,7 +23,8 @@ from graphshift.io.conditions import (
 from graphshift.io.entries import Entry, open_processes, table_entries
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import check_size
-from graphshift.io.opening import Opener, Responses
+from graphshift.io.opening import Opener, Responses, place_of
+from graphshift.io.formats import open_table
 from graphshift.io.roles import check_named
 from graphshift.io.samples import Samples
 from graphshift.io.table import Labels
@@ -146,13 +147,16 @@ def read_filter(opener: Opener, filter: Any, error: Any) -> Dataset:
     values, piece = opener.matrix("", "filter", filter)
     if isinstance(error, str) and cells.is_number(error):
         error = cells.number(error)
-    if isinstance(error, int | float | np.number):
-        error = np.full(values.shape, float(error))
-    elif error is not None:
-        errors, own = opener.matrix("", "filter_error", error)
-        opener.nodes.settle(opener.given, piece)
-        back = np.argsort(opener.nodes.positions(piece))
-        error = opener.aligned(errors, own)[np.ix_(back, back)]
+    if error is not None:
+        with about(place_of("filter_error", error)):
+            numbers = open_table(error, opener.files, "filter_error").head
+        if numbers.size == 1:
+            error = np.full(values.shape, numbers.item())
+        else:
+            errors, own = opener.matrix("", "filter_error", error)
+            opener.nodes.settle(opener.given, piece)
+            back = np.argsort(opener.nodes.positions(piece))
+            error = opener.aligned(errors, own)[np.ix_(back, back)]
     return _with_filter(opener, Responses(piece, values, error))
 
 
