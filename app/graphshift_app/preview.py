@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from graphshift.errors import GraphshiftError
 from graphshift.io import Upload
-from graphshift.io.columns import Kind
-from graphshift.io.headers import Role
 from graphshift.io.messages import clip
-from graphshift.io.opening import Opener
+from graphshift.io.tables.columns import Kind
+from graphshift.io.tables.headers import Role
+from graphshift.io.tables.opening import Opener
 from graphshift.options import Options
 
 SHOWN_ROWS = 8  # Enough to recognise a table.

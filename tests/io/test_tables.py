@@ -8,7 +8,7 @@ import pytest
 from graphshift import limits
 from graphshift.errors import InvalidInputError
 from graphshift.io import read_json, read_parts, read_problem
-from graphshift.io.targets import Targets
+from graphshift.io.tables.targets import Targets
 from graphshift.io.wire import dump_problem, load_problem, sends_rows
 from graphshift.options import Options
 from tests.io import lab
@@ -112,6 +112,7 @@ def test_options_overrule_the_guesses():
         ({"sex": np.tile(["f", "m"], 60), "diet": thirds("p", "q", "r")}, {}, "'sex', 'diet'"),
         ({"condition": thirds(*NODES)}, {}, "condition_column or as target_column"),
         ({"ko": PUSHED, "target": np.tile(NODES, 40)}, {}, "both 'ko' and 'target'"),
+        ({"arm": thirds(*"xyz")}, {"control": "x"}, "no table has a column of targets"),
         ({"drug": PUSHED}, {"condition_column": "drugs"}, "'drugs'. Did you mean 'drug'"),
         ({"perturbed": PUSHED}, {"control": "wt"}, "the control 'wt' is none of the values"),
     ],
@@ -141,7 +142,7 @@ def test_nodes_that_only_grow_are_no_clocks():
     [
         ({"gvkey": np.tile([1004, 77, 5], 40), "year": 1950 + np.arange(120) // 3}, "3 runs"),
         ({"where": np.tile(list("xyz"), 40), "year": 1950 + np.arange(120) // 3}, "3 runs"),
-        ({"tag": thirds(31, 8, 55)}, "1 condition; 3 runs from `tag`"),
+        ({"tag": thirds(31, 8, 55)}, "in no order; 3 runs from `tag`"),
         ({"mrn": np.random.default_rng(0).permutation(120) + 5000}, "1 condition"),
         ({"day": thirds(0, 3, 7)}, "3 conditions from `day`"),
         ({"drug": thirds(*"xyz"), "time": np.arange(120)}, "3 conditions from `drug`"),

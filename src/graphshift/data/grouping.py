@@ -29,7 +29,8 @@ class Pool:
         """Rows of the condition that `earlier` has summed so far."""
         present = ~np.isnan(rows)
         mean = rows.sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
-        self.waiting.append(rows - mean)
+        if len(rows) > 1:
+            self.waiting.append(rows - mean)
         if earlier.rows:  # This row holds the scatter between the two parts.
             weight = np.sqrt(earlier.rows * len(rows) / (earlier.rows + len(rows)))
             step = np.where(present.any(axis=0), mean - earlier.mean()[: len(mean)], np.nan)
@@ -45,7 +46,7 @@ class Pool:
 
     def moments(self) -> Moments | None:
         self._flush()
-        if self.freedom < 1:
+        if self.freedom < 1 or self.tally.rows < 2:
             return None
         summary = self.tally.moments(spent=1 - self.freedom / (self.tally.rows - 1))
         return summary[0] if summary else None

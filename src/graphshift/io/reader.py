@@ -11,13 +11,14 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError
-from graphshift.io.assembly import assemble, read_filter
 from graphshift.io.bundle import read_bundle
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import check_size
-from graphshift.io.opening import Opener, place_of
 from graphshift.io.source import file_name, is_file
 from graphshift.io.table import Labels
+from graphshift.io.tables.assembly import assemble
+from graphshift.io.tables.filters import read_filter
+from graphshift.io.tables.opening import Opener, place_of
 from graphshift.options import Options
 from graphshift.process import Process
 

@@ -8,12 +8,19 @@ from graphshift.aliases import Array, Indices
 from graphshift.data.runs import JITTER
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
-from graphshift.io.headers import Role, is_sure, role_by_name, words
 from graphshift.io.messages import quote
-from graphshift.io.row_order import LEAST_STEPS, STEADY, could_be_time, evenness, one_way, unit_of
-from graphshift.io.sheet import Column, Sheet
 from graphshift.io.table import JUDGED_ROWS, as_label
-from graphshift.io.targets import Targets, is_control
+from graphshift.io.tables.headers import Role, is_sure, role_by_name, words
+from graphshift.io.tables.row_order import (
+    LEAST_STEPS,
+    STEADY,
+    could_be_time,
+    evenness,
+    one_way,
+    unit_of,
+)
+from graphshift.io.tables.sheet import Column, Sheet
+from graphshift.io.tables.targets import Targets, is_control
 from graphshift.io.times import are_dates, parse_times
 
 Guess = Role | Literal["category"]

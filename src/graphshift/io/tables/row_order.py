@@ -9,11 +9,11 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.data.runs import JITTER
 from graphshift.errors import InvalidInputError
-from graphshift.io.headers import words
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import positions
-from graphshift.io.sheet import Column, Sheet, codes, levels
 from graphshift.io.table import JUDGED_ROWS, Chunk, Table
+from graphshift.io.tables.headers import words
+from graphshift.io.tables.sheet import Column, Sheet, codes, levels
 from graphshift.io.times import DAY, are_dates, parse_times
 
 MOSTLY = 2 / 3  # Of its steps, a clock keeps so many even if it starts again after every third.

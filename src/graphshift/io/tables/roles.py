@@ -10,12 +10,12 @@ import numpy as np
 from graphshift.data.grouping import LEAST_RUN, depend_on_last
 from graphshift.data.runs import timeline
 from graphshift.errors import InvalidInputError
-from graphshift.io.columns import Guess, Kind, as_numbers, guess_roles
-from graphshift.io.headers import Role, role_by_name
 from graphshift.io.messages import listing, quote
-from graphshift.io.row_order import MOSTLY, choose_clock, read_clock, refuse_countdown
-from graphshift.io.sheet import Sheet, codes, levels
 from graphshift.io.table import as_label
+from graphshift.io.tables.columns import Guess, Kind, as_numbers, guess_roles
+from graphshift.io.tables.headers import Role, role_by_name
+from graphshift.io.tables.row_order import MOSTLY, choose_clock, read_clock, refuse_countdown
+from graphshift.io.tables.sheet import Sheet, codes, levels
 from graphshift.options import Options
 
 SNAPSHOT = 30  # Rows. With so many at each time, the times are conditions.

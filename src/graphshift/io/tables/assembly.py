@@ -11,23 +11,17 @@ from graphshift.data.dataset import Condition, Dataset
 from graphshift.data.depth import usual_depth
 from graphshift.data.grouping import Pool
 from graphshift.errors import InvalidInputError
-from graphshift.io import cells
-from graphshift.io.conditions import (
-    census,
-    note_dependence,
-    reading,
-    recorded,
-    require_covariances,
-    unordered,
-)
-from graphshift.io.entries import Entry, open_processes, table_entries
 from graphshift.io.messages import about, quote
 from graphshift.io.nodes import check_size
-from graphshift.io.opening import Opener, Responses, place_of
-from graphshift.io.formats import open_table
-from graphshift.io.roles import check_named
-from graphshift.io.samples import Samples
 from graphshift.io.table import Labels
+from graphshift.io.tables.conditions import census, note_dependence, require_covariances, unordered
+from graphshift.io.tables.entries import Entry, open_processes, table_entries
+from graphshift.io.tables.filters import with_filter
+from graphshift.io.tables.opening import Opener, Responses
+from graphshift.io.tables.reading import reading
+from graphshift.io.tables.recordings import recorded
+from graphshift.io.tables.roles import check_named
+from graphshift.io.tables.samples import Samples
 from graphshift.process import Process
 from graphshift.threads import threads_for
 
@@ -48,7 +42,7 @@ def assemble(
         if isinstance(found, Responses):
             if len(tables) > 1 or runs:
                 raise InvalidInputError(f"{found.piece.place}: give a table of responses alone.")
-            return _with_filter(opener, found)
+            return with_filter(opener, found)
         if found.roles.is_series:
             series.append(found)
         else:
@@ -58,6 +52,10 @@ def assemble(
     loose = [entry.samples for entry in entries if entry.samples]
     sampled = [*loose, *series]
     check_named(opener.options, {name for own in sampled for name in own.sheet.names})
+    if opener.options.control is not None and not any(own.roles("target") for own in loose):
+        raise InvalidInputError(
+            "options, control: no table has a column of targets. Name it as target_column."
+        )
     nodes = opener.nodes.settle(opener.given, entries[0].outputs if entries else series[0].piece)
     for own in (*sampled, *(own.inputs for own in sampled if own.inputs)):
         if own.piece not in opener.noted:
@@ -141,44 +139,3 @@ def _unordered(
                 require_covariances(found, nodes)
         samples.notes.append("did not use this process, since it lacks the values of some node")
     return on_one_baseline([*contexts.values()]), pool
-
-
-def read_filter(opener: Opener, filter: Any, error: Any) -> Dataset:
-    values, piece = opener.matrix("", "filter", filter)
-    if isinstance(error, str) and cells.is_number(error):
-        error = cells.number(error)
-    if error is not None:
-        with about(place_of("filter_error", error)):
-            numbers = open_table(error, opener.files, "filter_error").head
-        if numbers.size == 1:
-            error = np.full(values.shape, numbers.item())
-        else:
-            errors, own = opener.matrix("", "filter_error", error)
-            opener.nodes.settle(opener.given, piece)
-            back = np.argsort(opener.nodes.positions(piece))
-            error = opener.aligned(errors, own)[np.ix_(back, back)]
-    return _with_filter(opener, Responses(piece, values, error))
-
-
-def _with_filter(opener: Opener, responses: Responses) -> Dataset:
-    check_named(opener.options, ())
-    piece, values, error = responses
-    nodes = opener.nodes.settle(opener.given, piece)
-    values = opener.aligned(values, piece)
-    is_measured = ~np.isnan(values)
-    if np.isinf(values).any() or not (is_measured & ~np.eye(len(nodes), dtype=bool)).any():
-        raise InvalidInputError(f"{piece.place}: it needs finite responses of one node to another.")
-    if error is not None:
-        error = np.where(is_measured, opener.aligned(error, piece), np.nan)
-        for i, j in np.argwhere(is_measured & ~((error >= 0) & np.isfinite(error)))[:1]:
-            raise InvalidInputError(
-                f"filter_error: the error of row {quote(nodes[i])}, column {quote(nodes[j])} is "
-                f"{error[i, j]:g}. Every measured entry needs one that is not negative."
-            )
-    measured = f"the responses of {is_measured.sum():,} of {values.size:,} pairs of nodes"
-    return Dataset(
-        nodes=nodes,
-        conditions=(Condition(label="filter", filter=values, filter_error=error),),
-        reading=measured * (piece.place.startswith("table") or not is_measured.all()),
-        repairs=opener.repairs(),
-    )

@@ -11,7 +11,7 @@ from graphshift.aliases import Array, Indices
 from graphshift.io import cells
 from graphshift.io.messages import quote
 from graphshift.io.table import Chunk, Labels, Side, Table, as_label
-from graphshift.io.typed import merged, misspelt
+from graphshift.io.tables.typed import merged, misspelt
 
 Column = NDArray[Any]
 """Floats, or texts."""

@@ -10,14 +10,14 @@ from graphshift.aliases import Array, Indices
 from graphshift.data.depth import at_depth
 from graphshift.data.pages import Page
 from graphshift.errors import InvalidInputError
-from graphshift.io.columns import as_numbers
 from graphshift.io.messages import about, listing, quote
 from graphshift.io.nodes import Piece
-from graphshift.io.placeholders import placeholders
-from graphshift.io.roles import Roles
-from graphshift.io.row_order import read_clock
-from graphshift.io.sheet import Codes, Sheet
 from graphshift.io.table import Chunk, Labels
+from graphshift.io.tables.columns import as_numbers
+from graphshift.io.tables.placeholders import placeholders
+from graphshift.io.tables.roles import Roles
+from graphshift.io.tables.row_order import read_clock
+from graphshift.io.tables.sheet import Codes, Sheet
 
 
 class Samples:

@@ -4,11 +4,11 @@ import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
-from graphshift.io.headers import role_by_name, words
 from graphshift.io.messages import quote
 from graphshift.io.nodes import check_node_count
-from graphshift.io.sheet import Codes, Sheet, joined, levels
 from graphshift.io.table import Chunk, Labels, Table, as_label, check_held
+from graphshift.io.tables.headers import role_by_name, words
+from graphshift.io.tables.sheet import Codes, Sheet, joined, levels
 
 PRIOR_TRIALS = 4  # The weight of the usual variance of a response, beside that of its own trials.
 _NODE = {"node", "variable", "var", "gene", "feature", "protein", "channel", "sensor", "marker"}

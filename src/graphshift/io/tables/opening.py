@@ -10,21 +10,21 @@ import numpy as np
 from graphshift import limits
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
-from graphshift.io.columns import Kind
 from graphshift.io.formats import open_table, read_labels
-from graphshift.io.headers import Role, role_by_name
 from graphshift.io.labels import orient
-from graphshift.io.long import responses, widened
 from graphshift.io.matrices import check_covariance, read_matrix, squared
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import Nodes, Piece, check_size, positions
-from graphshift.io.roles import Roles, find_roles, named_columns
-from graphshift.io.row_order import in_order_of
-from graphshift.io.samples import Samples
-from graphshift.io.sheet import Sheet, blank
 from graphshift.io.source import file_name
 from graphshift.io.table import CHUNK_CELLS, Labels, Table, check_labels
-from graphshift.io.targets import Targets
+from graphshift.io.tables.columns import Kind
+from graphshift.io.tables.headers import Role, role_by_name
+from graphshift.io.tables.long import responses, widened
+from graphshift.io.tables.roles import Roles, find_roles, named_columns
+from graphshift.io.tables.row_order import in_order_of
+from graphshift.io.tables.samples import Samples
+from graphshift.io.tables.sheet import Sheet, blank
+from graphshift.io.tables.targets import Targets
 from graphshift.options import Options
 
 COVARIANCES = ("output_covariance", "input_covariance")
@@ -57,6 +57,9 @@ class Opener:
         self.known: Labels = ()
         """The labels that no table of samples can overrule."""
         self.chosen: Labels = ()
+        """Those that `nodes` gave."""
+        self.sized = 0
+        """The nodes of a matrix: a table with just so many columns holds nothing else."""
         self.perturbed: set[str] = set()
         """The targets of the processes, as they were typed."""
         budget = limits.KEPT_CELLS // (2 if tables and runs else 1)
@@ -99,7 +102,7 @@ class Opener:
             if field in COVARIANCES:
                 values = np.diag(values) if values.ndim == 1 else values
                 values = check_covariance(values, labels, table.notes)
-        self.known = self.known or labels or ()
+        self.known, self.sized = self.known or labels or (), len(values)
         return values, piece
 
     def samples(self, prefix: str, kind: Kind, source: object, inputs: object = None) -> Samples:
@@ -114,15 +117,10 @@ class Opener:
             sheet = self._sheet(self._table(source, "table"), "table")
             if (found := responses(sheet)) is not None:
                 labels, filter, error = found
-                if self.given and {*self.known} < {*labels}:
-                    at = np.ix_(*[positions(labels, self.known)] * 2)
-                    labels, filter, error = (
-                        self.known,
-                        filter[at],
-                        None if error is None else error[at],
-                    )
-                piece = Piece(place, len(labels), labels, sheet.table.notes)
-                return Responses(self.nodes.add(piece), filter, error)
+                chosen = self.chosen if self.chosen and {*self.chosen} < {*labels} else labels
+                at = np.ix_(*[positions(labels, chosen)] * 2)
+                piece = self.nodes.add(Piece(place, len(chosen), chosen, sheet.table.notes))
+                return Responses(piece, filter[at], None if error is None else error[at])
         return self._samples(place, sheet, "table", "", None)
 
     def preview(self, source: object, kind: Kind) -> tuple[Sheet, dict[str, Role]]:
@@ -157,7 +155,8 @@ class Opener:
             kept = [name for _, name, _ in named_columns(self.options)]
             if not {*self.known} & {*sheet.places} and (wide := widened(sheet, kept)):
                 sheet = self._sheet(wide, kind, len(wide.head) + 1)
-            roles = find_roles(sheet, kind, self.options, self.known)
+            sure = sheet.places if len(sheet.places) == self.sized else self.known
+            roles = find_roles(sheet, kind, self.options, sure)
             samples = Samples(place, sheet, roles, self.cells[kind == "series"], self.chosen)
             if samples.piece.count < 2 < len(sheet.names):
                 raise InvalidInputError(

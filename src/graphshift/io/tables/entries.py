@@ -9,11 +9,11 @@ from graphshift.errors import InvalidInputError
 from graphshift.io.formats import read_count
 from graphshift.io.messages import about, clip, listing, quote
 from graphshift.io.nodes import Piece
-from graphshift.io.opening import COVARIANCES, MEANS, Matrix, Opener
-from graphshift.io.samples import Samples
 from graphshift.io.source import file_name
 from graphshift.io.table import Labels, as_label
-from graphshift.io.targets import Targets, is_control
+from graphshift.io.tables.opening import COVARIANCES, MEANS, Matrix, Opener
+from graphshift.io.tables.samples import Samples
+from graphshift.io.tables.targets import Targets, is_control
 from graphshift.limits import MAX_LABEL_LENGTH
 from graphshift.process import Process
 
@@ -58,6 +58,10 @@ class Entry:
         labels = [(label or self.name) * (self.tables != 1 or not measured.label), measured.label]
         known["label"] = clip(": ".join(filter(None, labels)), MAX_LABEL_LENGTH)
         known["targets"] = targets
+        if "input_samples" in known and "input_covariance" not in known:
+            self.outputs.notes.append(
+                "did not use input_samples, which counts for input_covariance"
+            )
         if self.samples is None:
             covariance = known.pop("output_covariance")
             variance, mean = covariance.diagonal().copy(), known.get("output_mean")
