@@ -99,8 +99,8 @@ def test_a_slip_in_a_label_makes_no_condition_but_a_genotype_does():
 
 def test_options_overrule_the_guesses():
     frame = FRAME.assign(arm=thirds("mock up", "raf", "mek"), drug=np.tile(["x", "y"], 60))
-    problem = read(frame.drop(columns="drug"), control="mock up")
-    assert [condition.targets for condition in problem.conditions] == [(), (0,), (1,)]
+    problem = read(frame[:80], control="mock up")
+    assert [condition.targets for condition in problem.conditions] == [(), (0,)]
     assert_thirds(read(frame, condition_column="arm"))
     grouped = read(frame, by="drug").conditions
     assert [(own.group, own.samples) for own in grouped] == [("x", 20)] * 3 + [("y", 20)] * 3
@@ -112,7 +112,7 @@ def test_options_overrule_the_guesses():
         ({"sex": np.tile(["f", "m"], 60), "diet": thirds("p", "q", "r")}, {}, "'sex', 'diet'"),
         ({"condition": thirds(*NODES)}, {}, "condition_column or as target_column"),
         ({"ko": PUSHED, "target": np.tile(NODES, 40)}, {}, "both 'ko' and 'target'"),
-        ({"arm": thirds(*"xyz")}, {"control": "x"}, "no table has a column of targets"),
+        ({"arm": thirds(*"xyz")}, {"control": "w"}, "no table has a column of targets"),
         ({"drug": PUSHED}, {"condition_column": "drugs"}, "'drugs'. Did you mean 'drug'"),
         ({"perturbed": PUSHED}, {"control": "wt"}, "the control 'wt' is none of the values"),
     ],

@@ -59,9 +59,7 @@ class Entry:
         known["label"] = clip(": ".join(filter(None, labels)), MAX_LABEL_LENGTH)
         known["targets"] = targets
         if "input_samples" in known and "input_covariance" not in known:
-            self.outputs.notes.append(
-                "did not use input_samples, which counts for input_covariance"
-            )
+            self.outputs.notes.append("did not use input_samples: it needs an input_covariance")
         if self.samples is None:
             covariance = known.pop("output_covariance")
             variance, mean = covariance.diagonal().copy(), known.get("output_mean")

@@ -93,6 +93,9 @@ class _Draft:
         self.told = {name: role for _, name, role in named_columns(options) if name in sheet.names}
         self.known: dict[str, Role] = dict.fromkeys(sheet.places.keys() & {*nodes}, "node")
         self.roles = guess_roles(sheet, kind, self.known | self.told)
+        if options.control is not None and not self.having("target"):
+            labels = self.guessed("condition", "category", "id", "unused")
+            self.give("target", [n for n in labels if options.control in {*sheet.column(n)}][:1])
         self.give("batch", [name for name in self.having("covariate") if _is_batch(sheet, name)])
         for role in {*self.told.values()} & {"condition", "target", "run", "time"}:
             self.give("unused", self.guessed(role))
