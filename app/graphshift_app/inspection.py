@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from graphshift.data.dataset import Dataset
 from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io import Upload, pair_files, read_problem
-from graphshift.io.containers import CONTAINERS, is_hidden
+from graphshift.io.containers import CONTAINERS, Container, is_hidden
 from graphshift.io.messages import quote
 from graphshift.io.names import has_table_suffix
 from graphshift.io.reader import PROCESS_FIELDS
@@ -152,8 +152,8 @@ def _pair(parts: Parts, files: list[FileReport]) -> Parts:
             raise InvalidInputError(f"Two files are named {quote(name)}. Rename one.")
     pairing = pair_files(places)
     tables = {name for process in pairing.processes for name in process.values()}
-    if len(tables) == 1 and _is_container(uploads[places[only := tables.pop()]]):
-        pairing.processes, pairing.single["bundle"] = [], only
+    if len(tables) == 1 and (whole := _container(uploads[places[only := tables.pop()]])):
+        pairing.processes, pairing.single[whole] = [], only
 
     def part(field: str, name: str | None, *process: int) -> tuple[str, Upload]:
         if name is None:
@@ -177,10 +177,16 @@ def _pair(parts: Parts, files: list[FileReport]) -> Parts:
     ]
 
 
-def _is_container(upload: Upload) -> bool:
+def _container(upload: Upload) -> str | None:
+    """The field of a file that may hold several tables: a bundle, unless it holds just one."""
+    field = None
     with suppress(GraphshiftError), ExitStack() as files:  # The reader meets that fault again.
-        return open_file(upload, files).format() in CONTAINERS
-    return False
+        if (opened := open_file(upload, files)).format() in CONTAINERS:
+            field = "bundle"
+            members = Container(opened, files).members
+            if len(members) == 1 and "table" in pair_files(members).single:
+                field = "table"
+    return field
 
 
 def _subject(files: Sequence[FileReport], message: str) -> tuple[FileReport, str] | None:

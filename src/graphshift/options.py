@@ -21,7 +21,7 @@ class Options(BaseModel):
         description="The inputs have known covariances, are uncorrelated, or are white.",
     )
     condition_column: str | None = Field(
-        default=None, description="The column of a table that names each row's condition."
+        default=None, description="The column that names each row's condition; empty for none."
     )
     target_column: str | None = Field(
         default=None, description="The column that names the nodes that were perturbed."

@@ -99,7 +99,7 @@ def test_a_slip_in_a_label_makes_no_condition_but_a_genotype_does():
 
 def test_options_overrule_the_guesses():
     frame = FRAME.assign(arm=thirds("mock up", "raf", "mek"), drug=np.tile(["x", "y"], 60))
-    problem = read(frame[:80], control="mock up")
+    problem = read(frame[:80], condition_column="", control="mock up")
     assert [condition.targets for condition in problem.conditions] == [(), (0,)]
     assert_thirds(read(frame, condition_column="arm"))
     grouped = read(frame, by="drug").conditions

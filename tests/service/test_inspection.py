@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from graphshift_app.inspection import inspect
-from tests.io.lab import upload
+from tests.io.lab import upload, workbook
 
 FRAME = pd.DataFrame(np.random.default_rng(0).random((60, 2)).round(3), columns=["raf", "mek"])
 
@@ -45,3 +45,9 @@ def test_runs_are_one_series_and_a_fault_lies_beside_its_file():
     assert (report().contents, report().samples) == ("series", [3 * 59 - 2])
     files["series_2.csv"] = FRAME.assign(erk=FRAME.raf**2)
     assert [bool(file.error) for file in report().files] == [False, True, False]
+
+
+def test_a_workbook_of_one_sheet_is_a_table():
+    sheets = {"Sheet1": FRAME.assign(drug=np.repeat(["x", "y"], 30))}
+    report = inspect([("file", upload(workbook(sheets), "lab.xlsx"))])
+    assert (report.files[0].field, roles(report)["drug"]) == ("table", "condition")

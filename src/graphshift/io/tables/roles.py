@@ -42,7 +42,7 @@ def named_columns(options: Options) -> list[tuple[str, str, Role]]:
     """Each option that names a column, the column, and the role that it gives."""
     named = [(option, getattr(options, option), role) for option, role in _OPTIONS.items()]
     named += [("covariates", name, "covariate") for name in options.covariates]
-    return [(option, as_label(name), role) for option, name, role in named if name is not None]
+    return [(option, as_label(name), role) for option, name, role in named if name]
 
 
 def check_named(options: Options, columns: Collection[str]) -> None:
@@ -97,8 +97,11 @@ class _Draft:
             labels = self.guessed("condition", "category", "id", "unused")
             self.give("target", [n for n in labels if options.control in {*sheet.column(n)}][:1])
         self.give("batch", [name for name in self.having("covariate") if _is_batch(sheet, name)])
-        for role in {*self.told.values()} & {"condition", "target", "run", "time"}:
-            self.give("unused", self.guessed(role))
+        for option, role in _OPTIONS.items():  # An empty name says that no column has the role.
+            if getattr(options, option) == "" or role in self.told.values():
+                self.give("unused", self.guessed(role))
+        if options.condition_column == "":
+            self.give("unused", self.guessed("category"))
 
     def having(self, *roles: Guess) -> list[str]:
         return [name for name, role in self.roles.items() if role in roles]
