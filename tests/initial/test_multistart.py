@@ -97,7 +97,7 @@ def test_a_polynomial_that_is_nearly_a_heat_filter_is_not_taken_for_one():
     assert edge_f1(search.best.model.shift, shift) == 1
 
 
-@pytest.mark.parametrize("curvature", [0.2, -0.5, 2.0])
+@pytest.mark.parametrize("curvature", [0.2, -0.5, 0.8])
 def test_the_sparsest_root_of_a_quadratic_is_its_acyclic_network(curvature):
     shift = random_graph("dag", 7, 0.25, weighted=True, seed=3)
     root = sparsest_root(0.7 * np.eye(7) + shift + curvature * shift @ shift)

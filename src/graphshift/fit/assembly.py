@@ -80,7 +80,7 @@ def _add_products(
     slab = max(1, CACHE_ENTRIES // len(rows))
     for start in range(0, len(rows), slab):
         part = slice(start, start + slab)
-        total = np.zeros(out[part].shape, dtype)
+        total: Array = np.zeros(out[part].shape, dtype)
         for wide_row, wide_column in wide:
             gathered = wide_row.take(rows[part], axis=0)
             gathered *= wide_column.take(columns[part], axis=0)

@@ -5,6 +5,7 @@ So the same data get the same search on every machine.
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from enum import Enum
 from itertools import chain
 
@@ -22,12 +23,12 @@ from graphshift.model.settings import Settings
 from graphshift.model.space import space_of
 
 FILTER_STEPS = 100  # What estimating H has cost. A whole job on data that fit takes about 450.
-BUDGET = 600  # With the last refinement and its tests, that comes to three such jobs.
+BUDGET = 500  # With the last refinement and its tests, that comes to three such jobs.
 CHEAP = 2e9  # Steps times N^3 that take about a second: small networks may always spend that.
 TRIFLE = 2e6  # And so much is spent on rivals, even after a good fit: every start, up to 8 nodes.
 REFIT_STEPS, DEGREE = 30, 5  # The cost of one Levenberg-Marquardt step, at these links to a node.
 GOOD = 0.03  # Of the starts that have the right edges, 98% score lower.
-HOPELESS = 0.5  # A start that leaves half of H unexplained is refined only for want of any fit.
+HOPELESS = 0.5  # A start that leaves half of H unexplained is no better than none.
 NEAR = 5.0  # A start whose misfit is under this many times chance is good, however noisy H is.
 HANDICAP = 2.0  # A start may have this many times the links or score of a fit, and still beat it.
 FULL = 0.35  # With this share of all links, a fit can imitate a sparser network.
@@ -46,6 +47,10 @@ class Stop(Enum):
     TIME_LIMIT = "time_limit"
 
 
+class _Spent(Exception):
+    """Breaks off a search for a start."""
+
+
 class Exploration:
     """A multistart: the fits so far, and the one with the lowest BIC."""
 
@@ -61,9 +66,10 @@ class Exploration:
         self.best: Fit | None = None
         self.work = float(FILTER_STEPS)
         self._nodes = len(moments.units)
+        self._small = self._thorough
         self._seen: set[tuple[object, ...]] = set()
         space = space_of(shifts, settings)
-        self._sources = [Starts(h, moments, space, settings, self._spend) for h in moments.guesses]
+        self._sources = [Starts(h, moments, space, settings, self._step) for h in moments.guesses]
 
     def run(self) -> Stop:
         """Search. A TimeLimitError from `tick` is passed on only while there is no fit."""
@@ -77,21 +83,22 @@ class Exploration:
     def _search(self) -> Stop:
         """Good starts are refined as they come; the rest wait, and then go by their score."""
         waiting: list[tuple[Start, Starts, bool]] = []
-        for start, source in self._starts():
-            good = self._thorough or self._is_good(start)
-            read_off = start.model.family.order == 1
-            if self._thorough or (good and not (read_off and self._is_suspect(start.model))):
-                self._pursue(start, source)
-            else:
-                waiting.append((start, source, good))
-            if not self._thorough and self._settled:
-                return Stop.SETTLED
-            if self._spent:
-                break
+        with suppress(_Spent):
+            for start, source in self._starts():
+                good, read_off = self._is_good(start), start.model.family.order == 1
+                if self._thorough or (good and not (read_off and self._is_suspect(start.model))):
+                    self._pursue(start, source)
+                elif good or start.score < HOPELESS:
+                    waiting.append((start, source, good))
+                if not self._thorough and self._settled:
+                    return Stop.SETTLED
+                if self._spent:
+                    break
         waiting.sort(key=lambda one: (not one[2], one[0].score))
         for start, source, good in waiting[:LAST_RESORTS]:
             if self.best is None or not (self._spent or self._settled):
-                self._pursue(start if good else source.thinned(start, self._links), source)
+                with suppress(_Spent):
+                    self._pursue(start if good else source.thinned(start, self._links), source)
         if self._settled:
             return Stop.SETTLED
         return Stop.BUDGET if self._spent else Stop.EXHAUSTED
@@ -102,9 +109,15 @@ class Exploration:
         if not self.moments.contradictory:
             yield from ((start, self._sources[0]) for start in self._sources[0].unlikely())
 
-    def _spend(self, steps: float = 1.0) -> None:
+    def _spend(self, steps: float) -> None:
         self.work += steps
         self.tick()
+
+    def _step(self) -> None:
+        """The budget breaks a search off, unless that is within a fit that passed."""
+        self._spend(1)
+        if self._spent and not (self.best and self.best.test.passed):
+            raise _Spent
 
     @property
     def _settled(self) -> bool:
@@ -120,7 +133,9 @@ class Exploration:
 
     @property
     def _spent(self) -> bool:
-        return self.work > max(BUDGET, CHEAP / self._nodes**3)
+        """A denser network costs more to fit, and its search may cost more too."""
+        density = max(self._sources[0].degree / DEGREE, 1)
+        return self.work > max(BUDGET * density, CHEAP / self._nodes**3)
 
     @property
     def _links(self) -> int:
@@ -140,11 +155,15 @@ class Exploration:
         return not names_first_order(self.settings) and (full or may_be_a_filter(model))
 
     def _may_win(self, start: Start, source: Starts) -> bool:
-        if self.best is None or self._thorough:
+        if self.best is None:
             return True
+        bar = HANDICAP * source.target.score(self.best.model)
+        if self._thorough:
+            return start.score < max(bar, HOPELESS)
         if self.best.test.passed:
-            return start.links < HANDICAP * len(self.best.model.weights)
-        return start.score < min(HANDICAP * source.target.score(self.best.model), HOPELESS)
+            fewer = start.links < HANDICAP * len(self.best.model.weights)
+            return fewer and start.score < max(bar, HOPELESS)
+        return start.score < min(bar, HOPELESS)
 
     def _pursue(self, start: Start, source: Starts) -> None:
         """Refine a start, and then whatever other model each new best fit suggests."""
@@ -152,7 +171,7 @@ class Exploration:
         while best is not None and (best.test.passed or not self._spent):
             starts = source.other_families(best.model, best.test.passed)
             if best.test.passed:
-                starts = chain(starts, source.simpler(best.model, self._thorough))
+                starts = chain(starts, source.simpler(best.model, self._small))
             best = self._improve(own for own in starts if self._may_win(own, source))
 
     def _improve(self, starts: Iterable[Start]) -> Fit | None:

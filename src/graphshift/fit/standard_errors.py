@@ -52,7 +52,7 @@ class StandardErrors:
             scale, dtype = np.sqrt(np.abs(meats[0].diagonal())), precision_for(len(inverse))
             meat = scaled(meats.pop(0), 1 / np.where(scale, scale, np.inf), dtype)
             for first in range(len(meat) - len(links), len(meat), SLAB):
-                rows = (inverse[first : first + SLAB] * scale).astype(dtype)
+                rows: Array = (inverse[first : first + SLAB] * scale).astype(dtype)
                 variances.append(np.einsum("ij,ij->i", rows @ meat, rows))
         return np.asarray(np.sqrt(self.dispersion * np.abs(np.concatenate([*variances, []]))))
 

@@ -28,10 +28,6 @@ class Start:
     def links(self) -> int:
         return len(self.model.weights)
 
-    @property
-    def flaw(self) -> float:  # OLD
-        return self.score
-
 
 @dataclass(frozen=True, eq=False)
 class Target:

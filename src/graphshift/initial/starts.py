@@ -91,6 +91,7 @@ class Starts:
     def unlikely(self) -> Iterator[Start]:
         _, second, *rest = product(SEARCHES, self._signs)
         yield from self._searched(*second)
+        yield from self._behind_gains()
         # G yield from self._behind_gains()
         for setting, signed in rest:
             yield from self._searched(setting, signed)
@@ -102,19 +103,21 @@ class Starts:
             best = self.target.starts(model.spread(model.weights))[:2]
             yield from (own for own in best if (own.model.family.order == 1) == passed)
 
-    def simpler(self, model: Model, thorough: bool) -> Iterator[Start]:
+    def simpler(self, model: Model, small: bool) -> Iterator[Start]:
         """Starts within a fit that passed: its S may be a polynomial in a sparser matrix."""
         edges = model.weights[model.rows != model.columns]
         if names_first_order(self.settings) or not len(edges):
             return
         sign = np.sign(np.sign(edges).sum()) or 1.0
         signed = bool((sign * edges < 0).any())
-        if thorough:
+        if small:
             roots = sparse_polynomials(model.shift, self.filter, self.space, signed)
-            for other in map(_trim, [*roots, sparsest_root(model.filter) * self.space.allowed]):
+            for other in map(_trim, roots):
                 if np.count_nonzero(other) <= len(model.weights):
                     yield from self.on(other)
         if may_be_a_filter(model):
+            if small:
+                yield from self.on(_trim(sparsest_root(model.filter) * self.space.allowed))
             own = Preconditioner(model.shift * sign)
             search = CommutatorSearch(own, self.space, model.support, signed, self.tick)
             direct = primitive_edges(model) | np.diag(model.support.diagonal())
@@ -133,6 +136,11 @@ class Starts:
         weights = start.model.weights
         kept = np.abs(weights) > np.sort(np.abs(weights))[-links - 1]
         return self.target.start(start.model.family, start.model.spread(weights * kept))
+
+    @cached_property
+    def degree(self) -> float:
+        """The links to a node, were the significant entries of H their two-step paths."""
+        return float(np.sqrt(np.sum(self._z_scores > CLEAR) / len(self.filter)))
 
     @cached_property
     def _z_scores(self) -> Array:
