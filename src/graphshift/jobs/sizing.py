@@ -11,6 +11,7 @@ from graphshift.options import Options
 LIBRARY_BYTES = 160 * 10**6
 INPUT_COPIES = 3  # As it was sent, as arrays, and in the estimator's order of nodes.
 WORKING_MATRICES, RESULT_MATRICES = 50, 15  # N x N each; a result is held as arrays and as a file.
+SERIES_MATRICES = 200  # A series works on the products of all its lags.
 # A search over filters tries dense networks, whose information matrix grows as N^4 until it is
 # cut into blocks. The fewer the equations, the denser they get.
 SEARCH_BYTES = {"known": 250 * 10**6, "paired": 100 * 10**6, "white": 550 * 10**6}
@@ -35,7 +36,8 @@ def memory_needed(problem: Dataset, experiments: Sequence[str], stored_bytes: in
     """The bytes that a solver takes at its peak. Experiments and groups are solved in turn."""
     nodes, groups = len(problem.nodes), len({condition.group for condition in problem.conditions})
     search = max(SEARCH_BYTES.get(kind, 0) for kind in experiments)
-    matrices = WORKING_MATRICES + RESULT_MATRICES * groups
+    working = SERIES_MATRICES if problem.series else WORKING_MATRICES
+    matrices = working + RESULT_MATRICES * groups
     return int(
         LIBRARY_BYTES
         + INPUT_COPIES * stored_bytes
