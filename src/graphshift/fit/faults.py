@@ -4,6 +4,7 @@ They are found on a free H, before the search, so every network is judged under 
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -17,10 +18,11 @@ from graphshift.model.parameters import Model
 from graphshift.model.terms import CovarianceTerm
 
 MIN_PROCESSES = 3  # A free H fits two covariances exactly, whatever is wrong with them.
-SUSPECT = 1.5  # A fault must account for this factor of the misfit.
+SUSPECT = 1.5  # Times chance: a free H that leaves less has no fault to find.
+EXPLAINED = 0.1  # A fault must leave no more than chance, or than this share of the misfit.
 SPIKE = 3.5  # A direction's misfit over the median one's. Noise in three processes reaches 2.5.
-MAX_ROUNDS, SETTLED = 12, 0.05  # The misfit falls about twofold in each round, until it settles.
-REFRESHES = 3  # Steps that bring a fault in line with another H.
+MAX_ROUNDS, SETTLED = 24, 0.05  # The misfit falls about twofold in each round, until it settles.
+REFRESHES = 4  # Steps that bring a fault in line with another H.
 MAX_DRIFT_STEP = 0.3  # In the logarithm of a gain: the step is linear only so far.
 
 Update = Callable[[MomentConditions, Model, float], MomentConditions]
@@ -28,28 +30,29 @@ Update = Callable[[MomentConditions, Model, float], MomentConditions]
 
 def with_faults(moments: MomentConditions, tick: Callable[[], None]) -> MomentConditions:
     """The moment conditions with the fault modelled that best explains what a free H leaves."""
-    if len(moments.covariances) < MIN_PROCESSES:
+    guess, level = free_model(moments.guesses[0], moments.variances), moments.noise
+    if sum(own.samples > len(guess.filter) for own in moments.covariances) < MIN_PROCESSES:
         return moments
-    model, level = free_model(moments.guesses[0], moments.variances), moments.noise
     suspect = SUSPECT * max(level.least, level.rounding)
-    if not suspect < _misfit(moments, model) < np.inf:
+    if not suspect < _misfit(moments, guess) < np.inf:
         return moments
-    model, plain = _step(model, moments.coarse)  # Sensor noise may be all that it lacked.
-    if plain < suspect:
-        return moments
-    tried = [_settled(update, moments, model, tick) for update in (_drifted, _confounded)]
-    ratio, best = min(tried, key=lambda own: own[0])
-    if not ratio < plain / SUSPECT:
-        return moments
-    if (loadings := best.coarse.loadings) is not None:
-        apart, left = _beside_causes(
-            moments, free_model(moments.guesses[0], moments.variances), loadings.shape[1], tick
-        )
-        if left < NEAR * max(ratio, level.least):
-            for _ in range(REFRESHES):
-                best = _confounded(best, apart, COARSE)
-            best = replace(best, guesses=[apart.filter])
-    return replace(best, noise=replace(level, overdispersion=lambda: max(ratio, 1.0)))
+    with suppress(np.linalg.LinAlgError):
+        model, plain = _step(guess, moments.coarse)  # Sensor noise may be all that it lacked.
+        if plain < suspect:
+            return moments
+        goal = max(EXPLAINED * plain, min(suspect, plain / SUSPECT))
+        tried = [_settled(own, moments, model, goal, tick) for own in (_drifted, _confounded)]
+        ratio, best = min(tried, key=lambda own: own[0])
+        if not ratio < goal:
+            return moments
+        if (loadings := best.coarse.loadings) is not None:
+            model, left = _beside_causes(moments, guess, loadings.shape[1], tick)
+            if left < NEAR * max(ratio, level.least):
+                for _ in range(REFRESHES):
+                    best = _confounded(best, model, COARSE)
+                best = replace(best, guesses=[model.filter])
+        return replace(best, noise=replace(level, overdispersion=lambda: max(ratio, 1.0)))
+    return moments
 
 
 def refreshed(moments: MomentConditions, model: Model, shrinkage: float) -> MomentConditions:
@@ -71,9 +74,12 @@ def _step(model: Model, objective: Objective) -> tuple[Model, float]:
 
 
 def _settled(
-    update: Update, moments: MomentConditions, model: Model, tick: Callable[[], None]
+    update: Update, moments: MomentConditions, model: Model, goal: float, tick: Callable[[], None]
 ) -> tuple[float, MomentConditions]:
-    """Alternate between the fault and a free H. The misfit that is left, and the conditions."""
+    """Alternate between the fault and a free H. The misfit that is left, and the conditions.
+
+    The misfit is infinite if the fault does not show, or if it stalls short of the `goal`.
+    """
     for shrinkage in (COARSE, FINE):
         ratio = np.inf
         for _ in range(MAX_ROUNDS):
@@ -82,8 +88,10 @@ def _settled(
                 return np.inf, moments
             moments, before = updated, ratio
             model, ratio = _step(model, moments.objective(shrinkage, model))
-            if abs(ratio / before - 1) < SETTLED:
+            if ratio > (1 - SETTLED) * before and (ratio > goal or ratio < (1 + SETTLED) * before):
                 break
+        if shrinkage == COARSE and ratio > goal:
+            return np.inf, moments
     moments = replace(moments, guesses=[model.filter])
     return _misfit(moments, model), moments
 
@@ -101,7 +109,7 @@ def _beside_causes(
     base = np.mean([term.root @ term.root.T for term in terms], axis=0)
     left = np.mean([term.residual(model.filter, variances) for term in terms], axis=0)
     wide = np.hstack([model.filter, spikes(base + left, base, 1.0, rank)])
-    for _ in range(2 * MAX_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         tick()
         data, loadings = [], wide[:, n:]
         for term in terms:

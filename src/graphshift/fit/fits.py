@@ -10,8 +10,8 @@ from scipy.special import chdtrc
 from graphshift.estimate import FitTest
 from graphshift.fit.faults import REFRESHES, refreshed
 from graphshift.fit.information import link_blocks
-from graphshift.fit.levenberg_marquardt import refit
-from graphshift.fit.noise import whiteness
+from graphshift.fit.levenberg_marquardt import Stop, refit
+from graphshift.fit.noise import TOLERATED, whiteness
 from graphshift.fit.selection import bic_lead, edge_cut, revise
 from graphshift.fit.standard_errors import StandardErrors
 from graphshift.model.moment_conditions import MomentConditions
@@ -20,12 +20,10 @@ from graphshift.model.objective import COARSE, FINE, NEAR, Objective, Point
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 
-SLACK = 1.1  # The test asks whether the misfit is more than a tenth above chance.
-CALIBRATION_SLACK = 1.25  # And by this much more where the noise level came from a replica.
+SLACK = 1.25  # An overdispersion that a replica measured may be off by this factor.
 LEVEL = 1e-4  # A right model fails the test this rarely.
-MAX_ROUNDS = 12
-SMALL = 100  # Up to this many nodes, probes are cheap enough for every round.
-REWEIGHTINGS, STEADY = 2, 0.02  # Weights serve a model whose H is within this share of theirs.
+MAX_ROUNDS = 12  # Of selection. A start in the right basin needs two or three.
+STEADY = 0.02  # Weights serve a model whose H, and whose misfit, are within this share of theirs.
 PROMISING = 0.75  # A far model is given up when a round leaves more than this share of its misfit.
 
 
@@ -38,6 +36,8 @@ class Fit:
     test: FitTest
     cut: float
     """The squared z-score that each link had to reach."""
+    stop: Stop = Stop.CONVERGED
+    """Why the selection of its links ended."""
 
     @property
     def model(self) -> Model:
@@ -50,14 +50,6 @@ class Fit:
     @cached_property
     def errors(self) -> StandardErrors:
         return StandardErrors(self.model, self.objective, self.dispersion)
-
-    @property
-    def precision(self) -> StandardErrors:  # OLD
-        return self.errors
-
-    @property
-    def misfit(self) -> Objective:  # OLD
-        return self.objective
 
     def lead_over(self, other: "Fit") -> float:
         """By how many links' worth of deviance this fit is the better: a difference of BICs."""
@@ -74,7 +66,7 @@ def fit_test(point: Point, objective: Objective, moments: MomentConditions) -> F
     ratio, dof = objective.ratio(point.model, point.deviance), objective.spare_dof(point.model)
 
     def against(noise: float) -> FitTest:
-        p_value = float(chdtrc(dof, dof * ratio / (SLACK * noise))) if ratio < np.inf else 0.0
+        p_value = float(chdtrc(dof, dof * ratio / (TOLERATED * noise))) if ratio < np.inf else 0.0
         return FitTest(ratio, p_value, p_value > LEVEL)
 
     nominal, level = against(1.0), moments.noise
@@ -83,64 +75,59 @@ def fit_test(point: Point, objective: Objective, moments: MomentConditions) -> F
     if level.source is NoiseSource.RESIDUALS:
         p_value = 1.0 if ratio < level.rounding else whiteness(point.model, objective)
         return FitTest(1.0 if p_value > LEVEL else ratio, p_value, p_value > LEVEL)
-    if level.counted and level.overdispersion() < CALIBRATION_SLACK:
+    if level.counted and level.overdispersion() < SLACK:
         return nominal
-    return against(CALIBRATION_SLACK * level.overdispersion())
+    return against(SLACK * level.overdispersion())
 
 
 def refine(
     start: Model, moments: MomentConditions, settings: Settings, tick: Callable[[], None]
 ) -> Fit:
-    """Fit under coarse weights and, if that comes near, under fine ones."""
-
-    def finished(point: Point, objective: Objective) -> Fit:
-        cut = edge_cut(objective, point.model, settings.false_edge_risk)
-        return Fit(point, objective, fit_test(point, objective, moments), cut)
+    """Select and fit under coarse weights and, once that comes near the data, under fine ones."""
 
     def near(point: Point, objective: Objective) -> bool:
         ratio = objective.ratio(point.model, point.deviance)
         return ratio < NEAR or fit_test(point, objective, moments).passed
 
-    def settle(point: Point, objective: Objective, until_near: bool = False) -> Point:
-        probe = until_near or len(moments.units) <= SMALL
+    def select(point: Point, objective: Objective, until_near: bool = False) -> Fit:
+        stop, probe = Stop.STEP_LIMIT, until_near
         for _ in range(MAX_ROUNDS):
             if point.deviance == np.inf or (until_near and near(point, objective)):
+                stop = Stop.STALLED if point.deviance == np.inf else Stop.CONVERGED
                 break
             before, point = point, revise(point, objective, settings, tick, probe)
-            chance = objective.chance(point.model) / objective.level.least
-            if not probe and objective.ratio(point.model, point.deviance) > chance:
+            if not probe and objective.misfits(point):  # Only then is the costly ranking worth it.
                 probe = True
                 continue
-            same = np.array_equal(point.model.support, before.model.support)
-            if same and point.model.blocks == before.model.blocks:
+            is_same = np.array_equal(point.model.support, before.model.support)
+            if is_same and point.model.blocks == before.model.blocks:
+                stop = Stop.CONVERGED
                 break
             if point.deviance > PROMISING * before.deviance and not near(point, objective):
+                stop = Stop.STALLED
                 break
-        return point
+        cut = edge_cut(objective, point.model, settings.false_edge_risk)
+        return Fit(point, objective, fit_test(point, objective, moments), cut, stop)
 
     def reweighted(shrinkage: float, model: Model) -> Fit:
-        """Weights from few measured samples shrink H, so fit again while H moves."""
-        own = moments
+        """The weights, and any fault, are those of the model: fit again while they move."""
+        own, misfit = moments, np.inf
         for _ in range(REFRESHES):
-            if (new := refreshed(own, model, shrinkage)) is own:
-                break
-            own, objective = new, new.objective(shrinkage, model)
-            model = revise(objective.evaluate(model), objective, settings, tick, False).model
-        for _ in range(REWEIGHTINGS):
             own = refreshed(own, model, shrinkage)
             objective = own.objective(shrinkage, model)
-            point = settle(objective.evaluate(model), objective)
-            before, model = model.filter, point.model
-            if np.linalg.norm(model.filter - before) < STEADY * np.linalg.norm(before):
+            fit = select(objective.evaluate(model), objective)
+            moved = np.linalg.norm(fit.model.filter - model.filter) / np.linalg.norm(model.filter)
+            if moved < STEADY and (own is moments or fit.test.misfit > (1 - STEADY) * misfit):
                 break
-        return finished(point, objective)
+            model, misfit = fit.model, fit.test.misfit
+        return fit
 
-    coarse = moments.coarse
-    point = coarse.evaluate(start)
-    if point.deviance < np.inf:
-        point = settle(refit(point, coarse, tick), coarse, until_near=True)
-    if not near(point, coarse):
-        return finished(point, coarse)
+    point = moments.coarse.evaluate(start)
+    if not moments.coarse.ratio(start, point.deviance) < NEAR:
+        point = refit(point, moments.coarse, tick) if point.deviance < np.inf else point
+        coarse = select(point, moments.coarse, until_near=True)
+        if not near(point := coarse.point, moments.coarse):
+            return coarse
     if len(link_blocks(point.model)) > 1:  # Fine weights tie the blocks too tightly for CG.
         return reweighted(COARSE, point.model)
     fine = reweighted(FINE, point.model)

@@ -1,6 +1,8 @@
 """Fit a model's parameters on its own links, by Levenberg and Marquardt's method."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
@@ -9,41 +11,58 @@ from graphshift.model.objective import Objective, Point
 
 MAX_STEPS = 30  # A model in the right basin needs about five.
 SETTLED = 0.003  # Stop at a step this small, in variances per parameter: 5% of a standard error.
-NEGLIGIBLE = 0.05  # As a share of that step: an iterative solve stops at such gains.
 CRAWL = 0.01  # A misfit that falls by less than this share per step belongs to a wrong basin.
 TRUSTED = 0.25  # Keep the old information while it predicts the fall to within this share.
-FIRST_DAMPING, MAX_DAMPING = 1e-4, 1e3
+DAMPINGS = (0.0, *np.logspace(-4, 3, 8))  # Relative to the diagonal, from none to a gradient step.
+
+
+class Stop(Enum):
+    """Why a fit ended."""
+
+    CONVERGED = "converged"
+    STALLED = "stalled"
+    """It was far from the data, and no longer gaining."""
+    STEP_LIMIT = "step_limit"
+
+
+@dataclass(frozen=True, eq=False)
+class Minimum(Point):
+    stop: Stop
 
 
 def refit(
     point: Point, objective: Objective, tick: Callable[[], None], known: Information | None = None
-) -> Point:
-    """The nearest minimum of the deviance. `known` is the information at a nearby point."""
-    damping, fresh, solver = 0.0, False, None
+) -> Minimum:
+    """The nearest minimum of the deviance, by steps (I + damping diag I)^-1 score.
+
+    I is the information (Marquardt, 1963), and `known` that at a nearby point.
+    """
+    level, fresh, solver, stop = 0, False, None, Stop.STEP_LIMIT
     for _ in range(MAX_STEPS):
         tick()
         model, score = point.model, point.score
         if known is None:
             known, fresh = information(model, objective.curvatures(model)), True
-        solver = solver or known.solver(damping)
+        solver = solver or known.solver(DAMPINGS[level])
         settled = SETTLED * len(score) * objective.dispersion(model, point.deviance)
-        step = solver(score, NEGLIGIBLE * settled)
-        promised = float(step @ score)
-        if not promised > settled:
+        step = solver(score, settled / 20)
+        if not (promised := float(step @ score)) > settled:
+            stop = Stop.CONVERGED
             break
         trial = objective.evaluate(model.at(model.parameters + step))
         fall = point.deviance - trial.deviance
         if fall > 0:
-            if damping and fall < CRAWL * point.deviance:
-                return trial
             point, fresh = trial, False
-            if damping or not np.isclose(fall, promised, rtol=TRUSTED, atol=0):
-                known, solver = None, None
-                damping = damping / 10 if damping > FIRST_DAMPING else 0.0
+            if level and fall < CRAWL * point.deviance:
+                stop = Stop.STALLED
+                break
+            if level or not np.isclose(fall, promised, rtol=TRUSTED, atol=0):
+                known, solver, level = None, None, max(level - 1, 0)
         elif not fresh:
             known, solver = None, None
-        elif damping < MAX_DAMPING:
-            damping, solver = max(FIRST_DAMPING, 10 * damping), None
+        elif level + 1 < len(DAMPINGS):
+            level, solver = level + 1, None
         else:
+            stop = Stop.STALLED
             break
-    return point
+    return Minimum(point.model, point.deviance, point.in_filter, point.in_variances, stop)

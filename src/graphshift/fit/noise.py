@@ -17,7 +17,7 @@ from graphshift.model.wishart import sample_covariance
 
 REPLICA_SAMPLES = 10**6  # Enough that a replica's errors are linear in its noise.
 DRAWS = 12  # Of pure noise, to set a residual against.
-SLACK = 1.1  # A residual may be this much more concentrated than noise: the fit has shaped it.
+TOLERATED = 1.1  # A residual may be a tenth larger, or more concentrated, than noise would be.
 
 
 def disagreement(
@@ -67,5 +67,5 @@ def whiteness(model: Model, objective: Objective) -> float:
     rng = np.random.default_rng(0)
     seen = concentration([term.residual(model.filter, model.variances) for term in objective.terms])
     drawn = [concentration([term.noise(rng) for term in objective.terms]) for _ in range(DRAWS)]
-    excess = (seen - np.log(SLACK) - np.mean(drawn, axis=0)) / np.std(drawn, axis=0, ddof=1)
+    excess = (seen - np.log(TOLERATED) - np.mean(drawn, axis=0)) / np.std(drawn, axis=0, ddof=1)
     return float(stdtr(DRAWS - 1, -excess.max()))

@@ -58,8 +58,7 @@ def _widened(point: Point, objective: Objective, settings: Settings, probe: bool
     wide = old.on(old.support | candidate_links(point, objective, settings.seed, probe))
     if _has_open_order(old, settings) and old.family.order < MAX_ORDER:
         wide = replace(wide, family=Polynomial(np.append(old.family.coefficients, 0.0)))
-    misfits = objective.dispersion(old, point.deviance) > objective.chance(old)
-    if misfits and not len(old.gains) and _shows_gains(old):
+    if objective.misfits(point) and not len(old.gains) and _shows_gains(old):
         wide = replace(wide, gains=np.zeros(len(old.filter)))
     return wide
 

@@ -40,8 +40,6 @@ class Tangent:
         shift = sum(left.T @ gradient @ right.T for left, right in self.terms)
         return np.asarray(shift), np.array([np.vdot(c, gradient) for c in self.columns])
 
-    push, pull = jvp, vjp  # OLD
-
     def scaled(self, rows: Array) -> "Tangent":
         """The derivative of diag(rows) H."""
         terms = [(rows[:, None] * left, right) for left, right in self.terms]

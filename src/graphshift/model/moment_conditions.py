@@ -1,6 +1,6 @@
 """What a problem says about H, whatever the experiment, in the form that the joint fit takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.filter import FilterFit
-from graphshift.model.noise_level import MAX_OVERDISPERSION, NoiseLevel, NoiseSource
+from graphshift.model.noise_level import MAX_OVERDISPERSION, NoiseLevel
 from graphshift.model.objective import COARSE, Objective, covariance_terms
 from graphshift.model.parameters import Model
 from graphshift.model.terms import Covariance, Regression, RegressionTerm
@@ -28,9 +28,6 @@ class MomentConditions:
     variances: Array
     """Where the model's variances start."""
     noise: NoiseLevel = field(default_factory=NoiseLevel)
-    least_dispersion: float = 1.0  # OLD
-    allowance: Callable[[], float | None] | None = None  # OLD
-    negligible: float = 0.0  # OLD
     suspects: str = ""
     """What to look into when no network fits."""
     sign_fixed: bool = False
@@ -40,25 +37,10 @@ class MomentConditions:
     """H takes the nodes from one step to the next, so its entries are effects as they stand."""
     first_fit: FilterFit | None = None
 
-    def __post_init__(self) -> None:  # OLD
-        if (allowance := self.allowance) is not None:
-            source = NoiseSource.COUNTS
-            if self.least_dispersion < 1:
-                source = NoiseSource.DISAGREEMENT if allowance() else NoiseSource.RESIDUALS
-            noise = NoiseLevel(
-                source, self.least_dispersion, self.negligible, lambda: allowance() or 1.0
-            )
-            object.__setattr__(self, "noise", noise)
-        elif not self.noise.counted:
-            object.__setattr__(self, "least_dispersion", min(self.noise.least, 0.99))
-            object.__setattr__(self, "negligible", self.noise.rounding)
-
     def objective(self, shrinkage: float, model: Model | None = None) -> Objective:
         """The deviance, weighted by what `model` predicts, or else by what was measured."""
         terms = covariance_terms(self.covariances, shrinkage, model)
         return Objective([*terms, *map(RegressionTerm, self.regressions)], self.noise)
-
-    misfit = objective  # OLD
 
     @property
     def contradictory(self) -> bool:

@@ -18,7 +18,6 @@ from graphshift.model.terms import (
 COARSE = 0.3  # The shrinkage for a rough model: it gives a wide basin.
 FINE = 0.003  # The shrinkage for a good model: far more precise, yet above a rounding to 4 digits.
 NEAR = 2.0  # A model is good once its deviance is under this many times chance.
-LOUDER = 2.0  # No sampling error makes a covariance this many times too small.
 FAR_BELOW = 1e10  # A direction this much quieter than the median node was not measured.
 ROUNDING = 1e-14  # The relative error of a covariance that was formed in double precision.
 
@@ -42,7 +41,6 @@ class Objective:
 
     def __init__(self, terms: Sequence[Term], level: NoiseLevel) -> None:
         self.terms, self.level = terms, level
-        self.least_dispersion = level.least  # OLD
         self.expected = sum(term.expected for term in terms)
         self.dof = sum(term.dof for term in terms)
 
@@ -90,14 +88,15 @@ class Objective:
         """The deviance as a multiple of what sampling alone would leave."""
         return deviance / (self.expected * self.spare_dof(model) / self.dof)
 
-    def chance(self, model: Model) -> float:
-        """The dispersion that a right model seldom exceeds: three standard errors above the least.
+    def misfits(self, point: Point) -> bool:
+        """Whether the dispersion is three standard errors above the least that it can be.
 
         Weights from P measured samples also shrink H by about N / P, and the expected deviance.
         """
         counts = [term.data.samples for term in self.terms if isinstance(term, CovarianceTerm)]
-        shrunk = len(model.filter) / min(counts, default=np.inf)
-        return float(self.level.least * (1 + 3 * np.sqrt(2 / self.spare_dof(model)) + shrunk))
+        shrunk = len(point.in_filter) / min(counts, default=np.inf)
+        chance = 1 + 3 * np.sqrt(2 / self.spare_dof(point.model)) + shrunk
+        return bool(self.ratio(point.model, point.deviance) > self.level.least * chance)
 
     def dispersion(self, model: Model, deviance: float) -> float:
         """The factor on every nominal variance: what the model cannot explain counts as noise."""
@@ -133,9 +132,9 @@ def covariance_terms(
 
 
 def _reference(data: Covariance, model: Model | None) -> Array:
-    """A fitted variance may dip below zero, but a weight must not. Nor may a model that is far
-    louder than the data shrink its own residuals."""
+    """A fitted variance may dip below zero, but a weight must not. Nor may a model shrink its own
+    residuals by being twice as loud as the data, which no sampling error explains."""
     if model is None:
         return data.outputs
     predicted = data.predict(model.filter, model.variances.clip(min=0))[0]
-    return predicted if np.trace(predicted) < LOUDER * np.trace(data.outputs) else data.outputs
+    return predicted if np.trace(predicted) < NEAR * np.trace(data.outputs) else data.outputs

@@ -97,8 +97,6 @@ class Model:
         in_weights = self.space.vjp(in_shift)[self.rows, self.columns]
         return np.concatenate([in_coefficients, in_variances, in_gains, in_weights])
 
-    push, pull = jvp, vjp  # OLD
-
     def at(self, parameters: Array) -> "Model":
         coefficients, variances, gains, weights = (parameters[block] for block in self.blocks)
         family = replace(self.family, coefficients=coefficients)

@@ -46,8 +46,6 @@ class Space:
         full = gradient - gradient.diagonal()[:, None] if self.balanced else gradient
         return full + np.tril(full.T, -1) if self.symmetric else full
 
-    pull = vjp  # OLD
-
     def entries(self, rows: Indices, columns: Indices) -> Entries:
         """The entries that these links touch, and `matrix` as a map from links to entries."""
         if not (self.symmetric or self.balanced):
