@@ -245,3 +245,48 @@ def test_options_that_tie_the_entries_together_are_met():
     np.testing.assert_allclose(shift, truth, atol=0.05)
     result = graphshift.infer(series=rows_of(0.5 * expm(RING), 8000), filter_family="heat")
     np.testing.assert_array_equal(result.shift != 0, RING != 0)
+
+
+def test_a_jump_in_level_is_part_of_the_trend():
+    result = graphshift.infer(series=rows_of(CHAIN) + 4 * (np.arange(3000) >= 1200)[:, None])
+    assert_found(result, CHAIN)
+    assert "jump at step 1,201" in notes(result)["trend"].message
+
+
+def test_eight_years_of_months_show_their_season():
+    season = np.outer(np.sin(np.arange(96) * np.pi / 6), np.linspace(1, 4, 8))
+    result = graphshift.infer(series=rows_of(0.3 * np.eye(8), 96) + season)
+    assert "of 12 steps" in notes(result)["season"].message and not result.edges
+
+
+def test_running_totals_have_the_edges_of_their_changes():
+    result = graphshift.infer(series=rows_of(CHAIN).cumsum(axis=0))
+    assert_found(result, CHAIN)
+    assert "differences" in notes(result)
+
+
+def test_counts_give_their_edges():
+    rng, rows = default_rng(0), np.ones((2000, 8))
+    for t in range(1, len(rows)):
+        rows[t] = rng.poisson(1 + CHAIN @ rows[t - 1])
+    assert_found(graphshift.infer(series=rows), CHAIN)
+
+
+def test_a_node_that_is_sampled_at_half_the_rate_still_relays():
+    rows = rows_of(CHAIN)
+    rows[::2, 3] = np.nan
+    assert_found(graphshift.infer(series=rows), CHAIN, 0.1)
+
+
+def test_a_node_with_hardly_any_values_is_named():
+    rows = rows_of(CHAIN)
+    rows[4:, 3] = np.nan
+    with pytest.raises(graphshift.NotIdentifiableError, match="3 steps of node '3'"):
+        graphshift.infer(series=rows)
+
+
+def test_the_past_orients_an_effect_within_a_step_of_gaussian_inputs():
+    truth = 0.4 * np.eye(8) + entry(2, 0, 0.5) + entry(5, 1, -0.5)
+    result = graphshift.infer(series=rows_of(truth, lags=np.eye(8)))
+    assert_found(result, truth)
+    assert {edge.lag for edge in result.edges} == {0}

@@ -17,6 +17,7 @@ from graphshift.dynamics.outliers import robust_weights
 from graphshift.dynamics.timeline import TINY
 
 CONTINUOUS, SENSOR_NOISE, UNRELAYED = "continuous_time", "sensor_noise", "unrelayed"
+DIFFERENCES = "differences"
 PASSES = 6  # Of fitting and updating an account. Most settle in three.
 DECAYS = (0.6, 0.9)  # Of running means of a driver: with its last values, they follow any memory.
 DRIVER_LAGS = 2  # The last values of a driver that every equation holds, at least.
@@ -25,32 +26,44 @@ ROWS_PER_COLUMN = 3  # With fewer, a regression on every column leaves too littl
 MOST_NOISE = 0.9  # Of a node's innovation variance: the rest is its own input.
 FASTEST = 0.05  # Of a disturbance: a node that keeps less over a step has no measurable rate.
 FORGETFUL = 0.2  # Nodes that keep more of it pass on what they received.
+WANDERING = 0.95  # And nodes that keep more than this may be running totals.
+FAINT_DRIVER = 0.75  # Of the variance along its loadings. Only a true driver takes more.
 RATE_STEPS = 8  # Of the iteration for log A, which gains about a digit in two.
-LEFT_OVER = 0.2  # Of the ties along the edges: what continuous time may leave unexplained.
+LEFT_OVER = 0.4  # Of the ties along the edges: what continuous time may leave unexplained.
 CLEAR_Z = 4.0  # An account is tried if its score test reaches this.
 
 
 def fit_accounts(recording: Recording, first: Lags) -> Lags:
     """The simplest account that the data allow, with its delayed edges."""
     fit = settle(recording, first, frozenset())
-    if (precision := robust_weights(fit.innovations)) is not None:
+    precision = robust_weights(fit.innovations, fit.prediction, recording.counts)
+    if precision is not None:
         fit = fit_lags(recording, replace(fit.account, precision=precision), fit, screen=False)
         fit = settle(recording, fit, frozenset())
-    for feature in (CONTINUOUS, SENSOR_NOISE, UNRELAYED):
-        if recording.reach == 1 and feature != CONTINUOUS:
-            break
-        features = frozenset([feature]) | (fit.account.features if feature != UNRELAYED else set())
+    for feature in (DIFFERENCES, CONTINUOUS, SENSOR_NOISE, UNRELAYED):
         if not _is_worth_trying(feature, recording, fit):
             continue
-        trial = fit_lags(recording, update(recording, fit, features), fit, screen=False)
-        if log_score(trial) < log_score(fit) - term_cost(fit):
+        features, start = frozenset([feature]), fit
+        if feature == SENSOR_NOISE:
+            features |= fit.account.features
+        if feature in (CONTINUOUS, SENSOR_NOISE) and _has_faint_drivers(fit):
+            # Both tie the innovations of neighbours, which may have passed for drivers.
+            bare = replace(fit.account, nuisances=recording.stimuli, loadings=None)
+            start = fit_lags(recording, bare, fit)
+        trial = fit_lags(recording, update(recording, start, features), start, screen=False)
+        if start is fit and log_score(trial) < log_score(fit) - term_cost(fit):
             continue
         trial = settle(recording, trial, features)
-        left = abs(_edge_ties(trial)) if feature == CONTINUOUS else 0
-        explains = left < max(CLEAR_Z, LEFT_OVER * _edge_ties(fit))
+        left = _edge_ties(trial, independent_part(trial)) if feature == CONTINUOUS else 0
+        explains = abs(left) < max(CLEAR_Z, LEFT_OVER * _edge_ties(start, start.innovations))
         if explains and log_score(trial) > log_score(fit) + term_cost(fit):
             fit = trial
     return fit
+
+
+def _has_faint_drivers(fit: Lags) -> bool:
+    loadings = fit.account.loadings
+    return loadings is not None and np.linalg.norm(loadings, 2) ** 2 < FAINT_DRIVER
 
 
 def first_fit(recording: Recording) -> Lags:
@@ -87,13 +100,16 @@ def log_score(fit: Lags) -> float:
 
 def independent_part(fit: Lags) -> Array:
     """The innovations, less the correlations that are accounted for."""
-    innovations = fit.innovations
-    if fit.account.implied is None:
-        return innovations
-    sizes, axes = np.linalg.eigh(fit.account.implied)
+    return _untied(fit, fit.account.implied)
+
+
+def _untied(fit: Lags, implied: Array | None) -> Array:
+    if implied is None:
+        return fit.innovations
+    sizes, axes = np.linalg.eigh(implied)
     spread = np.sqrt(fit.noise)
     mixing = (axes / np.sqrt(sizes.clip(min=1e-3))) @ axes.T
-    return np.asarray(innovations / spread @ (mixing / mixing.diagonal()) * spread)
+    return np.asarray(fit.innovations / spread @ (mixing / mixing.diagonal()) * spread)
 
 
 def _correlation(rows: Array) -> Array:
@@ -113,7 +129,11 @@ def update(recording: Recording, fit: Lags, features: frozenset[str]) -> Account
         precision=fit.account.precision,
     )
     shared = np.zeros((len(noise), len(noise)))  # The covariance that innovations have in common.
-    if UNRELAYED not in features and (gaps.any() or SENSOR_NOISE in features):
+    if DIFFERENCES in features:
+        before = recording.line.lagged(values, 1)
+        changes = (values - before) * (recording.line.age > 0)[:, None]
+        account = replace(account, known=before, carried=changes)
+    elif UNRELAYED not in features and (gaps.any() or SENSOR_NOISE in features):
         reference = fit.account.reference if SENSOR_NOISE in fit.account.features else fit
         assert reference is not None
         told = sum((1 / noise) @ b**2 for b in reference.coefficients.values())
@@ -127,28 +147,30 @@ def update(recording: Recording, fit: Lags, features: frozenset[str]) -> Account
         paths = expm(rates) - direct
         shared += _gathered(rates, noise)
         account = replace(account, paths=paths, known=recording.line.lagged(values, 1) @ paths.T)
-    loadings, scale = _drivers(fit, recording.line.age > 0)
+    loadings, scale = _drivers(fit, recording.line.age > 0, _implied(shared, noise))
     if loadings.size:
         covariance = np.linalg.inv(np.eye(len(noise)) - loadings @ loadings.T)
         shared += covariance * np.outer(*[np.sqrt(noise / covariance.diagonal())] * 2)
         pasts = driver_pasts(recording, fit, loadings / scale[:, None])
         account = replace(account, loadings=loadings, nuisances=np.c_[recording.stimuli, pasts])
-    np.fill_diagonal(shared, 0)
-    if not shared.any():
-        return account
-    return replace(account, implied=np.eye(len(noise)) + shared / np.sqrt(np.outer(noise, noise)))
+    return replace(account, implied=_implied(shared, noise))
 
 
-def _drivers(fit: Lags, rows: Mask) -> tuple[Array, Array]:
+def _implied(shared: Array, noise: Array) -> Array | None:
+    correlations = shared / np.sqrt(np.outer(noise, noise))
+    np.fill_diagonal(correlations, 1)
+    return correlations if np.count_nonzero(correlations) > len(noise) else None
+
+
+def _drivers(fit: Lags, rows: Mask, implied: Array | None) -> tuple[Array, Array]:
     """Those that no regression on the past removes: an edge that was missed also ties its ends."""
-    innovations, past = fit.innovations[rows], fit.equations.regressors
+    innovations, past = _untied(fit, implied)[rows], fit.equations.regressors
     loadings, scale = find_drivers(innovations)
     if not loadings.size or ROWS_PER_COLUMN * past.shape[1] > len(past):
         return loadings, scale
     past = np.c_[past, fit.account.nuisances[rows]]
-    return find_drivers(
-        innovations - past @ np.linalg.lstsq(past.T @ past, past.T @ innovations)[0]
-    )
+    slopes = np.linalg.lstsq(past.T @ past, past.T @ innovations)[0]
+    return find_drivers(innovations - past @ slopes)
 
 
 def driver_pasts(recording: Recording, fit: Lags, weights: Array) -> Array:
@@ -221,21 +243,24 @@ def _gathered(rates: Array, variances: Array) -> Array:
 
 
 def _is_worth_trying(feature: str, recording: Recording, fit: Lags) -> bool:
+    if DIFFERENCES in fit.account.features or (recording.reach == 1 and feature != CONTINUOUS):
+        return False
     if feature == SENSOR_NOISE:
         return sensor_noise(recording, fit, fit)[1] > CLEAR_Z
+    if feature == DIFFERENCES:
+        return bool(np.median(sum(b.diagonal() for b in fit.coefficients.values())) > WANDERING)
     memory = np.median(fit.coefficients[1].diagonal())
     if feature == UNRELAYED:
-        edges = np.sum(fit.found.support & (fit.found.log_odds > CLEAR_Z)) - len(fit.noise)
-        return bool(memory < FORGETFUL and edges > 1)
-    return bool(memory > FASTEST and _edge_ties(fit) > CLEAR_Z)
+        return bool(memory < FORGETFUL and fit.found.support.sum() > len(fit.noise) + 1)
+    return bool(memory > FASTEST and _edge_ties(fit, fit.innovations) > CLEAR_Z)
 
 
-def _edge_ties(fit: Lags) -> float:
-    """The z-score of the ties that are left within a step along the edges, with their signs.
+def _edge_ties(fit: Lags, innovations: Array) -> float:
+    """The z-score of their ties within a step along the edges, with the edges' signs.
 
     Continuous time makes such ties, of a size that its rates fix. Effects within a step exceed it.
     """
     edges = fit.coefficients[1] * np.sqrt(fit.noise / fit.noise[:, None])
     np.fill_diagonal(edges, 0)
-    ties = np.sum(edges * _correlation(independent_part(fit))) / (np.linalg.norm(edges) or 1)
+    ties = np.sum(edges * _correlation(innovations)) / (np.linalg.norm(edges) or 1)
     return float(ties * np.sqrt(fit.equations.samples.mean()))

@@ -21,6 +21,8 @@ from graphshift.inference.finding import CHANCE
 TREND_DEGREE = 3  # Follows growth and saturation. What wanders more is a hidden driver.
 DRIFT_SLACK = 2.0  # On a test of slow terms: a random walk's statistic is about twice too large.
 SHORTEST_RUN = 4  # Steps. The level of a shorter run would take nearly all that it tells.
+MAX_JUMPS = 4  # In level. With more, they are a hidden driver.
+SLOWEST = 8  # Cycles. A slower wave must stand out more, since a long memory also has such power.
 MAX_WAVES = 16  # Enough for the harmonics of a week and of a year of months.
 NEIGHBOURS = 41  # Frequencies whose median is the noise floor of the middle one.
 PEAK_SLACK = 1.5  # On a test of a peak, since that floor is itself an estimate.
@@ -41,10 +43,12 @@ class Baseline:
     seasons: Mask
     periods: tuple[float, ...]
     """In steps."""
+    jumps: tuple[int, ...]
+    """The steps at which the level changes, as part of the trend."""
 
 
 def fit_baseline(values: Array, line: Timeline) -> Baseline:
-    """y_t = level of the run + cubic(t) + sum_k wave_k(t) + deviation, each if the data show it."""
+    """y_t = level of the run + cubic(t) + jumps + waves + deviation, each if the data show it."""
     pooled, basis = np.zeros_like(line.run), np.empty((len(values), 0))
     rest = _without(values, pooled, basis)
     levels = _own_levels(rest, line)
@@ -52,15 +56,18 @@ def fit_baseline(values: Array, line: Timeline) -> Baseline:
     rest = _without(values, groups, basis)
 
     powers = legvander(2 * line.time / line.time.max() - 1, TREND_DEGREE)[:, 1:]
-    powers = orth(powers - group_means(powers, groups))
-    plain, detrended = (
-        fresh(own, line).var(axis=0) for own in (rest, _without(rest, groups, powers))
-    )
-    trends = _stands_out(len(rest) * np.log((plain + TINY) / (detrended + TINY)), TREND_DEGREE)
-    trends &= line.time.max() > NEIGHBOURS
-    if trends.any():
-        basis = powers
-        rest = _without(values, groups, basis)
+    trends, jumps = np.zeros_like(levels), list[int]()
+    while line.time.max() > NEIGHBOURS and len(jumps) < MAX_JUMPS:
+        at = _likeliest_jump(rest, line)
+        offers = [np.c_[basis, own] for own in (powers, line.time >= at)]
+        rests = [_without(values, groups, own) for own in offers]
+        now, *after = (np.log(fresh(own, line).var(axis=0) + TINY) for own in (rest, *rests))
+        gains = len(rest) * (now - np.array(after))
+        best = int(gains.max(axis=1).argmax())
+        if not (showing := _stands_out(gains[best], TREND_DEGREE)).any():
+            break
+        basis, rest, trends = offers[best], rests[best], trends | showing
+        jumps += [at] * best
 
     seasons, periods = np.zeros_like(trends), list[float]()
     while len(periods) < MAX_WAVES and (peak := _peak(rest, line)):
@@ -70,7 +77,9 @@ def fit_baseline(values: Array, line: Timeline) -> Baseline:
         basis = np.c_[basis, np.cos(angle), np.sin(angle)]
         rest = _without(values, groups, basis)
     units = np.nanstd(rest, axis=0) + TINY
-    return Baseline(rest / units, units, levels, trends, seasons, tuple(periods))
+    return Baseline(
+        rest / units, units, levels, trends, seasons, tuple(periods), tuple(sorted(jumps))
+    )
 
 
 def _without(values: Array, groups: Indices, basis: Array) -> Array:
@@ -117,6 +126,14 @@ def _own_levels(deviations: Array, line: Timeline) -> Mask:
     return np.asarray(_stands_out(np.sum(means**2, axis=0), line.run.max()) | lasting)
 
 
+def _likeliest_jump(deviations: Array, line: Timeline) -> int:
+    """The time that best splits the nodes' means in two: the peak of their cumulative sums."""
+    order, before = np.argsort(line.time, kind="stable"), np.arange(1, len(deviations))
+    scaled = np.nan_to_num(deviations[order] / (np.nanstd(deviations, axis=0) + TINY))
+    split = np.sum(scaled.cumsum(axis=0)[:-1] ** 2, axis=1) / before / before[::-1]
+    return int(line.time[order[split.argmax() + 1]])
+
+
 def _stands_out(squares: Array, dof: int) -> Mask:
     return np.asarray(squares > DRIFT_SLACK * chdtri(dof, CHANCE / len(squares)))
 
@@ -127,16 +144,13 @@ def _peak(deviations: Array, line: Timeline) -> tuple[float, Mask] | None:
     if not NEIGHBOURS < span < PADDING * len(deviations):
         return None
     course = np.zeros((span, count))
-    np.add.at(course, line.time, np.nan_to_num(deviations))
+    np.add.at(course, line.time, fresh(deviations, line))
     length = PADDING * next_fast_len(span, real=True)
     power = np.abs(rfft(course.T, length)) ** 2
     floor = np.array([median_filter(own[::PADDING], NEIGHBOURS, mode="mirror") for own in power])
     floor = floor.repeat(PADDING, axis=1)[:, : power.shape[1]] / np.log(2) + TINY
-    ratios = power / floor / PEAK_SLACK
-    # The floor of a slow wave is that of its faster neighbours, which a long memory would exceed.
-    slow = np.arange(1, NEIGHBOURS * PADDING // 2 + 1)
-    ratios[:, 0] = 0
-    ratios[:, slow[slow < ratios.shape[1]]] *= (slow[slow < ratios.shape[1]] / slow[-1]) ** 2
+    cycles = np.arange(power.shape[1]) * span / length
+    ratios = power / floor / PEAK_SLACK * (cycles / SLOWEST).clip(max=1) ** 2
     at = int(ratios.max(axis=0).argmax())
     if ratios.max() < np.log(ratios.size / CHANCE):
         return None

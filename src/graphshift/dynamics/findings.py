@@ -7,7 +7,7 @@ from scipy.special import chdtrc, chdtri, ndtri
 
 from graphshift.aliases import Mask
 from graphshift.data.dataset import Condition
-from graphshift.dynamics.accounts import CONTINUOUS, SENSOR_NOISE, UNRELAYED
+from graphshift.dynamics.accounts import CONTINUOUS, DIFFERENCES, SENSOR_NOISE, UNRELAYED
 from graphshift.dynamics.baseline import Baseline
 from graphshift.dynamics.drivers import members
 from graphshift.dynamics.lags import Lags, Recording, cross_scores
@@ -23,6 +23,7 @@ FEATURES = {
     CONTINUOUS: "The process runs in continuous time. Weights are rates per step, the diagonal "
     "holds each node's decay, and effects that pass through another node are no edges.",
     SENSOR_NOISE: "The values carry noise of their sensors, and the weights are corrected for it.",
+    DIFFERENCES: "The values are running totals, so the edges are those between their changes.",
     UNRELAYED: "An edge passes on its source's own input, and not what the source received.",
 }
 INSTANTANEOUS = (
@@ -45,7 +46,10 @@ def about(code: str, message: str, chosen: Mask, nodes: tuple[str, ...]) -> Iter
 
 def baseline_notes(baseline: Baseline, wild: Mask, nodes: tuple[str, ...]) -> Iterator[Reason]:
     yield from about("run_levels", "Each run has its own level of {}.", baseline.levels, nodes)
-    yield from about("trend", "A trend was fitted, and is plain in {}.", baseline.trends, nodes)
+    jumps = "".join(f", with a jump at step {step + 1:,}" for step in baseline.jumps)
+    yield from about(
+        "trend", f"A trend was fitted{jumps}, and is plain in {{}}.", baseline.trends, nodes
+    )
     periods = ", ".join(f"{period:.3g}" for period in sorted(baseline.periods, reverse=True))
     message = f"A season of {periods} steps was fitted, and is plain in {{}}."
     yield from about("season", message, baseline.seasons, nodes)
@@ -53,8 +57,8 @@ def baseline_notes(baseline: Baseline, wild: Mask, nodes: tuple[str, ...]) -> It
     yield from about("artefacts", message, wild.sum(axis=0) > 0, nodes)
 
 
-def account_notes(fit: Lags, nodes: tuple[str, ...]) -> Iterator[Reason]:
-    yield from (Reason(code, FEATURES[code]) for code in sorted(fit.account.features))
+def account_notes(fit: Lags, nodes: tuple[str, ...], has_edges: bool) -> Iterator[Reason]:
+    yield from (Reason(code, FEATURES[code]) for code in sorted(fit.account.features) if has_edges)
     if fit.account.loadings is not None:
         for driven in members(fit.account.loadings).T:
             message = "{} share a hidden driver, which was fitted with its memory."

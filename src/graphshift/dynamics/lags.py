@@ -26,6 +26,8 @@ class Recording:
 
     values: Array
     """P x N. NaN is a gap."""
+    counts: Mask
+    """N: the nodes that count something, and are seldom 0."""
     line: Timeline
     groups: Indices
     """P: rows of one group share a level."""
@@ -81,7 +83,7 @@ class Lags:
         """B_l, N x N, for the delay 1 and each other that is in use."""
         lags, every = self.equations.lags, self.found.coefficients
         matrices: dict[int, Array] = {}
-        for lag in np.unique(lags[self.found.support.any(axis=0)]).tolist():
+        for lag in np.union1d(lags[self.found.support.any(axis=0)], [1]).tolist():
             matrices[lag] = np.zeros((len(every), len(every)))
             matrices[lag][:, self.equations.sources[lags == lag]] = every[:, lags == lag]
         return matrices
@@ -147,7 +149,8 @@ def fit_lags(
     seen = ~np.isnan(recording.values)
     weights = (seen * account.precision)[rows]
     own = sources == np.arange(count)[:, None]
-    forced = own & (lags == 1)
+    # A node that is never seen twice running shows its memory only through others.
+    forced = own & (lags == 1) & (seen[1:] & seen[:-1]).any(axis=0)[:, None]
     if account.partners is not None:
         forced |= account.partners[:, sources] & (lags == 0)
     # A delay that was screened in stands for all those that were not.

@@ -23,7 +23,11 @@ def delayed_network(recording: Recording, fits: list[Lags]) -> Estimate:
     """The delayed edges that stand in every fit, with the weights of the first."""
     fits = [_graded(recording, own) for own in fits]
     fit, settings, count = fits[0], recording.settings, recording.values.shape[1]
-    first, *others = (edges_of(own.found, own.equations, settings) for own in fits)
+    # Edges of one step answer for their own pairs alone; longer delays meet a higher bar below.
+    lenient = replace(
+        settings, false_edge_risk=settings.false_edge_risk * len(fit.equations.lags) / count
+    )
+    first, *others = (edges_of(own.found, own.equations, lenient) for own in fits)
     assert first.score is not None and first.weight is not None and first.lag is not None
     assert first.q_value is not None and first.std_error is not None
     # The longer delays were screened, so those that got no column were tested too.

@@ -9,6 +9,7 @@ from graphshift.dynamics.timeline import TINY
 WILD = 3.0  # Times the deviation that nine values in ten stay under: 5 sigma, if Gaussian.
 HARMFUL = 0.15  # Of a node's variance. Wild values with less weaken its edges by little.
 EVENTS = 0.998  # With more of it, the wild values are all that the node does.
+LEAST_VARIANCE = 0.3  # Of the mean variance of counts, however low they are predicted to be.
 BURST = 0.9  # The decay of the running mean that follows the size of the noise.
 QUIET = 0.1  # Of the mean power: added to it, so that no calm stretch outweighs all the rest.
 WORTH_WEIGHTS = 1.2  # Weights slow a fit, so they must be worth a fifth more samples.
@@ -27,8 +28,16 @@ def share_of(values: Array, chosen: Mask) -> Array:
     return np.asarray(np.sum(chosen * values**2, axis=0) / (np.sum(values**2, axis=0) + TINY))
 
 
-def robust_weights(innovations: Array) -> Array | None:
-    """P x N: 0 for a wild innovation, and low in a burst of noise. None if all would be alike.
+def _count_weights(innovations: Array, prediction: Array) -> Array:
+    """P x N: one over a variance that is linear in the predicted value (quasi-Poisson)."""
+    squares = (innovations**2 / (innovations.var(axis=0) + TINY)).clip(max=WILD**2)
+    level = (prediction - prediction.mean(axis=0)) / (prediction.std(axis=0) + TINY)
+    slope = np.mean(level * squares) / (squares.mean() + TINY)
+    return np.asarray(1 / (1 + slope * level).clip(min=LEAST_VARIANCE))
+
+
+def robust_weights(innovations: Array, prediction: Array, counts: Mask) -> Array | None:
+    """P x N: 0 for a wild innovation, low in a burst and for high `counts`. None if all are alike.
 
     A burst is told from the steps before, so the weights do not depend on the noise they weigh.
     """
@@ -41,6 +50,9 @@ def robust_weights(innovations: Array) -> Array | None:
     weighted = np.mean(weights**2 * power * recent) * np.mean(recent) ** 2
     bursts = plain > WORTH_WEIGHTS * weighted
     weights = weights[:, None] if bursts else np.ones((len(power), 1))
+    weights = weights.repeat(len(counts), axis=1)
+    if counts.any():
+        weights[:, counts] *= _count_weights(innovations[:, counts], prediction[:, counts])
     wild = wild_cells(innovations * np.sqrt(weights), HARMFUL)[0]
     wild &= share_of(innovations - np.median(innovations, axis=0), wild) < EVENTS
-    return weights * ~wild if bursts or wild.any() else None
+    return weights * ~wild if (weights != 1).any() or wild.any() else None

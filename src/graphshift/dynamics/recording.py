@@ -18,7 +18,7 @@ from graphshift.model.settings import Settings
 REACH = 24  # Steps: a day of hours, or two years of months.
 FEWEST_STEPS = 8  # With fewer, a node's own memory and noise leave nothing to test an edge with.
 LOUD = 0.4  # Of a node's variance. Wild values with less pass for sensor noise.
-DROWNING = 0.8  # And with more, they are left out even where no edge tells what they are.
+DROWNING = 0.8  # And with more, brief ones are left out even where no edge tells what they are.
 STEPS_PER_LAG = 4  # A stretch has at least this many steps for each delay that is looked for.
 
 
@@ -27,19 +27,23 @@ def prepare(
 ) -> tuple[Recording, Baseline, Mask]:
     """The recording; the baseline that it lacks; and the P x N artefacts that are gaps in it."""
     line = Timeline.of(rows)
-    if (steps := np.count_nonzero(line.age)) < FEWEST_STEPS:
+    steps = np.sum(~np.isnan(rows.values[line.age > 0]), axis=0)
+    if steps.min() < FEWEST_STEPS:
         raise NotIdentifiableError(
-            f"The series has {steps} steps, and fewer samples than {FEWEST_STEPS} show no edge. "
-            "Record for longer."
+            f"The series has {steps.min()} steps of {{nodes}}, and fewer samples than "
+            f"{FEWEST_STEPS} show no edge. Record for longer, or leave that out.",
+            np.flatnonzero(steps == steps.min()).tolist(),
         )
     longest = int(line.age.max())
     reach = min(settings.max_lag or min(REACH, max(longest // STEPS_PER_LAG, 2)), longest)
     stimuli = _stimulus_columns(rows.inputs, line, reach)
+    whole = ~((rows.values % 1 > 0) | (rows.values < 0)).any(axis=0)
 
     def without_baseline(values: Array) -> tuple[Recording, Baseline]:
         baseline = fit_baseline(values, line)
         return Recording(
             values=baseline.deviations,
+            counts=whole & (np.nanmedian(values, axis=0) > 0),
             line=line,
             groups=line.run * baseline.levels.any(),
             stimuli=stimuli,
@@ -81,10 +85,10 @@ def _artefacts(recording: Recording, measured: Array) -> Mask:
         expected += counts * ((1 / fit.noise) @ (matrix * effect))
         variance += counts * ((1 / fit.noise) @ matrix**2)
         errors -= line.lagged(shocks, lag) @ matrix.T
+    brief = np.sum(wild[1:] & wild[:-1], axis=0) < counts / 2
+    drowning = brief & (share_of(np.nan_to_num(centred), wild) > DROWNING)
     can_tell = expected > 2 * WILD * np.sqrt(variance)
-    false = np.where(
-        can_tell, passed < expected / 2, share_of(np.nan_to_num(centred), wild) > DROWNING
-    )
+    false = np.where(can_tell, passed < expected / 2, drowning)
     return np.asarray(wild & false & (np.abs(errors) > bar / 2))
 
 

@@ -122,7 +122,8 @@ def given_same_step(recording: Recording, fit: Lags, network: Estimate, unsure: 
             nuisances = np.c_[account.nuisances, driver_pasts(recording, last, weights)]
             given = replace(account, partners=partners, nuisances=nuisances)
             last = fit_lags(recording, given, last, screen=False)
-        fits.append(last)
+            fits.append(last)
+        del fits[2:-2]
     return fits
 
 

@@ -106,7 +106,7 @@ def series_network(
         _reported(network.in_units(baseline.units), settings),
         fit_test=test,
         reasons=(*reasons, *findings.instability(fit), *doubts_of(network)),
-        notes=(*notes, *findings.account_notes(fit, nodes)),
+        notes=(*notes, *findings.account_notes(fit, nodes, network.edges.any())),
         held_out=held_out(recording, fit),
     )
 
