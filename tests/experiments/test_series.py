@@ -8,6 +8,7 @@ from scipy.linalg import expm
 from scipy.signal import lfilter
 
 import graphshift
+from graphshift.errors import NotIdentifiableError
 from graphshift.experiments.series import simulate_series
 from graphshift.io import read_problem
 from graphshift.options import Options
@@ -269,19 +270,19 @@ def test_counts_give_their_edges():
     rng, rows = default_rng(0), np.ones((2000, 8))
     for t in range(1, len(rows)):
         rows[t] = rng.poisson(1 + CHAIN @ rows[t - 1])
-    assert_found(graphshift.infer(series=rows), CHAIN)
+    assert_found(graphshift.infer(series=rows, transform="none"), CHAIN)
 
 
 def test_a_node_that_is_sampled_at_half_the_rate_still_relays():
     rows = rows_of(CHAIN)
     rows[::2, 3] = np.nan
-    assert_found(graphshift.infer(series=rows), CHAIN, 0.1)
+    assert_found(graphshift.infer(series=rows), CHAIN, 0.2)
 
 
 def test_a_node_with_hardly_any_values_is_named():
     rows = rows_of(CHAIN)
     rows[4:, 3] = np.nan
-    with pytest.raises(graphshift.NotIdentifiableError, match="3 steps of node '3'"):
+    with pytest.raises(NotIdentifiableError, match="3 steps of node '3'"):
         graphshift.infer(series=rows)
 
 

@@ -21,6 +21,7 @@ from graphshift.inference.finding import CHANCE
 TREND_DEGREE = 3  # Follows growth and saturation. What wanders more is a hidden driver.
 DRIFT_SLACK = 2.0  # On a test of slow terms: a random walk's statistic is about twice too large.
 SHORTEST_RUN = 4  # Steps. The level of a shorter run would take nearly all that it tells.
+EXPLOSIVE = 3.0  # Over T: a random walk's fitted root is this far above 1 in 1 case in 1000.
 MAX_JUMPS = 4  # In level. With more, they are a hidden driver.
 SLOWEST = 8  # Cycles. A slower wave must stand out more, since a long memory also has such power.
 MAX_WAVES = 16  # Enough for the harmonics of a week and of a year of months.
@@ -56,7 +57,7 @@ def fit_baseline(values: Array, line: Timeline) -> Baseline:
     rest = _without(values, groups, basis)
 
     powers = legvander(2 * line.time / line.time.max() - 1, TREND_DEGREE)[:, 1:]
-    trends, jumps = np.zeros_like(levels), list[int]()
+    trends, jumps, level = np.zeros_like(levels), list[int](), rest
     while line.time.max() > NEIGHBOURS and len(jumps) < MAX_JUMPS:
         at = _likeliest_jump(rest, line)
         offers = [np.c_[basis, own] for own in (powers, line.time >= at)]
@@ -76,6 +77,9 @@ def fit_baseline(values: Array, line: Timeline) -> Baseline:
         angle = 2 * np.pi * frequency * line.time
         basis = np.c_[basis, np.cos(angle), np.sin(angle)]
         rest = _without(values, groups, basis)
+    if (_grows(level, line) & ~trends).any():  # No baseline describes that, and one would hide it.
+        rest, jumps, periods = level, [], []
+        trends = seasons = np.zeros_like(levels)
     units = np.nanstd(rest, axis=0) + TINY
     return Baseline(
         rest / units, units, levels, trends, seasons, tuple(periods), tuple(sorted(jumps))
@@ -124,6 +128,14 @@ def _own_levels(deviations: Array, line: Timeline) -> Mask:
     apart = now[~later].var(axis=0, ddof=1).sum() > within.sum()
     lasting = (scores > 0) & apart & _stands_out(scores.clip(min=0) ** 2 * DRIFT_SLACK, 1).any()
     return np.asarray(_stands_out(np.sum(means**2, axis=0), line.run.max()) | lasting)
+
+
+def _grows(deviations: Array, line: Timeline) -> Mask:
+    """The nodes whose slope on their last value is further above 1 than a random walk's gets."""
+    now = np.nan_to_num(deviations)
+    before = line.lagged(now, 1)
+    root = 1 + (EXPLOSIVE + np.log(now.shape[1])) / len(now)
+    return np.asarray(np.sum(now * before, axis=0) > root * np.sum(before**2, axis=0))
 
 
 def _likeliest_jump(deviations: Array, line: Timeline) -> int:

@@ -8,13 +8,12 @@ from scipy.special import chdtrc, chdtri, ndtri
 from graphshift.aliases import Mask
 from graphshift.data.dataset import Condition
 from graphshift.dynamics.accounts import CONTINUOUS, DIFFERENCES, SENSOR_NOISE, UNRELAYED
-from graphshift.dynamics.baseline import Baseline
+from graphshift.dynamics.baseline import EXPLOSIVE, Baseline
 from graphshift.dynamics.drivers import members
 from graphshift.dynamics.lags import Lags, Recording, cross_scores
 from graphshift.estimate import FitTest, Reason, some
 from graphshift.inference.finding import CHANCE
 
-EXPLOSIVE = 3.0  # Over T: a random walk's fitted root is this far above 1 in 1 case in 1000.
 SLACK = 1.2  # On a mean of squares, since its terms are only nearly independent.
 BEYOND = 2  # Times the reach: so far back the residuals are searched for slower effects.
 BEYOND_CELLS = 2**30  # Steps times pairs: past this, that search would double the time.

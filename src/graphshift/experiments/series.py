@@ -105,7 +105,7 @@ def series_network(
     return replace(
         _reported(network.in_units(baseline.units), settings),
         fit_test=test,
-        reasons=(*reasons, *findings.instability(fit), *doubts_of(network)),
+        reasons=(*findings.instability(fit), *reasons, *doubts_of(network)),
         notes=(*notes, *findings.account_notes(fit, nodes, network.edges.any())),
         held_out=held_out(recording, fit),
     )
