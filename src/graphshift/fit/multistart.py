@@ -85,8 +85,8 @@ class Exploration:
         waiting: list[tuple[Start, Starts, bool]] = []
         with suppress(_Spent):
             for start, source in self._starts():
-                good, read_off = self._is_good(start), start.model.family.order == 1
-                if self._thorough or (good and not (read_off and self._is_suspect(start.model))):
+                good = self._is_good(start)
+                if self._thorough or (good and not self._must_wait(start)):
                     self._pursue(start, source)
                 elif good or start.score < HOPELESS:
                     waiting.append((start, source, good))
@@ -125,7 +125,7 @@ class Exploration:
         if fit is None or not fit.test.passed or self._is_suspect(fit.model):
             return False
         faint = fit.errors.nominal_z_score < FAINT * np.sqrt(fit.cut)
-        return bool(faint.sum() <= FAINT_SHARE * len(faint))
+        return bool(faint.sum() <= FAINT_SHARE * len(faint)) and not fit.errors.slides
 
     @property
     def _thorough(self) -> bool:
@@ -148,6 +148,12 @@ class Exploration:
         coarse = self.moments.coarse
         ratio = coarse.ratio(start.model, coarse.evaluate(start.model).deviance)
         return ratio < max(NEAR, self.moments.noise.rounding)
+
+    def _must_wait(self, start: Start) -> bool:
+        """The more a refinement costs, the better the start must be to go before other searches."""
+        if start.links > self._links and start.score * start.links / self._links > GOOD:
+            return True
+        return start.model.family.order == 1 and self._is_suspect(start.model)
 
     def _is_suspect(self, model: Model) -> bool:
         """With links enough any H is fitted: by itself, with its paths as edges."""

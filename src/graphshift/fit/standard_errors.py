@@ -12,6 +12,7 @@ from graphshift.model.objective import Objective
 from graphshift.model.parameters import Model
 
 TINY = np.finfo(float).tiny
+SLIDING = 12.0  # The largest error over the median: under 10 in sound fits, over 17 in slid ones.
 SLAB = 1024  # Columns of the sandwich formed at a time, to bound its memory.
 
 
@@ -37,10 +38,25 @@ class StandardErrors:
         return np.concatenate([a @ b for a, b in zip(self._inverses, parts, strict=True)])
 
     @property
-    def nominal_z_score(self) -> Array:
+    def _nominal(self) -> Array:
         """From dispersion diag(I^-1). The shrinkage in the weights makes that too cautious."""
         variances = np.concatenate([inverse.diagonal() for inverse in self._inverses])
-        return self._z_score(np.sqrt(self.dispersion * variances[self.model.first_link :]))
+        return np.asarray(np.sqrt(self.dispersion * variances[self.model.first_link :]))
+
+    @property
+    def nominal_z_score(self) -> Array:
+        return self._z_score(self._nominal)
+
+    @property
+    def slides(self) -> bool:
+        """Whether some weights are all but open, so that the fit may lie far from the truth.
+
+        Where paths outweigh edges, H hardly changes if the edges into a node grow as those out of
+        it shrink.
+        """
+        if self.model.family.order < 2 or not len(self.model.weights):
+            return False
+        return bool(self._nominal.max() > SLIDING * np.median(self._nominal))
 
     @cached_property
     def std_error(self) -> Array:
