@@ -1,11 +1,15 @@
 from dataclasses import replace
 
 import networkx as nx
+import numpy as np
 import pytest
 from numpy.random import default_rng
 
+import graphshift
 from benchmarks.experiments import draws
 from graphshift.errors import NotIdentifiableError
+from graphshift.experiments import run_experiment
+from graphshift.simulate.trials import Design
 from tests.experiments.checks import assert_model_holds, assert_recovered, solve
 
 SYMMETRIC = {
@@ -50,6 +54,28 @@ def test_where_another_graph_fits_no_false_edge_is_listed(graph, seed):
     shift = nx.to_numpy_array(graph)
     result = solve(draws.white(default_rng(seed), shift, 100_000))
     assert all(shift[int(edge.target), int(edge.source)] for edge in result.edges)
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_a_few_nodes_need_no_unknowns_for_sensor_noise_unless_there_is_some(noise):
+    shift = nx.to_numpy_array(nx.path_graph(7 if noise else 4))
+    trial = run_experiment("white", shift, Design(samples=100_000, noise=noise), seed=1)
+    assert_recovered(solve(trial), shift)
+
+
+@pytest.mark.parametrize("method", ["joint", "two_step"])
+@pytest.mark.parametrize("given", ["inputs", "input_covariance"])
+def test_what_is_given_of_the_inputs_is_named_as_unused(given, method):
+    rng, shift = default_rng(0), nx.to_numpy_array(nx.path_graph(6))
+    inputs = rng.standard_normal((20_000, 6))
+    process = {"observations": inputs @ (np.eye(6) + 0.4 * shift)}
+    extra = {given: inputs if given == "inputs" else np.eye(6)}
+    plain, result = (
+        graphshift.infer([own], input_model="white", method=method)
+        for own in (process, process | extra)
+    )
+    assert result.shift == pytest.approx(plain.shift, abs=1e-4)
+    assert f"did not use the {given} of process 1" in " ".join(result.provenance["repairs"])
 
 
 def test_a_handful_of_samples_is_refused():

@@ -152,7 +152,11 @@ def test_any_small_problem_gives_a_consistent_result(kind, nodes, filter, sample
     shift = random_graph(kind, nodes, 0.15, weighted=True, seed=seed)
     result = infer(simulate(shift, filter, 4, samples, observations=False, seed=seed))
     assert np.isfinite(result.shift).all()
-    assert (result.verdict == "reliable") == (not result.reasons)
+    assert np.isfinite(result.score).all()
+    assert all(edge.confidence > 0.9 or edge.direction_open for edge in result.edges)
+    if result.verdict == "reliable":
+        assert result.edges
+        assert all(shift[int(edge.target), int(edge.source)] for edge in result.edges)
     assert len(result.edges) == np.count_nonzero(result.shift - np.diag(result.shift.diagonal()))
     assert all(0 <= edge.q_value <= 1 and edge.std_error >= 0 for edge in result.edges)
 

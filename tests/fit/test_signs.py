@@ -58,6 +58,14 @@ def test_a_few_loops_do_not_hide_a_negative_gain():
     assert result.shift == pytest.approx(shift, abs=1e-6)
 
 
+@pytest.mark.parametrize("lowest", [-1, 1])
+def test_pushes_of_any_size_and_direction_leave_the_signs_of_the_edges(lowest):
+    pushes = -np.linspace(0.5, 0.9, 12) * np.resize([1, 1, lowest], 12)
+    result = graphshift.infer(filter=feedback(0.2 * GRAPH) * pushes)
+    assert [edge.weight > 0 for edge in result.edges] == [True] * int(GRAPH.sum())
+    assert len(result.provenance["repairs"]) == (lowest < 0)
+
+
 def test_a_laplacian_keeps_its_convention():
     laplacian = (np.diag(GRAPH.sum(axis=1)) - GRAPH) / 3
     drawn = simulate(laplacian, "heat", observations=False)

@@ -1,6 +1,7 @@
 """What must never be called reliable, and what must be refused."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -10,16 +11,15 @@ from graphshift.errors import NotIdentifiableError
 from graphshift.simulate import diffuse, edge_f1, random_filter, random_graph, shift_error, simulate
 
 
-def right_or_doubtful(result, shift):
-    return result.verdict == "doubtful" or edge_f1(result.shift, shift) >= 0.9
-
-
-@pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("kind", ["erdos_renyi", "dag", "disconnected"])
-def test_a_filter_is_not_taken_for_its_own_network(kind, seed):
-    shift = random_graph(kind, 20, 0.15, weighted=True, signed=True, seed=seed)
-    h = np.eye(20) + 0.2 * shift + shift @ shift
-    assert right_or_doubtful(graphshift.infer(diffuse(h, observations=False)), shift)
+def test_a_filter_is_not_taken_for_its_own_network():
+    scores = []
+    for kind, seed in product(["erdos_renyi", "dag", "disconnected"], range(2)):
+        shift = random_graph(kind, 20, 0.15, weighted=True, signed=True, seed=seed)
+        h = np.eye(20) + 0.2 * shift + shift @ shift
+        result = graphshift.infer(diffuse(h, observations=False))
+        scores += [edge_f1(result.shift, shift)] * (result.verdict == "reliable")
+    assert len(scores) >= 3
+    assert min(scores) >= 0.9
 
 
 def test_edges_near_the_limit_of_detection_are_a_reason_for_doubt():
@@ -45,6 +45,14 @@ def test_one_input_covariance_in_any_size_is_refused(scales):
     ]
     with pytest.raises(NotIdentifiableError, match=r"(?i)measure"):
         graphshift.infer(processes)
+
+
+def test_a_process_with_the_wrong_input_covariance_is_named():
+    processes = simulate(random_graph(nodes=10, density=0.2), observations=False).processes
+    processes[3] = replace(processes[3], input_covariance=processes[3].input_covariance[::-1, ::-1])
+    (reason,) = graphshift.infer(processes).reasons
+    assert reason.code == "poor_fit"
+    assert "'process 4'" in reason.message
 
 
 def test_two_step_is_doubtful_on_sampled_data_and_says_why():
@@ -76,14 +84,20 @@ def test_each_process_has_its_relative_misfit():
 def test_a_ring_is_not_taken_for_one_of_its_powers(nodes, order, seed):
     ring = random_graph("ring", nodes, signed=seed % 2 == 1, seed=seed)
     drawn = simulate(ring, order=order, observations=False, seed=seed)
-    assert right_or_doubtful(graphshift.infer(drawn.processes), ring)
+    result = graphshift.infer(drawn.processes)
+    arrows = [edge for edge in result.edges if not edge.direction_open]
+    assert all(ring[int(edge.target), int(edge.source)] for edge in arrows)
+    assert result.confidence[ring != 0].min() > 0.1
+    if order < nodes - 1:  # At that order, every power of the ring fits as well.
+        assert (result.verdict, edge_f1(result.shift, ring)) == ("reliable", 1)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_model_with_as_many_unknowns_as_numbers_is_doubtful(seed):
     h = random_filter(1 - np.eye(3), order=4, seed=seed)
     process = graphshift.Process(output_covariance=h @ h, samples=10_000)
-    assert graphshift.infer([process], input_model="white").verdict == "doubtful"
+    result = graphshift.infer([process], input_model="white")
+    assert (result.verdict, result.edges) == ("doubtful", ())
 
 
 @pytest.mark.filterwarnings("error")
@@ -97,7 +111,9 @@ def test_white_noise_alone_shows_no_edge():
 def test_two_step_is_not_reliable_just_because_its_network_fits(kind, seed):
     shift = random_graph("disconnected", 10, 0.15, seed=seed)
     drawn = simulate(shift, kind, processes=3, samples=50, seed=seed)
-    assert right_or_doubtful(graphshift.infer(drawn.processes, method="two_step"), shift)
+    result = graphshift.infer(drawn.processes, method="two_step")
+    assert edge_f1(result.shift, shift) < 0.9
+    assert result.verdict == "doubtful"
 
 
 def test_a_filter_without_an_inverse_does_not_break_the_search():
@@ -120,4 +136,5 @@ def test_a_weight_that_runs_away_is_not_reliable():
         random_graph("dag", 32, 0.1, seed=rng), samples=1000, observations=False, seed=rng
     )
     result = graphshift.infer(drawn.processes)
-    assert result.verdict == "doubtful" or shift_error(result.shift, drawn.shift) < 0.3
+    assert (result.verdict == "reliable") == (shift_error(result.shift, drawn.shift) < 0.3)
+    assert edge_f1(result.shift, drawn.shift) > 0.9

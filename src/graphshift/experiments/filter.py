@@ -1,17 +1,22 @@
 """A measured H: a published table, or the response of every node to every other."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.data.rounding import node_units, rounding_steps
 from graphshift.errors import InvalidInputError, NotIdentifiableError
+from graphshift.estimate import Estimate
 from graphshift.experiments.base import FilterExperiment
 from graphshift.experiments.scaling import NEGLIGIBLE, fixes_units, of_unknown_noise
+from graphshift.inference.finding import name_nodes
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.sets import ShiftSet
 from graphshift.model.settings import Settings
 from graphshift.model.statistics import known_filter_data
+from graphshift.progress import part_of
 from graphshift.simulate.signals import effects, random_filter
 from graphshift.simulate.trials import Design, Trial, noisy
 
@@ -23,10 +28,30 @@ class KnownFilter(FilterExperiment):
     """H itself is the data."""
 
     name = "filter"
-    suspects = "H may be no filter of a sparse network, or its errors may differ in size by entry."
+    suspects = "If the errors of H differ in size from entry to entry, give them as filter_error."
 
     def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
         return condition.filter is not None
+
+    def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
+        """Pushes of both signs pass for self-loops that turn a node's response round."""
+        found = super().estimate(data, settings, part_of(progress, 0, 0.8))
+        if found.filter_model.family != "iir" or settings.self_loops is True:
+            return found
+        own, other = found.filter_model.coefficients
+        down = own + other * found.shift.diagonal() < 0
+        if down.all() or not down.any():
+            return found
+        assert data.filter is not None
+        turned = replace(data.conditions[0], filter=np.where(down, -data.filter, data.filter))
+        found = super().estimate(
+            replace(data, conditions=(turned,)), settings, part_of(progress, 0.8, 1)
+        )
+        repair = (
+            f"filter: changed the sign of the columns of {name_nodes(down, data.nodes)}, which "
+            "were pushed the other way than the rest."
+        )
+        return replace(found, repairs=(*found.repairs, repair))
 
     def moment_conditions(
         self, data: Dataset, settings: Settings, progress: Progress

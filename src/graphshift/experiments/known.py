@@ -1,6 +1,6 @@
 """Inputs whose covariances or means are known: the paper's experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -9,13 +9,14 @@ import numpy as np
 from graphshift.aliases import Array, Progress
 from graphshift.data.artefacts import without_artefacts
 from graphshift.data.dataset import Condition, Dataset
-from graphshift.estimate import Estimate, Reason
+from graphshift.estimate import Estimate, Reason, some
 from graphshift.experiments.base import FilterExperiment
 from graphshift.experiments.scaling import NEGLIGIBLE, of_unknown_noise, units_of
 from graphshift.filter import FilterFit, fit_filter
 from graphshift.fit.faults import with_faults
+from graphshift.fit.fits import Fit
 from graphshift.fit.noise import REPLICA_SAMPLES, disagreement
-from graphshift.inference.finding import labels, name_nodes
+from graphshift.inference.finding import Finding, labels, name_nodes
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.noise_level import NoiseLevel, NoiseSource
 from graphshift.model.objective import ROUNDING
@@ -25,6 +26,7 @@ from graphshift.model.terms import Covariance
 from graphshift.simulate.signals import diffuse, effects, random_filter
 from graphshift.simulate.trials import Design, Trial
 
+ODD = 2.0  # Times the median misfit. A fit spreads the fault of one process over the others.
 FEWEST_SAMPLES = 10  # With fewer, not even the noise can be told.
 
 
@@ -33,8 +35,8 @@ class KnownInputs(FilterExperiment):
 
     name = "known"
     suspects = (
-        "The response may be nonlinear, nodes may be missing, or what is known of an input may be "
-        "wrong or paired with the wrong outputs."
+        "A node that was not measured, or a response that is not linear, is the usual cause: add "
+        "the node, or drive the network more gently."
     )
 
     def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
@@ -57,6 +59,27 @@ class KnownInputs(FilterExperiment):
         found = super().estimate(replace(data, conditions=tuple(conditions)), settings, progress)
         return replace(found, notes=(*notes, *found.notes))
 
+    def diagnose(self, fit: Fit, moments: MomentConditions, data: Dataset) -> Iterable[Finding]:
+        """Processes that no filter at all, sparse or not, reconciles with the others."""
+        if fit.test.passed or not moments.contradictory:
+            return
+        free, processes = moments.guesses[0], _unpaired(data.conditions)
+        misfits = [
+            term.size(term.residual(free, moments.variances)) / term.expected
+            for term in moments.coarse.terms[: len(processes)]
+        ]
+        odd = [
+            p.label
+            for p, own in zip(processes, misfits, strict=True)
+            if own > ODD * np.median(misfits)
+        ]
+        if odd:
+            message = (
+                f"No filter explains {some(odd)} together with the other processes. Check that "
+                "the input covariance is right and goes with those outputs, or leave them out."
+            )
+            yield Finding(Reason("poor_fit", message))
+
     def moment_conditions(
         self, data: Dataset, settings: Settings, progress: Progress
     ) -> MomentConditions:
@@ -72,6 +95,10 @@ class KnownInputs(FilterExperiment):
 
 def _has_inputs(process: Condition) -> bool:
     return process.input_covariance is not None or process.input_mean is not None
+
+
+def _unpaired(processes: Sequence[Condition]) -> list[Condition]:
+    return [p for p in processes if p.cross_covariance is None and p.input_covariance is not None]
 
 
 def _from_few_samples(processes: Sequence[Condition]) -> FilterFit | None:
@@ -112,12 +139,9 @@ def known_inputs(
     inputs = [p.input_covariance for p in processes if p.input_covariance is not None]
     units = units_of(inputs or [np.eye(n)], shifts)
     guesses = [h / units[:, None] * units for h in (first.filter, *first.rivals)]
-    unpaired = [
-        p for p in processes if p.cross_covariance is None and p.input_covariance is not None
-    ]
 
     def covariances(uncounted: float) -> list[Covariance]:
-        return covariance_data(unpaired, units, known_inputs=True, uncounted=uncounted)
+        return covariance_data(_unpaired(processes), units, known_inputs=True, uncounted=uncounted)
 
     def noise_of(data: Sequence[Covariance]) -> float | None:
         return disagreement(data, guesses[0], shifts.symmetric, settings.seed)

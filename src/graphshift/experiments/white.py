@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -10,20 +11,23 @@ from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.errors import NotIdentifiableError
 from graphshift.estimate import Estimate, Reason
-from graphshift.experiments.base import FilterExperiment
+from graphshift.experiments.base import FILTER_SHARE, FilterExperiment
 from graphshift.experiments.known import FEWEST_SAMPLES
 from graphshift.experiments.paired import PairedInputs
 from graphshift.experiments.scaling import uncalibrated
 from graphshift.fit.fits import Fit
 from graphshift.inference.finding import Finding, labels, name_nodes
+from graphshift.inference.network import fit_network
 from graphshift.initial.white import eigenspaces, signed_roots
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 from graphshift.model.space import space_of
 from graphshift.model.statistics import EXACT, covariance_data
+from graphshift.progress import part_of
 from graphshift.simulate.trials import Design, Trial
 
+FEW_NODES = 12  # Up to here, a variance for each sensor would take over a seventh of the numbers.
 REPEATED = 0.85  # With fewer distinct eigenvalues than this for each node, many networks commute.
 EVEN = 0.015  # A linear term below this share of the quadratic one is none.
 BLEND = 1 / 3  # A blend of those networks links more than this share of the pairs.
@@ -33,13 +37,30 @@ class WhiteInputs(FilterExperiment):
     """Cy = H^2, for a symmetric H."""
 
     name = "white"
-    suspects = "The inputs may be correlated or differ in size, or the network may be directed."
+    suspects = (
+        "The inputs may not be white, or the network may be directed: give the input covariances, "
+        "or leave input_model at auto."
+    )
 
     def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
         return input_model == "white"
 
     def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
-        estimate = super().estimate(data, settings, progress)
+        """With few nodes, sensor noise is modelled only if the data demand it."""
+        moments, settings = self.prepare(data, settings, progress)
+
+        def fitted(own: MomentConditions, begin: float, end: float) -> Estimate:
+            diagnose = partial(self.diagnose, moments=own, data=data)
+            return fit_network(own, settings, data, diagnose, part_of(progress, begin, end))
+
+        if len(data.nodes) > FEW_NODES:
+            estimate = fitted(moments, FILTER_SHARE, 1)
+        else:
+            estimate = fitted(replace(moments, variances=np.zeros(0)), FILTER_SHARE, 0.5)
+            if {reason.code for reason in estimate.reasons} - {"no_edges", "faint_edges"}:
+                noisy = fitted(moments, 0.5, 1)
+                if not noisy.reasons or (estimate.fit_test and not estimate.fit_test.passed):
+                    estimate = noisy
         return replace(estimate, repairs=(*estimate.repairs, *unused_inputs(data)))
 
     def diagnose(self, fit: Fit, moments: MomentConditions, data: Dataset) -> Iterable[Finding]:

@@ -10,12 +10,13 @@ from graphshift.fit.fits import Fit
 from graphshift.inference.link_odds import link_odds
 from graphshift.inference.link_tests import LinkTests, link_tests
 from graphshift.inference.posterior import CERTAIN, averaged
-from graphshift.inference.rivals import Field
+from graphshift.inference.rivals import Field, without_links
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.settings import Settings
 
 SURE = 0.95  # The least confidence of a listed edge.
 OCCAM = -12.0  # A rival this much less probable, in logs, changes no chance.
+ARTEFACTS = 0.55  # The share of false links among those that a check has put in doubt.
 TIE = 1e-3  # In log-odds: ranks the links that one rival holds at the same chance.
 
 
@@ -29,12 +30,14 @@ class Grades:
     score: Array
     """Its log-odds, with the networks that fit about as well."""
 
-    def halved(self, links: Mask) -> "Grades":
-        """With an even chance that these links are artefacts."""
+    def doubted(self, links: Mask, chance: float = ARTEFACTS) -> "Grades":
+        """With this chance that these links are artefacts."""
         if not links.any():
             return self
         without = np.where(links & (self.alone < CERTAIN), -CERTAIN, self.score)
-        return replace(self, score=_mixed([self.score, without], [0.0, 0.0]))
+        return replace(
+            self, score=_mixed([self.score, without], [np.log1p(-chance), np.log(chance)])
+        )
 
 
 def grade(field: Field, moments: MomentConditions, settings: Settings) -> Grades:
@@ -50,13 +53,21 @@ def grade(field: Field, moments: MomentConditions, settings: Settings) -> Grades
             differs = (rival.model.support != model.support) & settled
             scores.append(np.where(differs, np.where(model.support, -CERTAIN, CERTAIN), score))
             weights.append(weight)
-    return Grades(tests, alone, _mixed(scores, weights))
+    grades = Grades(tests, alone, _mixed(scores, weights))
+    return grades if best.test.passed else grades.doubted(settled, _share_left(best))
 
 
 def _mixed(scores: list[Array], log_weights: list[float]) -> Array:
     if len(scores) == 1:
         return scores[0]
     return np.asarray(averaged(scores, log_weights) + TIE * np.arcsinh(scores[0]))
+
+
+def _share_left(best: Fit) -> float:
+    """The share that a failing fit leaves of what no links at all would leave beyond noise."""
+    objective, empty = best.objective, without_links(best)
+    own, plain = (objective.ratio(point.model, point.deviance) - 1 for point in (best.point, empty))
+    return float(np.clip(own / plain, 0, ARTEFACTS))
 
 
 def _unexplained(best: Fit, moments: MomentConditions) -> float:

@@ -8,7 +8,6 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.estimate import HeldOut
 from graphshift.fit.fits import Fit
-from graphshift.fit.information import information
 from graphshift.model.terms import CovarianceTerm, Term
 
 LEAST_CONDITIONS = 3  # With fewer, those that are left would not determine H.
@@ -40,7 +39,7 @@ def held_out(fit: Fit) -> HeldOut | None:
     folds = conditions if whole else list(block_folds(fit))
     if not whole and len(folds) < LEAST_BLOCKS:
         return None
-    solve = information(model, objective.curvatures(model)).solver()
+    solve = fit.errors.step
     losses = {term: _size(term, residual, residual) for term, residual in residuals.items()}
     for fold in folds:
         step = solve(model.vjp(*objective.scores(model, fold))) * len(folds) / (len(folds) - 1)

@@ -1,68 +1,90 @@
 """The log-odds of each link of a fit, under a prior that is learnt from the network."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from scipy.special import expit, log_ndtr, logit
 
-from graphshift.aliases import Array
+from graphshift.aliases import Array, Mask
 from graphshift.inference.link_tests import LinkTests
 from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
+from graphshift.model import prior
 from graphshift.model.parameters import Model
-from graphshift.model.prior import (
-    EVEN,
-    SCALES,
-    first_rate,
-    learn_mixture,
-    mixed,
-    pair_log_odds,
-    scale_factors,
-)
 
 ROUNDS = 3  # Of expectation-maximisation, which starts from the fit's own links.
+FAINTER = 25.0  # In variances: the prior reaches this far below the noise, as true weights do.
+TRUST = 0.7  # The power of the evidence for a link: it may stand in for a path that the fit lacks.
+
+
+@dataclass(frozen=True, eq=False)
+class _Slab:
+    """The law of an edge's weight: the scales of `model.prior`, times `unit`."""
+
+    unit: float
+    mixture: Array
+    positive: float
+    """The chance that a weight is positive."""
+
+    def factors(self, weight: Array, variance: Array) -> Array:
+        return prior.scale_factors(weight**2 / variance, self.unit / variance)
+
+    def log_bayes_factor(self, weight: Array, variance: Array) -> Array:
+        z_score = weight / np.sqrt(variance)
+        up, down = np.log([2 * self.positive, 2 - 2 * self.positive])
+        sign = np.logaddexp(up + log_ndtr(z_score), down + log_ndtr(-z_score))
+        return np.asarray(prior.mixed(self.factors(weight, variance), self.mixture) + sign)
 
 
 def link_odds(
-    model: Model, tests: LinkTests, cut: float, prior: Array | None
+    model: Model, tests: LinkTests, cut: float, known: Array | None
 ) -> tuple[Array, Array]:
     """N x N log-odds of the links: given all the others, and with exchanges counted too.
 
-    The rate of edges, and the sizes and signs of their weights, are empirical Bayes estimates.
-    They start from the links whose squared z-score reaches `cut`. `prior` adds to each pair's odds.
+    Each is the prior log-odds plus a log Bayes factor, tempered as in Grünwald's (2012) safe Bayes.
+    `cut` is the squared z-score of a sure link, and `known` adds to each pair's log-odds.
     """
-    space, count = model.space, len(model.shift)
-    free = space.allowed & ~space.required & ~np.eye(count, dtype=bool)
+    space = model.space
+    free = space.allowed & ~space.required & ~np.eye(len(space.allowed), dtype=bool)
     toggles = np.where(space.required, CERTAIN, -CERTAIN)
     if not free.any():
         return toggles, toggles
-    chances = 1.0 * (free & model.support & (tests.squared_z >= cut))
-    # The scales of the prior reach from the noise, or else down from the largest weight.
-    unit = max(np.median(tests.variance[free]), np.max(chances * tests.weight**2) / SCALES[-1])
-    mixture, positive = EVEN, 1.0
+    slab, believed = _learn(
+        tests, free, model.support & (tests.squared_z >= cut), space.may_be_negative
+    )
+    believed += 0 if known is None else known
 
-    def log_bayes_factor(weight: Array, variance: Array, factors: Array | None = None) -> Array:
-        z_score = weight / np.sqrt(variance)
-        if factors is None:
-            factors = scale_factors(z_score**2, unit / variance)
-        signs = np.log([2 * positive, 2 - 2 * positive])
-        sign = np.logaddexp(signs[0] + log_ndtr(z_score), signs[1] + log_ndtr(-z_score))
-        return np.asarray(mixed(factors, mixture) + sign)
+    def evidence(weight: Array, variance: Array) -> Array:
+        factor = slab.log_bayes_factor(weight, variance)
+        return np.asarray(np.minimum(factor, TRUST * factor))
 
-    weight, variance = tests.weight[free], tests.variance[free]
-    factors = scale_factors(weight**2 / variance, unit / variance)
-    believed = logit(first_rate(count)) + mixed(factors, mixture)
-    chances[free] = np.maximum(chances[free], expit(believed))
-    for _ in range(ROUNDS):
-        mixture = learn_mixture(factors, mixture, chances[free])
-        if space.may_be_negative:
-            positive = (chances[free] @ (weight > 0) + 1) / (chances.sum() + 2)
-        believed = pair_log_odds(chances, free) + (0 if prior is None else prior)
-        toggles[free] = believed[free] + log_bayes_factor(weight, variance, factors)
-        chances = expit(toggles) * free
+    toggles[free] = believed[free] + evidence(tests.weight[free], tests.variance[free])
     if (swaps := tests.swaps) is None:
         return toggles, log_odds(model.support, toggles)
     swappable = np.outer(free.flat[swaps.present], free.flat[swaps.absent]) & swaps.related
-    dropped, added = (
-        own[k] for own, k in zip((swaps.present, swaps.absent), np.nonzero(swappable), strict=True)
+    rows, columns = np.nonzero(swappable)
+    dropped, added = swaps.present[rows], swaps.absent[columns]
+    stays = believed.flat[dropped] + evidence(swaps.weight[swappable], swaps.variance[swappable])
+    present = np.zeros_like(free)
+    present.flat[swaps.present] = True
+    return toggles, log_odds(
+        present, toggles, Exchanges(dropped, added, toggles.flat[added] - stays)
     )
-    stays = log_bayes_factor(swaps.weight[swappable], swaps.variance[swappable])
-    gains = toggles.flat[added] - stays - believed.flat[dropped]
-    return toggles, log_odds(model.support, toggles, Exchanges(dropped, added, gains))
+
+
+def _learn(tests: LinkTests, free: Mask, sure: Mask, signed: bool) -> tuple[_Slab, Array]:
+    """The slab and the N x N prior log-odds, by empirical Bayes, from two causes for each node."""
+    weight, variance = tests.weight[free], tests.variance[free]
+    largest = np.max(weight**2 * sure[free]) / prior.SCALES[-1]
+    slab = _Slab(max(np.median(variance) / FAINTER, largest), prior.EVEN, 0.5 if signed else 1.0)
+    factors, chances = slab.factors(weight, variance), 1.0 * (free & sure)
+    believed = np.full(free.shape, logit(2 * prior.first_rate(len(free) + 2)))
+    for _ in range(ROUNDS):
+        odds = believed[free] + slab.log_bayes_factor(weight, variance)
+        chances[free] = np.maximum(sure[free], expit(odds))
+        positive = (chances[free] @ (weight > 0) + 1) / (chances.sum() + 2) if signed else 1.0
+        mixture = prior.learn_mixture(factors, slab.mixture, chances[free])
+        slab, believed = (
+            replace(slab, mixture=mixture, positive=positive),
+            prior.pair_log_odds(chances, free),
+        )
+    return slab, believed

@@ -18,6 +18,7 @@ WINDOW = 160  # Absent links that are tested jointly with the model: all of them
 MOST_LINKS = 1000  # With more, a second information matrix would cost as much as the fit.
 PROBE_ROWS = 128  # Rows of simulated noise: they tell a node's information to an eighth.
 ABSORBED = 1e-9  # A link with less of its information left is not measured: that is round-off.
+CLEAR = 2.0  # A link is clear of the noise at this many times the z-score that it had to reach.
 CHANCE = 0.01  # Resampled errors count where chance would make them so large this rarely.
 
 
@@ -63,12 +64,21 @@ def link_tests(fit: Fit, dispersion: float) -> LinkTests:
     if dispersion > 2 * fit.objective.ratio(model, fit.point.deviance):  # Residuals do not show it.
         level = max(level, dispersion)
     tests = LinkTests(score / curvature, (level + TINY) / curvature + TINY)
-    if len(model.weights) <= MOST_LINKS:
+    variance = fit.errors.std_error**2 * dispersion / fit.dispersion + TINY
+    is_small = len(model.weights) <= MOST_LINKS
+    scores = [fit.objective.scores(model, fold) for fold in block_folds(fit)] if is_small else []
+    steps = [fit.errors.step(model.vjp(*own))[model.first_link :] for own in scores]
+    tests.weight[model.support] = model.weights
+    tests.variance[model.support] = variance * _inflation(steps, variance)
+    # Where every link is clearly there or clearly not, no one can stand in for another.
+    squares = tests.squared_z
+    in_doubt = (squares[absent] > fit.cut).any() or (
+        squares[model.support] < CLEAR**2 * fit.cut
+    ).any()
+    if is_small and (in_doubt or absent.sum() <= WINDOW):
         wide = model.on(model.support | _window(model, absent, size))
         if len(link_blocks(wide)) == 1:
-            return _jointly(fit, tests, wide, dispersion)
-    tests.weight[model.support] = model.weights
-    tests.variance[model.support] = fit.errors.std_error**2 * dispersion / fit.dispersion + TINY
+            return _jointly(fit, tests, wide, dispersion, [wide.vjp(*own) for own in scores])
     return tests
 
 
@@ -98,54 +108,85 @@ def _window(model: Model, absent: Mask, size: Array) -> Mask:
     return window & absent
 
 
-def _jointly(fit: Fit, tests: LinkTests, wide: Model, dispersion: float) -> LinkTests:
-    """Sandwich errors of the model's links, and of each link of the window added alone.
+def _jointly(
+    fit: Fit, tests: LinkTests, wide: Model, dispersion: float, folds: list[Array]
+) -> LinkTests:
+    """Sandwich errors of the model's links, and of each other link of `wide` added alone.
 
-    Each estimate is a linear function of the scores g of the wider model. With the information I
-    and the model's own parameters A, those move by I_AA^-1 g_A, and an added link b is
-    (g_b - I_bA I_AA^-1 g_A) / (I_bb - I_bA I_AA^-1 I_Ab).
+    `folds` are the scores of `wide` that each block of rows contributes.
     """
-    model, objective = fit.model, fit.objective
-    window, lead = wide.support & ~model.support, model.first_link
+    model, objective, lead = fit.model, fit.objective, fit.model.first_link
     (whole,) = information(wide, objective.curvatures(model)).blocks
     (meat,) = assemble(wide, objective.curvatures(model, True), [np.arange(len(wide.weights))])
+    meat, score = dispersion * meat, replace(fit.point, model=wide).score
     own = np.r_[np.ones(lead, dtype=bool), model.support[wide.rows, wide.columns]]
-    inverse = invert(
-        Block(whole.positions[own], whole.matrix[own][:, own], whole.held[own]).factor()
-    )
-    cross, alone = whole.matrix[own][:, ~own], whole.matrix.diagonal()[~own]
-    absorbed = inverse @ cross
-    left = alone - np.einsum("ab,ab->b", cross, absorbed)
-    unseen = left <= ABSORBED * alone
-    left[unseen] = np.inf
-    present, added = np.zeros((len(model.weights), len(own))), np.eye(len(own))[~own]
-    present[:, own], added[:, own] = inverse[lead:], -absorbed.T
-    estimates = np.vstack([present, added / left[:, None]])
+    inverse, absorbed, added = _partialled(whole, own)
+    if joined := _forward(
+        added @ whole.matrix @ added.T, added @ meat @ added.T, added @ score, fit.cut / 2
+    ):
+        own[np.flatnonzero(~own)[joined]] = True
+        inverse, absorbed, added = _partialled(whole, own)
+    alone, left = whole.matrix.diagonal()[~own], np.einsum("ba,ab->b", added, whole.matrix[:, ~own])
+    left[left <= ABSORBED * alone] = np.inf
+    count = own.sum() - lead
+    estimates = np.vstack([np.zeros((count, len(own))), added / left[:, None]])
+    estimates[:count, own] = inverse[lead:]
 
-    covariance = dispersion * estimates @ meat @ estimates.T
-    count, variance = len(present), np.abs(covariance.diagonal()) + TINY
-    variance[count:][unseen] = dispersion / (ABSORBED * alone[unseen] + TINY**0.5)
-    inflation = _inflation(fit, wide, estimates, variance)
-    weight = np.r_[model.weights, estimates[count:] @ replace(fit.point, model=wide).score]
+    weighted = estimates @ meat
+    variance = np.abs(np.einsum("ab,ab->a", weighted, estimates)) + TINY
+    variance[count:] += np.isinf(left) * dispersion / (ABSORBED * alone + TINY**0.5)
+    inflation = _inflation([estimates @ own for own in folds], variance)
+    weight = np.r_[wide.weights[own[lead:]], np.zeros(len(left))] + estimates @ score
     moved = absorbed[lead:]
-    beside = variance[:count, None] - 2 * moved * covariance[:count, count:]
+    beside = variance[:count, None] - 2 * moved * (weighted[:count] @ estimates[count:].T)
     beside = np.abs(beside + moved**2 * variance[count:]) + TINY
-    flat = np.r_[np.flatnonzero(model.support), np.flatnonzero(window)]
+    flat = np.flatnonzero(wide.support)[np.argsort(~own[lead:], kind="stable")]
     tests.weight.flat[flat], tests.variance.flat[flat] = weight, variance * inflation
-    swapped = model.weights[:, None] - moved * weight[count:]
+    swapped = weight[:count, None] - moved * weight[count:]
     related = beside > (1 + RELATED) * variance[:count, None]
     swaps = Swaps(flat[:count], flat[count:], swapped, beside * inflation[:count, None], related)
     return replace(tests, swaps=swaps)
 
 
-def _inflation(fit: Fit, wide: Model, estimates: Array, variance: Array) -> Array:
+def _partialled(whole: Block, own: Mask) -> tuple[Array, Array, Array]:
+    """I_AA^-1, I_AA^-1 I_Ab, and for each other link b the row that gives g_b - I_bA I_AA^-1 g_A.
+
+    I is the information, g the scores, and A the `own` parameters.
+    """
+    rows = whole.matrix[own]
+    inverse = invert(Block(whole.positions[own], rows[:, own], whole.held[own]).factor())
+    absorbed, added = inverse @ rows[:, ~own], np.eye(len(own))[~own]
+    added[:, own] = -absorbed.T
+    return inverse, absorbed, added
+
+
+def _forward(curvature: Array, meat: Array, score: Array, bar: float) -> list[int]:
+    """The absent links whose squared z-score reaches `bar`, each given those before it.
+
+    One faint edge raises the scores of all its neighbours. Tested beside it, they are its rivals.
+    """
+    joined: list[int] = []
+    least = RELATED * curvature.diagonal()
+    while len(joined) < len(score) // 2:
+        seen = (curvature.diagonal() > least) & (meat.diagonal() > 0)
+        squares = np.where(seen, score**2 / meat.diagonal(), 0)
+        if not squares[best := int(squares.argmax())] > bar:
+            break
+        joined.append(best)
+        share = curvature[best] / curvature[best, best]
+        cross = np.outer(share, meat[best] - share * meat[best, best] / 2)
+        curvature, meat = curvature - np.outer(share, curvature[best]), meat - cross - cross.T
+        score = score - share * score[best]
+    return joined
+
+
+def _inflation(steps: list[Array], variance: Array) -> Array:
     """How much more each estimate varies between blocks of rows, where that is beyond chance.
 
     It sees what the nominal error cannot: an edge that rests on a few coincidences, and tails or
     memory that only some nodes have.
     """
-    scores = [wide.vjp(*fit.objective.scores(fit.model, fold)) for fold in block_folds(fit)]
-    if len(scores) < 2:
+    if len(steps) < 2:
         return np.ones(len(variance))
-    ratio, dof = np.sum((estimates @ np.transpose(scores)) ** 2, axis=1) / variance, len(scores) - 1
+    ratio, dof = np.sum(np.square(steps), axis=0) / variance, len(steps) - 1
     return np.where(ratio * dof > chdtri(dof, CHANCE), ratio, 1.0)

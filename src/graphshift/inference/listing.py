@@ -56,7 +56,7 @@ def list_links(
     withheld = np.zeros_like(edges)
     for mask in (finding.withheld for finding in found if finding.withheld is not None):
         withheld |= mask | (mask.T & space.symmetric)
-    score = grades.halved(withheld & model.support).score
+    score = grades.doubted(withheld & model.support).score
 
     chance, sure = expit(score), min(SURE, 1 - settings.false_edge_risk)
     passed = model.support & (tests.squared_z >= best.cut) & ~withheld
@@ -64,26 +64,16 @@ def list_links(
     listed = passed & ((chance >= sure) | is_open | ~edges) | space.required
     if field.is_inversion:
         listed, score = model.support, np.where(model.support & edges, score.clip(min=0), score)
-    weight, error = tests.weight.copy(), np.sqrt(tests.variance)
+    weight, error = (
+        np.where(model.support, model.spread(model.weights), tests.weight),
+        np.sqrt(tests.variance),
+    )
     if not space.may_be_negative:  # Only a required link can be, and a zero would unlist it.
         weight[listed & (weight <= 0)] = np.finfo(float).eps * np.abs(weight).max()
-    for finding in found:
-        if finding.open is not None:
-            listed, is_open = (
-                listed | passed & finding.open,
-                is_open | finding.open & ~space.required,
-            )
-        if finding.added is not None:
-            extra, spread = finding.added
-            new = space.allowed & ~(listed | listed.T)
-            new &= extra != 0 if space.may_be_negative else extra > 0
-            weight, error = np.where(new, extra, weight), np.where(new, spread, error)
-            listed, is_open = listed | new, is_open | new
 
     reasons = [finding.reason for finding in found]
-    if best.test.passed and not field.noise:
-        gaps = missing_edges(best, grades, listed & edges & ~is_open, withheld, nodes)
-        reasons += [reason for reason in gaps if reason.code not in named]
+    if best.test.passed and not field.noise and not withheld.any():
+        reasons += missing_edges(best, grades, listed & edges & ~is_open, nodes)
     p_value = np.where(listed, 2 * ndtr(-np.abs(weight) / error), 1)
     q_value = p_value.copy()
     q_value[listed] = q_values(p_value[listed], int(space.allowed.sum()))

@@ -13,6 +13,7 @@ from graphshift.fit.levenberg_marquardt import refit
 from graphshift.initial.starts import names_first_order
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.noise_level import NoiseSource
+from graphshift.model.objective import Point
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 
@@ -37,7 +38,7 @@ def weigh(best: Fit, fits: Sequence[Fit], settings: Settings) -> Field:
     if best.objective.level.source is not NoiseSource.RESIDUALS:
         return Field(best, [(fit, _log_weight(fit, best)) for fit in others])
     objective, model = best.objective, best.model
-    empty = refit(objective.evaluate(model.on(model.space.required)), objective, lambda: None)
+    empty = without_links(best)
     plain = objective.dispersion(empty.model, empty.deviance)
 
     def evidence(fit: Fit, spare: float = np.inf) -> float:
@@ -66,6 +67,12 @@ def weigh(best: Fit, fits: Sequence[Fit], settings: Settings) -> Field:
         if fit is not best and (best.test.passed or not fit.test.passed)
     ]
     return Field(best, rivals)
+
+
+def without_links(fit: Fit) -> Point:
+    """Its model with the required links alone, fitted again."""
+    empty = fit.objective.evaluate(fit.model.on(fit.model.space.required))
+    return refit(empty, fit.objective, lambda: None)
 
 
 def overlooked_noise(best: Fit, moments: MomentConditions, risk: float) -> float | None:

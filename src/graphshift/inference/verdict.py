@@ -10,17 +10,15 @@ from graphshift.estimate import Reason
 from graphshift.fit.fits import Fit
 from graphshift.inference.finding import Finding, labels, name_nodes
 from graphshift.inference.grades import SURE, Grades
+from graphshift.inference.link_tests import CLEAR
 from graphshift.initial.shortcuts import may_be_a_filter, primitive_edges
 from graphshift.initial.starts import DENSE, names_first_order
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.settings import Settings
 
 MISSED, MISSED_SHARE = 0.4, 0.04  # Expected edges that a reliable list may lack: or this share.
-CLEAR = 2.0  # For each edge within this factor above the limit of detection, one lies below it.
-STANDS_OUT = 4.0  # Times the usual size: of a weight, or of the misfit at a node.
+STANDS_OUT = 4.0  # Times the misfit at the median node.
 FEW_SAMPLES = 30  # For each node. With fewer, H is often too noisy for the search.
-STEADY_MARGIN = 1.3  # In standard errors: an edge this far above the cut holds in 90% of resamples.
-OPEN_Z = 3.0  # A direction is open if the edge falls below this beside its own reverse.
 
 UNTESTED = Reason(
     "too_dense",
@@ -123,7 +121,7 @@ def _runaway_weight(
         return
     sizes, squares = np.abs(grades.tests.weight) * edges, grades.tests.squared_z
     largest = sizes == sizes.max()
-    large = sizes.max() > STANDS_OUT * np.quantile(sizes[edges], 0.9)
+    large = sizes.max() > CLEAR * np.quantile(sizes[edges], 0.9)
     if large and squares[largest][0] < np.median(squares[edges]):
         message = (
             f"The weight between {name_nodes(largest, nodes)} dwarfs the rest and yet is measured "
@@ -134,11 +132,11 @@ def _runaway_weight(
 
 
 def missing_edges(
-    best: Fit, grades: Grades, listed: Mask, withheld: Mask, nodes: tuple[str, ...]
+    best: Fit, grades: Grades, listed: Mask, nodes: tuple[str, ...]
 ) -> Iterator[Reason]:
-    """Why the posterior expects more edges than the `listed` ones, beyond those `withheld`."""
+    """Why the posterior expects more edges than the `listed` ones."""
     tests, chance = grades.tests, expit(grades.score)
-    missed = chance * ~listed * ~withheld
+    missed = chance * ~listed
     tolerance = max(MISSED, MISSED_SHARE * listed.sum())
     clear = tests.squared_z > CLEAR**2 * best.cut
     # What the fit's own tests have settled, for or against, only a rival can put in doubt.
@@ -159,7 +157,7 @@ def missing_edges(
                 "more samples."
             )
             yield Reason("faint_edges", message, labels(missed > 0.5, nodes))
-        elif not withheld.any():
+        else:
             yield NO_EDGES
         return
     blind = best.cut * tests.variance > np.median(tests.weight[listed] ** 2)
