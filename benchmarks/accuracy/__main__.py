@@ -28,6 +28,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--graphs", type=Path, help="a folder of edge lists to add")
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
     parser.add_argument("--runs", type=int, default=1, help="for each graph and filter")
+    parser.add_argument("--every", type=int, default=1, help="take one in so many of the runs")
     parser.add_argument("--two-step", type=int, default=6, help="runs of two_step for each case")
     parser.add_argument("--only", nargs="*", default=[""], help="the cases that start like this")
     parser.add_argument("--workers", type=int)
@@ -51,6 +52,7 @@ def _rows(args: argparse.Namespace, scored: dict[str, list[Score]]) -> Iterator[
         for index, case in enumerate(CASES):
             seeds = range(args.seed, args.seed + round(args.runs * case.share))
             runs = list(product(filter(case.suits, graphs), case.kinds, seeds))
+            runs = runs[index % args.every :: args.every]
             if not runs or not case.name.startswith(tuple(args.only)):
                 continue
             small = [one for one in runs if one[0].nodes <= PAPER_NODES]

@@ -10,7 +10,10 @@ from pathlib import Path
 
 from benchmarks.harness import BASELINE_LIMIT, print_table
 
-PARTS = ("filter_fit", "convex_program", "whole_job", "large", "http_upload", "http_jobs", "page")
+PARTS = (
+    *("filter_fit", "convex_program", "whole_job", "large", "no_model"),
+    *("http_upload", "http_jobs", "page"),
+)
 HEADER = ("Work", "graphshift", "Baseline", "Ratio", "Target", "Met")
 
 
