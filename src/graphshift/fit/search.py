@@ -20,6 +20,7 @@ PASSES = 4  # Of reversals, and of tempering: each settles in two or three.
 CHANCE = 1e-3  # How often a true model fails the fit test.
 FINEST = 1e-9  # The least dispersion of covariances without a count: their rounding.
 STEADY = 1.3  # A dispersion, or the odds of a sign, that changes by a smaller factor has settled.
+POWER = 1
 MAX_HIDDEN = 8
 SPARE_WORK = 1e10  # Multiplications, about a second's, for the moves that seldom pay.
 MISFIT_WORK = 2.5  # A search that finds no fit may take this many times the work of its first try.
@@ -125,8 +126,10 @@ class Search:
         dispersion = max((misfit + prior) / (self.dof + prior), FINEST)
         if data.counted and misfit < chdtri(self.dof, CHANCE):
             dispersion = 1
+        if self.dispersion > 1:  # The links that it has since cost are no noise.
+            dispersion = min(dispersion, self.dispersion)
         factor = dispersion / self.dispersion
-        shape = max(factor, self.best.shapes.misfit(data.precision) if self.best.shapes else 0)
+        shape = max(factor, self.best.shapes.misfit(data.precision) ** POWER if self.best.shapes else 0)
         weights = self.best.structure.weights[:n, :n]
         positive = (np.sum(weights > 0) + 1) / (np.count_nonzero(weights) + 2)
         signs = np.divide(

@@ -45,7 +45,7 @@ def _unmixed(data: Samples, bar: float, tick: Callable[[], None]) -> Array:
 
     def shape(w: Array) -> tuple[float, Array, Array]:
         tick()
-        found = shapes(tables, np.array([w] * len(tables)), data.shape_count / count)
+        found = shapes(tables, np.array([w] * len(tables)), data.shape_count / count, data.orders)
         return found.contrast, found.gradients.sum(axis=0), found.curvature
 
     w = diagonalise(

@@ -8,6 +8,7 @@ from graphshift.aliases import Array, Indices, Mask
 from graphshift.model.structure import Structure
 
 SLAB = 0.25  # The prior variance of a weight, in units of the two nodes' spreads.
+CAUSE = 0.7  # A hidden cause's own price, in links: where it only ties with edges, they win.
 FORBIDDING = 1e13  # The price of a negative weight where none is allowed.
 
 
@@ -43,4 +44,5 @@ class Prices:
         rows, columns = np.nonzero(structure.support)
         plus, minus = self.by_sign(rows, columns)
         links = np.where(structure.weights[rows, columns] < 0, minus, plus).sum()
-        return float(links + self.bar * bool(len(structure.noise)))
+        hidden = len(structure.weights) - len(self.allowed)
+        return float(links + self.bar * (bool(len(structure.noise)) + CAUSE * hidden))

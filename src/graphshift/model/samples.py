@@ -9,7 +9,7 @@ from scipy.special import chdtri
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset, Rows
 from graphshift.errors import NotIdentifiableError
-from graphshift.model.shapes import Table, shapes
+from graphshift.model.shapes import VARIANCES, Table, shapes
 
 UNCOUNTED = 1000  # The samples that a bare covariance counts as, until the fit tells its noise.
 FEW = 30  # Conditions with fewer samples are pooled: their variances would be mostly noise.
@@ -18,6 +18,7 @@ MAX_NUMBERS = 4e6  # Of rows: more would slow each step, and settle no further d
 BLOCK = 20  # Rows in a block, or more: enough to hold the memory of a smoothed recording.
 RIDGE = 1e-10  # Lets the covariance of a clamped node be inverted.
 SAME_UNITS = 5.0  # Nodes whose spreads lie within this factor may share one kind of sensor.
+MINOR = 0.5  # An order of cumulants this much weaker than the other may be the sensors' bend.
 GAUSSIAN = 1e-3  # How often Gaussian inputs pass for others.
 
 
@@ -50,6 +51,8 @@ class Samples:
     """Whether the sample counts are known."""
     shape_count: float = 0.0
     """The samples that the shapes of the inputs count as: none if they seem Gaussian."""
+    orders: tuple[int, ...] = ()
+    """Of the cumulants that stand out."""
 
     @cached_property
     def pooled(self) -> Array:
@@ -93,7 +96,10 @@ class Samples:
 def _calibrated(data: Samples) -> Samples:
     """With the counts that the blocks of rows bear out, under memory and heavy tails."""
     counts, tables = data.counts.copy(), list(data.tables.values())
-    found = shapes(tables, np.array([data.whitener] * len(tables)), 1.0)
+    whiteners = np.array([data.whitener] * len(tables))
+    alone = {order: shapes(tables, whiteners, 1.0, (order,)).contrast for order in VARIANCES}
+    orders = tuple(order for order in alone if alone[order] >= MINOR * max(alone.values()))
+    found = shapes(tables, whiteners, 1.0, orders)
     total, spread, even = sum(len(table.rows) for table in tables), 0.0, 0.0
     for m, table in data.tables.items():
         u = table.rows @ data.whitener.astype(np.float32)
@@ -106,7 +112,7 @@ def _calibrated(data: Samples) -> Samples:
         counts[m] /= inflation
     count = total * min(1 / even, found.curvature.mean() / spread if spread else 0)
     plain = count * found.contrast < chdtri(2 * len(data.units), GAUSSIAN)
-    return replace(data, counts=counts, shape_count=0.0 if plain else float(count))
+    return replace(data, counts=counts, orders=orders, shape_count=0.0 if plain else float(count))
 
 
 def _inflation(left: Array, right: Array) -> float:

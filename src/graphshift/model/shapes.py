@@ -45,7 +45,7 @@ class Shapes:
         return float(np.vdot(self.pooled @ precision, self.pooled) / expected) if expected else 0.0
 
 
-def shapes(tables: list[Table], unmixings: Array, count: float) -> Shapes:
+def shapes(tables: list[Table], unmixings: Array, count: float, orders: tuple[int, ...]) -> Shapes:
     """sum_k t_k' (R^k)^-1 t_k for the inputs u = V y, where V is D x N for each table.
 
     t_3 and t_4 are the standardised means of sin u and cos u (Hyvarinen, 1998). Noise leaves the
@@ -69,6 +69,7 @@ def shapes(tables: list[Table], unmixings: Array, count: float) -> Shapes:
         lower, variance = correlation * correlation, VARIANCES[order]
         lower = lower * correlation if order == 4 else lower
         own = np.linalg.solve(lower * correlation + RIDGE * np.eye(len(alive)), mean)
+        own *= order in orders
         contrast += float(own @ mean) / variance
         leak += order * np.outer(own, own) * lower / variance
         slopes.append((own / variance).astype(np.float32))

@@ -71,7 +71,7 @@ def evaluate(structure: Structure, data: Samples) -> Point:
 def _shapes(unmixings: Array, data: Samples) -> Shapes | None:
     if not data.shape_count:
         return None
-    return shapes(list(data.tables.values()), unmixings[list(data.tables)], data.shape_count)
+    return shapes(list(data.tables.values()), unmixings[list(data.tables)], data.shape_count, data.orders)
 
 
 def _exact(structure: Structure, data: Samples, ws: Array, clamped: Mask) -> Point:
