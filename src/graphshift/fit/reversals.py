@@ -1,5 +1,7 @@
 """Turn a link round, which no small step in the weights can do."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from graphshift.aliases import Array, Mask
@@ -41,5 +43,7 @@ def reversed_link(fitter: Fitter, point: Point, target: int, source: int) -> Poi
     support[target, source], support[source, target] = False, True
     support &= fitter.prices.possible(len(support))
     weights[pair], variances[:, pair] = -mix @ w, spread @ mix.T**2
-    start = fitter.evaluate(Structure(weights * support, support, variances, old.noise))
+    start = fitter.evaluate(
+        replace(old, weights=weights * support, support=support, variances=variances)
+    )
     return start and fitter.descend(start, grow=False)

@@ -20,7 +20,7 @@ PASSES = 4  # Of reversals, and of tempering: each settles in two or three.
 CHANCE = 1e-3  # How often a true model fails the fit test.
 FINEST = 1e-9  # The least dispersion of covariances without a count: their rounding.
 STEADY = 1.3  # A dispersion, or the odds of a sign, that changes by a smaller factor has settled.
-POWER = 1
+MUTUAL = 2.0  # In links, for each unit of excess dispersion: edges that cancel soak up misfit.
 MAX_HIDDEN = 8
 SPARE_WORK = 1e10  # Multiplications, about a second's, for the moves that seldom pay.
 MISFIT_WORK = 2.5  # A search that finds no fit may take this many times the work of its first try.
@@ -36,6 +36,7 @@ class Search:
     rivals: list[tuple[float, Mask]] = field(default_factory=list)
     dispersion: float = 1.0
     """By which the sample counts were divided."""
+    shape_dispersion: float = 1.0
     limit: float = np.inf
     """Of the work on moves that are not needed to grade the best structure."""
     surveyed: bool = False
@@ -61,7 +62,7 @@ class Search:
             return False
         total, n = self.fitter.total(point), len(self.fitter.data.units)
         lead = self.fitter.total(self.best) - total
-        if lead > -RIVAL * self.fitter.prices.bar:
+        if lead > -RIVAL * self.fitter.prices.bar * self.dispersion:
             self.rivals.append((total, point.structure.support[:n, :n]))
         if lead > 0:
             self.best = point
@@ -112,37 +113,54 @@ class Search:
         wanted = data.work < HEAVY and (self.spare or not self.fits)
         if wanted and not len(structure.noise) and structure.support.any():
             self.attempt(with_noise(structure, data))
-        while wanted and len(self.best.structure.weights) < len(data.units) + MAX_HIDDEN:
-            wider = with_causes(self.best, data, self.fitter.prices.bar)
-            wanted = any(self.attempt(own) for k, own in enumerate(wider) if self.spare or not k)
+        structure = self.best.structure
+        if wanted and not structure.uneven and (len(structure.noise) or not self.fits):
+            noisy = structure if len(structure.noise) else with_noise(structure, data)
+            self.attempt(replace(noisy, uneven=True))
+        own = replace(self, rivals=[])
+        while wanted and len(own.best.structure.weights) < len(data.units) + MAX_HIDDEN:
+            wider = with_causes(own.best, data, self.fitter.prices)
+            wanted = any(own.attempt(start) for k, start in enumerate(wider) if self.spare or not k)
+        # Where misfit remains, hidden causes would only soak some of it up, and true edges with it.
+        if (own.fits and self.dispersion <= 1) or own.best.misfit < self.best.misfit / 2:
+            self.rivals += own.rivals
+            self.best = own.best
 
     def temper(self) -> bool:
-        """Count the samples as so few that the misfit is within chance, and learn the signs' odds.
+        """Count the samples as so few that each misfit is within chance. True if that mattered.
 
-        True if that mattered.
+        The shapes come first, since theirs bends the weights. Once set, a dispersion only falls:
+        the links that it has cost are no noise.
         """
-        fitter, data, n = self.fitter, self.fitter.data, len(self.fitter.data.units)
+        fitter, data = self.fitter, self.fitter.data
+        shape = self.best.shapes.misfit(data.precision) if self.best.shapes else 1
+        shape = max(shape, self.dispersion / self.shape_dispersion)
         prior, misfit = PRIOR_DOF * data.counted, self.best.misfit * self.dispersion
         dispersion = max((misfit + prior) / (self.dof + prior), FINEST)
         if data.counted and misfit < chdtri(self.dof, CHANCE):
             dispersion = 1
-        if self.dispersion > 1:  # The links that it has since cost are no noise.
-            dispersion = min(dispersion, self.dispersion)
         factor = dispersion / self.dispersion
-        shape = max(factor, self.best.shapes.misfit(data.precision) ** POWER if self.best.shapes else 0)
-        weights = self.best.structure.weights[:n, :n]
-        positive = (np.sum(weights > 0) + 1) / (np.count_nonzero(weights) + 2)
-        signs = np.divide(
-            [positive, 1 - positive], [fitter.prices.positive, 1 - fitter.prices.positive]
-        )
-        if max(shape, 1 / factor, 1 / np.sqrt(signs.min())) < STEADY:
+        if self.dispersion > 1 or (shape > STEADY and self.shape_dispersion == 1):
+            factor = min(factor, 1)
+        shape = max(shape, factor * self.dispersion / self.shape_dispersion)
+        weights = self.best.structure.weights[: len(data.units), : len(data.units)]
+        positive = float(np.sum(weights > 0) + 1) / (np.count_nonzero(weights) + 2)
+        changes = np.log([shape, factor])
+        if np.abs(changes).max() < np.log(STEADY) and abs(positive - fitter.prices.positive) < 0.15:
             return False
-        fitter.prices = replace(fitter.prices, positive=float(positive))
+        fitter.prices = replace(
+            fitter.prices, positive=positive, mutual=MUTUAL * max(self.dispersion * factor - 1, 0)
+        )
         fitter.data = replace(
             data, counts=data.counts / factor, shape_count=data.shape_count / shape
         )
-        self.best, self.rivals = evaluate(self.best.structure, fitter.data), []
-        self.dispersion, self.surveyed = dispersion, False
+        self.best, self.rivals, self.surveyed = (
+            evaluate(self.best.structure, fitter.data),
+            [],
+            False,
+        )
+        self.dispersion *= factor
+        self.shape_dispersion *= shape
         self.offer(fitter.descend(self.best))
         return True
 
@@ -159,16 +177,22 @@ class Search:
         for _ in range(PASSES):
             if not self.temper():
                 break
-        if self.dispersion != 1:
+            if self.spare and not self.fits:
+                self.restart(starts, polish=False)
+        if self.dispersion * self.shape_dispersion != 1:
             self.limit = max(self.limit, fitter.work + SPARE_WORK)
             self.add_blocks()
         self.polish()
-        for start in starts:
-            if self.spare:
-                noisy = len(self.best.structure.noise)
-                self.attempt(with_noise(start, fitter.data) if noisy else start, polish=True)
+        self.restart(starts, polish=True)
         if self.temper():
             self.polish()
+
+    def restart(self, starts: list[Structure], *, polish: bool) -> None:
+        """With sensor noise, where the best has it or there is a misfit that it may explain."""
+        for start in starts:
+            if self.spare:
+                noisy = len(self.best.structure.noise) or not self.fits
+                self.attempt(with_noise(start, self.fitter.data) if noisy else start, polish=polish)
 
 
 def _below(losses: Array, most: float) -> list[tuple[int, int]]:

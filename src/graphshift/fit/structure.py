@@ -9,7 +9,8 @@ from graphshift.aliases import Array, Indices, Mask
 from graphshift.filter.independent import weakest_order
 from graphshift.fit.stepwise import Quadratic, select
 from graphshift.model.fisher import Fisher, Information
-from graphshift.model.prices import SLAB, Prices
+from graphshift.model.mean_shifts import SLAB
+from graphshift.model.prices import Prices
 from graphshift.model.samples import Samples
 from graphshift.model.structure import Point, Structure, evaluate
 
@@ -119,7 +120,7 @@ class Fitter:
             old, fisher = point.structure, Fisher(point, self.data)
             support, steps, moves = old.support.copy(), [], 0
             for patch in self.patches(fisher, self.offered(fisher) if grow else old.support):
-                model, prices = patch.quadratic(), self.prices.by_sign(*patch.at)
+                model, prices = patch.quadratic(), self.prices.by_sign(*patch.at, old.weights)
                 movable = prices.any(axis=0) & ~barred[patch.at]
                 moves = max(moves, select(model, prices, np.flatnonzero(movable), most))
                 support[patch.at] = model.free[: len(movable)]
@@ -151,7 +152,9 @@ class Fitter:
             return point
         variances = old.variances + old.variances[:, ~kept] @ old.weights[:, ~kept].T ** 2
         at = np.ix_(kept, kept)
-        fewer = Structure(old.weights[at], old.support[at], variances[:, kept], old.noise)
+        fewer = replace(
+            old, weights=old.weights[at], support=old.support[at], variances=variances[:, kept]
+        )
         return self.evaluate(fewer) or point
 
 
@@ -167,4 +170,4 @@ def _stepped(fisher: Fisher, steps: list[tuple[Patch, Array]], share: float) -> 
 
     first, step = steps[0]
     noise = grown(old.noise, step[len(first.at[0]) :])
-    return Structure(weights, old.support, grown(old.variances, in_variances), noise)
+    return replace(old, weights=weights, variances=grown(old.variances, in_variances), noise=noise)

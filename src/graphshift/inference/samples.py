@@ -30,14 +30,16 @@ def sample_network(data: Dataset, settings: Settings, progress: Progress = no_pr
     n, shifts = len(data.nodes), settings.shifts
     allowed = ~shifts.forbidden & ~np.eye(n, dtype=bool)
     tests = max(int(allowed.sum()), 1)
+    samples = samples_of(data)
+    prior = np.zeros((n, n)) if samples.pushes is None else samples.pushes.unmoved()
     prices = Prices(
         allowed,
         shifts.required & allowed,
-        prior=np.zeros((n, n)) if settings.prior is None else settings.prior,
+        prior=prior if settings.prior is None else prior + settings.prior,
         bar=float(chdtri(1, settings.false_edge_risk / tests)),
         signed=settings.signed is not False,
     )
-    found = search(Fitter(samples_of(data), prices, ticker(progress)))
+    found = search(Fitter(samples, prices, ticker(progress)))
     grades, structure, units = grade(found), found.best.structure, found.fitter.data.units
     squares, chances = grades.weight**2 / grades.variance, expit(grades.score)
     listed = structure.support[:n, :n] & (chances + grades.is_open * chances.T > 1 / 2)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.fit.reversals import reversal_losses
@@ -10,10 +11,12 @@ from graphshift.fit.search import TIE, Search
 from graphshift.fit.stepwise import Quadratic
 from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.fisher import Fisher
-from graphshift.model.prices import SLAB, Prices
+from graphshift.model.mean_shifts import SLAB
+from graphshift.model.prices import Prices
 from graphshift.model.prior import EVEN, learn_mixture, mixed, pair_log_odds, scale_factors
 
 MIXTURE_STEPS = 3  # Of EM for the sizes of the edges.
+TAILS = 4.0  # Student's degrees of freedom, under a gross misfit.
 NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
 
 Moves = tuple[Indices, Indices, Array]
@@ -49,8 +52,13 @@ def grade(found: Search) -> Grades:
     for _ in range(MIXTURE_STEPS):
         mixture = learn_mixture(factors[:, present], mixture, np.ones(present.sum()))
     prior = pair_log_odds(present.astype(float), prices.allowed & ~prices.required) + prices.prior
-    reversal, changed = _rivals(found)
-    toggles = prior + mixed(factors, mixture)
+    reversal, changed = (_doubted(own, found.dispersion) for own in _rivals(found))
+    prior -= prices.mutual * prices.bar / 2 * (present.T & ~present & (weight * weight.T < 0))
+    toggles = prior + _doubted(mixed(factors, mixture), found.dispersion)
+    if fitter.data.pushes is not None:
+        w = np.eye(n) - best.structure.weights[:n, :n]
+        passed = fitter.data.pushes.passed_on(w, fitter.data.pooled)
+        toggles = np.logaddexp(toggles, logit(passed))
     toggles = np.where(present, np.minimum(toggles, -changed), np.maximum(toggles, changed))
     toggles = np.where(prices.required, CERTAIN, np.where(prices.allowed, toggles, -CERTAIN))
     rows, columns = np.nonzero(reversal > NEGLIGIBLE)
@@ -58,6 +66,14 @@ def grade(found: Search) -> Grades:
     dropped, added, gain = map(np.concatenate, zip(*moves, strict=True))
     score = log_odds(present, toggles, Exchanges(dropped, added, gain))
     return Grades(weight, variance, score, reversal > -TIE / 2)
+
+
+def _doubted(log_factors: Array, dispersion: float) -> Array:
+    """Misfit lies unevenly, so under it Bayes factors grow like Student's and not like Gauss's."""
+    if dispersion <= 1:
+        return log_factors
+    half = TAILS / (1 - 1 / dispersion) / 2
+    return np.asarray(np.sign(log_factors) * half * np.log1p(np.abs(log_factors) / half))
 
 
 def _exchanges(model: Quadratic, rows: Indices, columns: Indices, prices: Prices) -> Moves:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from graphshift.aliases import Array, Indices, Mask
+from graphshift.model.prices import Prices
 
 SWEEPS = 6  # Orders seldom improve after the third.
 WORK = 5e10  # Over the fourth power of the nodes: the further sweeps that take about a minute.
@@ -43,13 +44,14 @@ def _best_place(covariance: Array, prices: Array, count: float, bar: float) -> A
 
 
 def sparsest_order(
-    covariance: Array, allowed: Mask, count: float, bar: float, tick: Callable[[], None]
+    covariance: Array, prices: Prices, count: float, tick: Callable[[], None]
 ) -> Indices:
-    """Move each node in turn to where the fewest squared z-scores pass `bar`.
+    """Move each node in turn to where the fewest squared z-scores pass the bar.
 
     The sparsest order has the true links and colliders (Raskutti and Uhler, 2018).
     """
-    prices = np.where(allowed.T & ~allowed, AGAINST, 1.0)
+    allowed, bar = prices.allowed, prices.bar
+    edges = np.where(allowed.T & ~allowed, AGAINST, 1 - 2 * prices.prior.clip(max=0) / bar)
     order = np.lexsort((-np.linalg.inv(covariance).diagonal(), allowed.sum(1) - allowed.sum(0)))
     for _ in range(min(SWEEPS, 1 + int(WORK / len(order) ** 4))):
         gained = 0.0
@@ -57,7 +59,7 @@ def sparsest_order(
             tick()
             place, rest = np.flatnonzero(order == node)[0], order[order != node]
             last = np.r_[rest, node]
-            costs = _best_place(covariance[last][:, last], prices[last][:, last], count, bar)
+            costs = _best_place(covariance[last][:, last], edges[last][:, last], count, bar)
             gained += costs[place] - costs.min()
             order = np.insert(rest, costs.argmin(), node)
         if gained < 1:

@@ -29,10 +29,18 @@ def first_weights(data: Samples, prices: Prices, tick: Callable[[], None]) -> It
     ordered = n <= (ORDERED_ALONE if data.is_bare else ORDERED)
     if screened:
         yield _linked(data, prices)
+    elif data.pushes is not None:
+        yield regressions(
+            covariance,
+            prices.allowed
+            & data.pushes.pushed.any(axis=0)
+            & (prices.prior > -1)
+            & (count * covariance**2 > prices.bar),
+        )
     if count > 2 * n and (data.shape_count or len(data.counts) > 1):
         yield _unmixed(data, prices.bar, tick)
     if ordered:
-        order = sparsest_order(covariance, prices.allowed, count, prices.bar, tick)
+        order = sparsest_order(covariance, prices, count, tick)
         support = acyclic_support(covariance, order, count, prices.bar / 2)
         yield regressions(covariance, support & prices.allowed)
     if not screened:
@@ -90,7 +98,7 @@ def with_noise(structure: Structure, data: Samples) -> Structure:
     return replace(structure, variances=variances, noise=FIRST_NOISE * left * scale)
 
 
-def with_causes(point: Point, data: Samples, bar: float) -> Iterator[Structure]:
+def with_causes(point: Point, data: Samples, prices: Prices) -> Iterator[Structure]:
     """With one more hidden cause: of what the fit leaves, or in place of some or all edges."""
     structure, n = point.structure, len(data.units)
     edges, unmixings = structure.support[:n, :n], point.unmixings[:, :n]
@@ -106,11 +114,11 @@ def with_causes(point: Point, data: Samples, bar: float) -> Iterator[Structure]:
         pairs.append(np.array(np.unravel_index(squares.argmax(), (n, n))))
     inside = [np.isin(np.arange(n), pair) for pair in pairs]
     for cut in (np.zeros_like(edges), np.ones_like(edges), *(np.outer(own, own) for own in inside)):
-        if (wider := _with_cause(structure, data, cut, bar)) is not None:
+        if (wider := _with_cause(structure, data, cut, prices)) is not None:
             yield wider
 
 
-def _with_cause(structure: Structure, data: Samples, cut: Mask, bar: float) -> Structure | None:
+def _with_cause(structure: Structure, data: Samples, cut: Mask, prices: Prices) -> Structure | None:
     """The leading factor of the residuals without those edges, if it is worth its links."""
     n, weights, support = (
         len(cut),
@@ -130,7 +138,8 @@ def _with_cause(structure: Structure, data: Samples, cut: Mask, bar: float) -> S
     )
     values, vectors = np.linalg.eigh(left / np.outer(spread, spread) * (1 - np.eye(n)))
     reached = np.abs(vectors[:, -1]) > FAINT_LOADING * np.abs(vectors[:, -1]).max()
-    if data.counts.sum() * values[-1] ** 2 < bar * reached.sum() / 2:
+    reached &= prices.allowed.any(axis=1)
+    if data.counts.sum() * values[-1] ** 2 < prices.bar * reached.sum() / 2 or not reached.any():
         return None
     loadings[:, -1], support[:n, -1] = (
         spread * vectors[:, -1] * reached * values[-1] ** 0.5,
@@ -138,4 +147,4 @@ def _with_cause(structure: Structure, data: Samples, cut: Mask, bar: float) -> S
     )
     own = (1 - np.sum(loadings**2, axis=1) / spread**2).clip(min=LEAST_OWN)
     variances[:, :n] = np.sum(w @ data.covariances * w, axis=2) * own
-    return Structure(weights, support, variances, structure.noise)
+    return replace(structure, weights=weights, support=support, variances=variances)

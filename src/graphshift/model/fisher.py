@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array, Indices
+from graphshift.model.mean_shifts import about_baseline
 from graphshift.model.samples import Samples
-from graphshift.model.structure import Point, about_baseline
+from graphshift.model.structure import Point
 
 RIDGE = 1e-3  # Holds the log variances that trade off against noise.
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset, Rows
 from graphshift.errors import NotIdentifiableError
-from graphshift.model.shapes import VARIANCES, Table, shapes
+from graphshift.model.mean_shifts import MeanShifts
+from graphshift.model.shapes import Table, shapes, telling_orders
 
 UNCOUNTED = 1000  # The samples that a bare covariance counts as, until the fit tells its noise.
 FEW = 30  # Conditions with fewer samples are pooled: their variances would be mostly noise.
@@ -18,19 +18,6 @@ MAX_NUMBERS = 4e6  # Of rows: more would slow each step, and settle no further d
 BLOCK = 20  # Rows in a block, or more: enough to hold the memory of a smoothed recording.
 RIDGE = 1e-10  # Lets the covariance of a clamped node be inverted.
 SAME_UNITS = 5.0  # Nodes whose spreads lie within this factor may share one kind of sensor.
-MINOR = 0.5  # An order of cumulants this much weaker than the other may be the sensors' bend.
-GAUSSIAN = 1e-3  # How often Gaussian inputs pass for others.
-
-
-@dataclass(frozen=True, eq=False)
-class Pushes:
-    """The means of the C conditions whose targets are known."""
-
-    means: Array
-    """C x N."""
-    counts: Array
-    """C x N: the samples behind each, and none where the node was pushed or not measured."""
-    pushed: Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +33,7 @@ class Samples:
     """M x N."""
     tables: dict[int, Table]
     """The rows of the conditions that have any."""
-    pushes: Pushes | None
+    pushes: MeanShifts | None
     counted: bool
     """Whether the sample counts are known."""
     shape_count: float = 0.0
@@ -97,22 +84,25 @@ def _calibrated(data: Samples) -> Samples:
     """With the counts that the blocks of rows bear out, under memory and heavy tails."""
     counts, tables = data.counts.copy(), list(data.tables.values())
     whiteners = np.array([data.whitener] * len(tables))
-    alone = {order: shapes(tables, whiteners, 1.0, (order,)).contrast for order in VARIANCES}
-    orders = tuple(order for order in alone if alone[order] >= MINOR * max(alone.values()))
+    inputs = [table.rows @ data.whitener.astype(np.float32) for table in tables]
+    inputs, outputs = list(map(_standard, inputs)), [_standard(table.rows) for table in tables]
+    inflations = [max(_inflation(u, u), 1) for u in inputs]
+    shares = np.array([len(u) for u in inputs]) / (total := sum(map(len, inputs)))
+    independent = total / (shares @ inflations)
+    orders = telling_orders(np.concatenate(inputs), np.concatenate(outputs), independent)
     found = shapes(tables, whiteners, 1.0, orders)
-    total, spread, even = sum(len(table.rows) for table in tables), 0.0, 0.0
-    for m, table in data.tables.items():
-        u = table.rows @ data.whitener.astype(np.float32)
-        u /= u.std(axis=0).clip(min=np.finfo(np.float32).eps)
-        inflation = max(_inflation(u, u), 1)
+    spread = 0.0
+    for share, u in zip(shares, inputs, strict=True):
         score = np.cos(u) * found.slopes[0] - np.sin(u) * found.slopes[1]
         score -= score.mean(axis=0) + u * np.mean(score * u, axis=0)
-        spread += len(u) / total * np.mean(score**2) * max(_inflation(score, u), 1)
-        even += len(u) / total * inflation
-        counts[m] /= inflation
-    count = total * min(1 / even, found.curvature.mean() / spread if spread else 0)
-    plain = count * found.contrast < chdtri(2 * len(data.units), GAUSSIAN)
-    return replace(data, counts=counts, orders=orders, shape_count=0.0 if plain else float(count))
+        spread += share * np.mean(score**2) * max(_inflation(score, u), 1)
+    counts[list(data.tables)] /= inflations
+    count = min(independent, total * found.curvature.mean() / spread if spread else 0)
+    return replace(data, counts=counts, orders=orders, shape_count=float(count))
+
+
+def _standard(rows: Array) -> Array:
+    return np.asarray(rows / rows.std(axis=0).clip(min=np.finfo(np.float32).eps))
 
 
 def _inflation(left: Array, right: Array) -> float:
@@ -198,11 +188,11 @@ def _centred(rows: Rows, most: int) -> Array:
     return np.asarray(values - (sums / np.bincount(runs)[:, None])[runs])
 
 
-def _pushes(conditions: list[Condition], units: Array) -> Pushes | None:
+def _pushes(conditions: list[Condition], units: Array) -> MeanShifts | None:
     known = [c for c in conditions if c.mean is not None and np.isfinite(c.mean).all()]
     pushed = _pushed(known, len(units))
     if len(known) < 2 or not pushed.any():
         return None
     counts = np.array([c.samples or UNCOUNTED for c in known], dtype=float)
     means = np.array([c.mean for c in known]) / units
-    return Pushes(means - np.median(means, axis=0), counts[:, None] * ~pushed, pushed)
+    return MeanShifts(means - np.median(means, axis=0), counts[:, None] * ~pushed, pushed)

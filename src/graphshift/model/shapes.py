@@ -7,13 +7,17 @@ Gaussian sensor noise adds nothing. Unlike powers they are bounded, so no outlie
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri
 
 from graphshift.aliases import Array
 
 GAUSSIAN_COSINE = np.exp(-0.5)
 VARIANCES = {3: (np.sinh(1) - 1) / np.e, 4: (np.cosh(1) - 1.5) / np.e}
 """By leading order: of the sine and cosine of a standard normal u, given u and its square."""
-RIDGE = 1e-6  # A hidden cause that acts on one node has the same estimate as that node's input.
+GAUSSIAN = 1e-3  # How often Gaussian inputs pass for others.
+SKEWED = 10.0  # The squared z-score of an input whose shape is beyond doubt.
+PLAIN = 0.1  # The contrast, for each sample, of about one uniform input.
+RIDGE = 1e-6  # Under loud noise, two inputs may have nearly the same estimate.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,27 @@ class Shapes:
         """How many times more than by chance the contrast could gain from mixing the inputs."""
         expected = 4 * self.curvature.sum() * (len(precision) - 1)
         return float(np.vdot(self.pooled @ precision, self.pooled) / expected) if expected else 0.0
+
+
+def telling_orders(inputs: Array, outputs: Array, count: float) -> tuple[int, ...]:
+    """Those in which P x N standardised inputs or outputs, worth `count` samples, are not Gaussian.
+
+    Bent sensors and a changing loudness add kurtosis, so where skewness serves as well it is used
+    alone.
+    """
+    n, alive = inputs.shape[1], inputs.any(axis=0)
+    odd, seen = (
+        count * np.sin(u).mean(0, dtype=float) ** 2 / VARIANCES[3] for u in (inputs, outputs)
+    )
+    even = count * (np.cos(inputs).mean(axis=0, dtype=float) - GAUSSIAN_COSINE) ** 2 / VARIANCES[4]
+    bar, even = chdtri(n, GAUSSIAN), even * alive
+    if odd.sum() < bar and seen.max() < chdtri(1, GAUSSIAN / n):
+        return (3, 4) * bool(even.sum() > bar)
+    return (
+        (3, 4)
+        if even[odd < SKEWED].sum() > max(bar, min(max(odd.sum(), seen.sum()), PLAIN * count))
+        else (3,)
+    )
 
 
 def shapes(tables: list[Table], unmixings: Array, count: float, orders: tuple[int, ...]) -> Shapes:

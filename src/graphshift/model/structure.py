@@ -12,10 +12,12 @@ from graphshift.aliases import Array, Mask
 from graphshift.model.samples import Samples
 from graphshift.model.shapes import Shapes, shapes
 
-SPREAD = 0.1  # Of log variances that may be equal: the sensors', or a hidden cause's.
-PRIOR_DOF = (
-    4.0  # Of the priors on that spread and on the drift of means: the data soon outweigh it.
-)
+EVEN, UNEVEN = (
+    0.01,
+    0.7,
+)  # The prior spread of the sensors' log variances, if they are alike or not.
+SPREAD = 0.1  # That of a hidden cause's between conditions, as a first guess.
+PRIOR_DOF = 4.0  # What such a guess counts as: the data soon outweigh it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,8 @@ class Structure:
     """M x D: of the inputs."""
     noise: Array
     """The variances of the sensors' noise: N, or none."""
+    uneven: bool = False
+    """Whether each sensor has a level of its own."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -65,13 +69,20 @@ def evaluate(structure: Structure, data: Samples) -> Point:
         clamped[m, i] = measured[m, i, i] < w[i, :n] @ measured[m] @ w[i, :n]
     ws = np.eye(len(s)) - s * ~clamped[:, :, None] if clamped.any() else w[None]
     term = _exact if len(s) == n and not len(structure.noise) else _blurred
-    return _with_mean_shifts(term(structure, data, ws, clamped), w[:n, :n], data)
+    point = term(structure, data, ws, clamped)
+    if data.pushes is None:
+        return point
+    deviance, score, trust = data.pushes.evaluate(w[:n, :n], data.pooled)
+    point.score[:n, :n] += score
+    return replace(point, deviance=point.deviance + deviance, trust=trust)
 
 
 def _shapes(unmixings: Array, data: Samples) -> Shapes | None:
     if not data.shape_count:
         return None
-    return shapes(list(data.tables.values()), unmixings[list(data.tables)], data.shape_count, data.orders)
+    return shapes(
+        list(data.tables.values()), unmixings[list(data.tables)], data.shape_count, data.orders
+    )
 
 
 def _exact(structure: Structure, data: Samples, ws: Array, clamped: Mask) -> Point:
@@ -122,9 +133,11 @@ def _blurred(structure: Structure, data: Samples, ws: Array, clamped: Mask) -> P
     variance_score = v * np.einsum("mai,mia->ma", turned, seen)
     noise_score = noise * np.einsum("mii->i", in_covariance)[sensors]
     uneven = np.log(noise) - data.noise_scale[sensors]
-    evenness = []
-    blocks = [uneven - uneven.sum() / n, *np.log(v.T[n:])]
-    for logs, score in zip(blocks, [noise_score, *variance_score.T[n:]], strict=True):
+    uneven -= uneven.sum() / n
+    evenness = [(UNEVEN if structure.uneven else EVEN) ** -2]
+    deviance += evenness[0] * uneven @ uneven
+    noise_score -= evenness[0] * uneven
+    for logs, score in zip(np.log(v.T[n:]), variance_score.T[n:], strict=True):
         dof, squares = PRIOR_DOF + len(logs) - 1, logs @ logs / (PRIOR_DOF * SPREAD**2)
         deviance += dof * np.log1p(squares)
         evenness.append(dof / (1 + squares) / (PRIOR_DOF * SPREAD**2))
@@ -143,26 +156,3 @@ def _blurred(structure: Structure, data: Samples, ws: Array, clamped: Mask) -> P
         shapes=found,
         evenness=tuple(evenness),
     )
-
-
-def about_baseline(values: Array, counts: Array) -> Array:
-    """C x K values, less the weighted mean of each column."""
-    return np.asarray(values - np.sum(counts * values, axis=0) / counts.sum(axis=0).clip(min=1))
-
-
-def _with_mean_shifts(point: Point, w: Array, data: Samples) -> Point:
-    """(W d)_i = 0 for the shift d of each condition in which node i was not pushed.
-
-    How far a node's mean drifts for other reasons is integrated out, which gives Student's form.
-    """
-    if data.pushes is None:
-        return point
-    means, counts, n = data.pushes.means, data.pushes.counts, len(w)
-    left, cross = about_baseline(means @ w.T, counts), w @ data.pooled
-    variances = np.sum(cross * w, axis=1)
-    squares = np.sum(counts * left**2, axis=0) / variances
-    dof = PRIOR_DOF + np.count_nonzero(counts, axis=0) - 1
-    trust = dof / (PRIOR_DOF + squares) / variances
-    point.score[:n, :n] += trust[:, None] * ((counts * left).T @ means - squares[:, None] * cross)
-    deviance = point.deviance + float(dof @ np.log1p(squares / PRIOR_DOF))
-    return replace(point, deviance=deviance, trust=trust)
