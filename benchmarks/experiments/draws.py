@@ -11,7 +11,7 @@ from graphshift.aliases import Array
 from graphshift.experiments import run_experiment
 from graphshift.simulate import random_graph
 from graphshift.simulate.signals import FilterKind, diffuse, random_filter, sample_covariance
-from graphshift.simulate.trials import Design, Trial, stable
+from graphshift.simulate.trials import Design, Trial, noisy, stable
 
 
 def graph(
@@ -90,6 +90,31 @@ def independent(
     if hidden:
         inputs[..., :2] += rng.normal(0, 0.7, (*shape, 1))
     return _driven(stable(shift), inputs)
+
+
+def table(
+    rng: Generator,
+    shift: Array,
+    law: str,
+    *,
+    samples: int = 5000,
+    noise: float = 0.0,
+    reached: int = 0,
+    gaps: float = 0.0,
+) -> Trial:
+    """One table of samples. The first `reached` nodes share a hidden cause."""
+    n, size = len(shift), (samples, len(shift) + 1)
+    inputs = {
+        "gaussian": lambda: rng.standard_normal(size),
+        "uniform": lambda: rng.uniform(-1, 1, size) * np.sqrt(3),
+        "skewed": lambda: rng.exponential(size=size) - 1,
+        "heavy": lambda: rng.laplace(size=size) / np.sqrt(2),
+    }[law]() * rng.uniform(0.7, 1.3, n + 1)
+    inputs[:, :reached] += 0.7 * inputs[:, -1:]
+    h = np.linalg.inv(np.eye(n) - stable(shift))
+    rows = noisy(inputs[:, :n] @ h.T, noise, rng)
+    rows[rng.random(rows.shape) < gaps] = np.nan
+    return Trial(true_shift=stable(shift), true_filter=h, processes=[Process(observations=rows)])
 
 
 def unchanging(rng: Generator, nodes: int = 20) -> Trial:

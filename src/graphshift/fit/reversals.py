@@ -7,7 +7,7 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.fit.structure import Fitter
 from graphshift.model.fisher import Fisher
-from graphshift.model.structure import Point, Structure
+from graphshift.model.structure import Point
 
 
 def reversal_losses(fitter: Fitter, point: Point, among: Mask) -> Array:

@@ -56,6 +56,14 @@ class Search:
     def spare(self) -> bool:
         return self.fitter.work < self.limit and self.fitter.data.work < HEAVY
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the nodes are so nearly uncorrelated that there is nothing to search for."""
+        data, prices = self.fitter.data, self.fitter.prices
+        worth = data.counts.sum() * data.pooled**2 + 2 * prices.prior - prices.bar
+        linked = prices.required.any() or (worth[prices.allowed] > 0).any()
+        return data.counted and self.fits and data.pushes is None and not linked
+
     def offer(self, point: Point | None) -> bool:
         """True if it is clearly better than the best so far."""
         if point is None:
@@ -166,6 +174,8 @@ class Search:
 
     def run(self) -> None:
         fitter, starts = self.fitter, []
+        if self.is_plain:
+            return
         for weights in first_weights(fitter.data, fitter.prices, fitter.tick):
             starts.append(structure_of(weights, fitter.data, fitter.prices))
             self.attempt(starts[-1])

@@ -6,18 +6,21 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtrc, chdtri, expit
 
-from graphshift.aliases import Progress, no_progress
+from graphshift.aliases import Mask, Progress, no_progress
 from graphshift.data.dataset import Dataset
-from graphshift.estimate import Estimate, FilterModel, FitTest, Reason, some
+from graphshift.estimate import Estimate, FilterModel, FitTest, HeldOut, Reason, some
 from graphshift.fit.search import CHANCE, Search, search
 from graphshift.fit.structure import Fitter
 from graphshift.inference.equations import q_values
 from graphshift.inference.structure import grade
 from graphshift.inference.usability import doubts_of
+from graphshift.initial.orders import regressions
 from graphshift.model.prices import Prices
-from graphshift.model.samples import samples_of
+from graphshift.model.samples import Samples, samples_of
 from graphshift.model.settings import Settings
 from graphshift.progress import ticker
+
+FOLDS = 3  # Of the conditions; or with fewer than that, of the rows.
 
 
 @np.errstate(all="ignore")  # A wrong start may overflow; its fit then loses.
@@ -55,6 +58,7 @@ def sample_network(data: Dataset, settings: Settings, progress: Progress = no_pr
         q_value=q_values(chdtrc(1, squares), tests),
         direction_open=grades.is_open & listed,
         fit_test=_fit_test(found),
+        held_out=_held_out(samples, listed),
         notes=tuple(_notes(found, data.nodes)),
         resolved=(
             ("filter_family", "iir"),
@@ -63,7 +67,7 @@ def sample_network(data: Dataset, settings: Settings, progress: Progress = no_pr
             ("self_loops", False),
         ),
     )
-    return replace(estimate, reasons=tuple(_reasons(estimate, data.nodes))).in_units(units)
+    return replace(estimate, reasons=tuple(_reasons(estimate, samples, data.nodes))).in_units(units)
 
 
 def _fit_test(found: Search) -> FitTest:
@@ -71,6 +75,23 @@ def _fit_test(found: Search) -> FitTest:
     misfit = found.best.misfit * (found.dispersion if found.fitter.data.counted else 1)
     p_value = float(chdtrc(found.dof, misfit))
     return FitTest(misfit / found.dof, p_value, p_value > CHANCE)
+
+
+def _held_out(data: Samples, listed: Mask) -> HeldOut | None:
+    """The share of a node's variance that its listed causes predict, with weights from the rest."""
+    scatters, whole = data.covariances * data.counts[:, None, None], len(data.counts) >= FOLDS
+    if whole:
+        folds = [scatters[k::FOLDS].sum(axis=0) for k in range(FOLDS)]
+    elif data.tables:
+        parts = [np.array_split(table.rows.astype(float), FOLDS) for table in data.tables.values()]
+        folds = [rows.T @ rows for rows in map(np.concatenate, zip(*parts, strict=True))]
+    else:
+        return None
+    total, left, identity = np.sum(folds, axis=0), 0.0, np.eye(len(listed))
+    for fold in folds:
+        w = identity - regressions(total - fold + identity, listed)
+        left += np.vdot(w @ fold, w)
+    return HeldOut(float(1 - left / np.trace(total)), 0.0, "conditions" if whole else "samples")
 
 
 def _notes(found: Search, nodes: tuple[str, ...]) -> Iterator[Reason]:
@@ -86,7 +107,14 @@ def _notes(found: Search, nodes: tuple[str, ...]) -> Iterator[Reason]:
         yield Reason("hidden_cause", message, labels)
 
 
-def _reasons(estimate: Estimate, nodes: tuple[str, ...]) -> Iterator[Reason]:
+def _reasons(estimate: Estimate, data: Samples, nodes: tuple[str, ...]) -> Iterator[Reason]:
+    if data.standardised:
+        yield Reason(
+            "standardised",
+            "Every node has the variance 1 in every condition, so each condition was standardised "
+            "on its own. That hides the directions. Give the values in their own units.",
+        )
+        return
     if estimate.fit_test and not estimate.fit_test.passed:
         yield Reason(
             "poor_fit",

@@ -16,7 +16,7 @@ from graphshift.model.prices import Prices
 from graphshift.model.prior import EVEN, learn_mixture, mixed, pair_log_odds, scale_factors
 
 MIXTURE_STEPS = 3  # Of EM for the sizes of the edges.
-TAILS = 4.0  # Student's degrees of freedom, under a gross misfit.
+TAILS = 4.0  # Student's degrees of freedom for a link, under a gross misfit.
 NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
 
 Moves = tuple[Indices, Indices, Array]
@@ -52,9 +52,11 @@ def grade(found: Search) -> Grades:
     for _ in range(MIXTURE_STEPS):
         mixture = learn_mixture(factors[:, present], mixture, np.ones(present.sum()))
     prior = pair_log_odds(present.astype(float), prices.allowed & ~prices.required) + prices.prior
-    reversal, changed = (_doubted(own, found.dispersion) for own in _rivals(found))
+    reversal, changed = _rivals(found)
+    excess = max(found.dispersion - 1, 0)
+    reversal, changed = _doubted(reversal, excess), _doubted(changed, excess / (1 + excess))
     prior -= prices.mutual * prices.bar / 2 * (present.T & ~present & (weight * weight.T < 0))
-    toggles = prior + _doubted(mixed(factors, mixture), found.dispersion)
+    toggles = prior + _doubted(mixed(factors, mixture), excess / (1 + excess))
     if fitter.data.pushes is not None:
         w = np.eye(n) - best.structure.weights[:n, :n]
         passed = fitter.data.pushes.passed_on(w, fitter.data.pooled)
@@ -65,14 +67,18 @@ def grade(found: Search) -> Grades:
     moves.append((rows * n + columns, columns * n + rows, reversal[rows, columns]))
     dropped, added, gain = map(np.concatenate, zip(*moves, strict=True))
     score = log_odds(present, toggles, Exchanges(dropped, added, gain))
-    return Grades(weight, variance, score, reversal > -TIE / 2)
+    is_open = (reversal > -TIE / 2) | (present & present.T & fitter.data.standardised)
+    return Grades(weight, variance, score, is_open & ~prices.required)
 
 
-def _doubted(log_factors: Array, dispersion: float) -> Array:
-    """Misfit lies unevenly, so under it Bayes factors grow like Student's and not like Gauss's."""
-    if dispersion <= 1:
+def _doubted(log_factors: Array, doubt: float) -> Array:
+    """Misfit lies unevenly, so under it Bayes factors grow like Student's and not like Gauss's.
+
+    Directions rest on finer points of the model than links do, and so get more `doubt`.
+    """
+    if not doubt:
         return log_factors
-    half = TAILS / (1 - 1 / dispersion) / 2
+    half = TAILS / doubt / 2
     return np.asarray(np.sign(log_factors) * half * np.log1p(np.abs(log_factors) / half))
 
 
@@ -94,12 +100,12 @@ def _rivals(found: Search) -> tuple[Array, Array]:
     n, least = len(found.fitter.prices.allowed), found.fitter.total(found.best)
     present = found.best.structure.support[:n, :n]
     reversal, changed = np.full((2, n, n), -np.inf)
-    if not found.surveyed:
+    if not found.surveyed or found.dispersion > 1:
         reversal = -reversal_losses(found.fitter, found.best, ~present.T).clip(min=0) / 2
         only = present & ~present.T & (present.sum(axis=1) == 1)[:, None]
         only &= found.fitter.prices.allowed.T & ~found.fitter.prices.required
         # An only cause owes its direction to those before it, if there is no other evidence.
-        while found.fitter.data.is_bare:
+        while found.fitter.data.is_bare and not found.surveyed:
             loose = only & (reversal <= -TIE / 2) & (reversal > -TIE / 2).any(axis=1)
             if not loose.any():
                 break
@@ -108,6 +114,9 @@ def _rivals(found: Search) -> tuple[Array, Array]:
         turned = present & ~present.T & other.T & ~other
         for own, where in ((reversal, turned), (changed, (present != other) & ~turned & ~turned.T)):
             own[where] = np.maximum(own[where], min(least - total, 0) / 2)
+    if found.fitter.data.standardised:
+        free = found.fitter.prices.allowed.T & ~found.fitter.prices.required
+        reversal[present & ~present.T & free] = 0
     return reversal, changed
 
 

@@ -42,7 +42,7 @@ class MeanShifts:
         return float(dof @ np.log1p(squares / DRIFT_DOF)), trust[:, None] * score, trust
 
     def unmoved(self) -> Array:
-        """N x N log Bayes factors, at most 0, against edges from nodes that moved to some that did not.
+        """N x N log Bayes factors against the edges from nodes that moved to nodes that did not.
 
         Only paths that cancel could hide such an edge. Without it, a node moves as often as not.
         """

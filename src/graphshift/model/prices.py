@@ -14,7 +14,7 @@ FORBIDDING = 1e13  # The price of a negative weight where none is allowed.
 
 @dataclass(frozen=True, eq=False)
 class Prices:
-    """The matrices are N x N. A hidden cause may act, with either sign, on any node that may have one."""
+    """The matrices are N x N. A hidden cause may act on any node that may have a cause."""
 
     allowed: Mask
     required: Mask

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset, Rows
@@ -16,6 +17,8 @@ FEW = 30  # Conditions with fewer samples are pooled: their variances would be m
 MAX_ENTRIES = 4e6  # Past this many entries in all the covariances, the conditions are pooled.
 MAX_NUMBERS = 4e6  # Of rows: more would slow each step, and settle no further direction.
 BLOCK = 20  # Rows in a block, or more: enough to hold the memory of a smoothed recording.
+ROUNDED = 1e-4  # What rounding leaves between the variances of standardised columns.
+SWEEPS = 20  # Of Gibbs's sampler through the gaps: it forgets its start in about ten.
 RIDGE = 1e-10  # Lets the covariance of a clamped node be inverted.
 SAME_UNITS = 5.0  # Nodes whose spreads lie within this factor may share one kind of sensor.
 
@@ -36,6 +39,8 @@ class Samples:
     pushes: MeanShifts | None
     counted: bool
     """Whether the sample counts are known."""
+    standardised: bool
+    """Whether each condition came with unit variances, which hides how the inputs changed."""
     shape_count: float = 0.0
     """The samples that the shapes of the inputs count as: none if they seem Gaussian."""
     orders: tuple[int, ...] = ()
@@ -128,7 +133,13 @@ def samples_of(data: Dataset) -> Samples:
     held = [c for c in conditions if c.covariance is not None and np.isfinite(c.covariance).all()]
     groups = [[c] for c in held if _count(c) >= FEW]
     groups += filter(None, [[c for c in held if _count(c) < FEW]])
-    if len(groups) > 1 and len(groups) * n * n > MAX_ENTRIES:
+    spreads = np.array([c.output_covariance.diagonal() for c in held])
+    standardised = (
+        len(held) > 1
+        and np.allclose(spreads, 1, atol=2 / min(map(_count, held)) + ROUNDED)
+        and not np.ptp(spreads, axis=1).max() > ROUNDED
+    )
+    if standardised or (len(groups) > 1 and len(groups) * n * n > MAX_ENTRIES):
         groups = [held]
     counts = [sum(map(_count, group)) for group in groups]
     covariances = [
@@ -154,6 +165,7 @@ def samples_of(data: Dataset) -> Samples:
         pushed=np.array([_pushed(group, n).all(axis=0) for group in groups]),
         tables={m: table for m, table in tables.items() if table},
         pushes=_pushes([c for c in conditions if c.targets is not None], units),
+        standardised=bool(standardised),
         counted=all(c.samples for c in conditions),
     )
     return _calibrated(samples) if samples.tables else samples
@@ -171,7 +183,11 @@ def _pushed(conditions: list[Condition], n: int) -> Mask:
 
 
 def _table(conditions: list[Condition], units: Array, most: int) -> Table | None:
-    parts = [_centred(c.rows, most // len(conditions)) for c in conditions if c.rows]
+    parts = [
+        _filled(_centred(c.rows, 1 + most // len(conditions)), c.covariance)
+        for c in conditions
+        if c.rows
+    ]
     if sum(map(len, parts)) < FEW:
         return None
     rows = np.concatenate(parts) / units
@@ -179,13 +195,27 @@ def _table(conditions: list[Condition], units: Array, most: int) -> Table | None
 
 
 def _centred(rows: Rows, most: int) -> Array:
-    """The first rows without a gap, each less the mean of its run."""
-    runs = np.repeat(rows.runs, np.diff(rows.starts, append=len(rows.values)))
-    kept = np.flatnonzero(np.isfinite(rows.values).all(axis=1))[:most]
-    values, (_, runs) = rows.values[kept].astype(float), np.unique_inverse(runs[kept])
-    sums = np.zeros((runs.max(initial=-1) + 1, values.shape[1]))
-    np.add.at(sums, runs, values)
-    return np.asarray(values - (sums / np.bincount(runs)[:, None])[runs])
+    """The first rows, each less the mean of its run."""
+    runs = np.repeat(rows.runs, np.diff(rows.starts, append=len(rows.values)))[:most]
+    values, (_, runs) = rows.values[:most].astype(float), np.unique_inverse(runs)
+    member = csr_array((np.ones(len(runs)), (runs, np.arange(len(runs)))))
+    sums, counts = member @ np.nan_to_num(values), member @ np.isfinite(values).astype(float)
+    return np.asarray(values - (sums / counts.clip(min=1))[runs])
+
+
+def _filled(rows: Array, covariance: Array | None) -> Array:
+    """With each gap drawn from its Gaussian law given the row, which keeps Gaussian rows so."""
+    gaps, rng = np.isnan(rows), np.random.default_rng(0)
+    if covariance is None or not gaps.any():
+        return np.asarray(rows[~gaps.any(axis=1)])
+    units = np.sqrt(covariance.diagonal().clip(min=np.finfo(float).tiny))
+    precision = np.linalg.inv(covariance / np.outer(units, units) + RIDGE * np.eye(len(units)))
+    rows = np.nan_to_num(rows) / units
+    for node in np.tile(np.flatnonzero(gaps.any(axis=0)), SWEEPS):
+        own, sharp = gaps[:, node], precision[node, node]
+        noise = rng.standard_normal(own.sum()) * np.sqrt(sharp)
+        rows[own, node] += (noise - rows[own] @ precision[node]) / sharp
+    return np.asarray(rows * units)
 
 
 def _pushes(conditions: list[Condition], units: Array) -> MeanShifts | None:
