@@ -4,10 +4,12 @@ import numpy as np
 import orjson
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from graphshift import limits
-from graphshift.errors import InvalidInputError
-from graphshift.io import read_json, read_parts, read_problem
+from graphshift.errors import InvalidInputError, TooLargeError
+from graphshift.io import read_json, read_options, read_parts, read_problem
 from graphshift.io.tables.targets import Targets
 from graphshift.io.wire import dump_problem, load_problem, sends_rows
 from graphshift.options import Options
@@ -364,3 +366,27 @@ def test_rows_leave_the_client_unasked_only_in_the_new_kinds_of_request(
 ):
     checked = Options(**options)
     assert sends_rows(read_problem(**request_, options=checked), checked) == expected
+
+
+HEADERS = ["run", "time", "year", "date", "target", "drug", "batch", "node", "value", "id", "x"]
+CELLS = [[0, 1, 2, np.nan], [1.5, -3, 1e300], ["raf", "mek", "ctrl", ""], ["2024-01-02", "", "Q1"]]
+
+
+@settings(derandomize=True, max_examples=80, deadline=None)
+@given(st.data(), st.integers(1, 40), st.sampled_from(["table", "series"]))
+def test_any_columns_give_a_sound_dataset_or_a_clear_refusal(data, rows, field):
+    frame = FRAME[:rows].iloc[:, : data.draw(st.integers(1, 3))]
+    rng = np.random.default_rng(data.draw(st.integers(0, 99)))
+    frame = frame.mask(rng.random(frame.shape) < data.draw(st.sampled_from([0, 0.5])))
+    names = data.draw(st.lists(st.sampled_from(HEADERS), max_size=3, unique=True))
+    for name in names:
+        cells = data.draw(st.lists(st.sampled_from(data.draw(st.sampled_from(CELLS))), min_size=1))
+        frame[name] = data.draw(st.sampled_from([np.tile, np.repeat]))(cells, rows)[:rows]
+    told = data.draw(st.sampled_from(["covariates", "by", "time_column", "run_column", None]))
+    options = read_options({told: names[0]} if told and names else {})
+    try:
+        problem = read_problem(**{field: frame}, options=options)
+    except (InvalidInputError, TooLargeError):
+        return
+    assert read_problem(bundle=upload(dump_problem(problem))).nodes == problem.nodes
+    assert all(len(own.rows.values) and own.samples for own in problem.conditions)

@@ -52,9 +52,10 @@ class Recording:
         self.pairs.add(np.hstack([values[steps], values[steps - 1]]))
 
     def condition(self) -> Condition:
-        if self.pairs.rows < 2:
+        if self.pairs.counts.min() < 2:
             raise InvalidInputError(
-                "a series needs at least 2 pairs of consecutive rows in a run, and this has fewer."
+                "a series needs at least 2 pairs of consecutive rows in a run, with values of "
+                "every node, and this has fewer."
             )
         spent = (self.baselines - 1) / max(self.pairs.rows - 1, self.baselines)
         counts = self.levels.counts

@@ -46,10 +46,7 @@ class Tally:
         return np.asarray(self.origin + self.sums / np.maximum(self.counts, 1))
 
     def variance(self) -> Array:
-        if not np.isfinite(self.squares).all():
-            raise InvalidInputError(
-                "the numbers are too large to square. Give them in a larger unit."
-            )
+        _check_finite(self.squares)
         scatter = self.squares - self.sums * (self.sums / np.maximum(self.counts, 1))
         return np.asarray(scatter.clip(min=0) / np.where(self.counts > 1, self.counts - 1, np.nan))
 
@@ -91,6 +88,7 @@ class Tally:
         if (summary := self.moments(spent)) is None:
             return measured
         blocks, covariance = summary
+        _check_finite(covariance)
         measured = replace(measured, samples=blocks.samples, blocks=blocks)
         if self.joint == nodes:
             return replace(measured, covariance=covariance)
@@ -101,3 +99,8 @@ class Tally:
             cross_covariance=covariance[:nodes, nodes:].copy(),
             input_samples=blocks.samples,
         )
+
+
+def _check_finite(squares: Array) -> None:
+    if not np.isfinite(squares).all():
+        raise InvalidInputError("the numbers are too large to square. Give them in a larger unit.")

@@ -56,6 +56,7 @@ def _check(condition: Condition, nodes: Labels) -> None:
         if value is not None and name in ("covariance", "input_covariance"):
             with about(name):
                 check_covariance(value, nodes, [])
+    _require(paired or not condition.is_series, "the rows of the series are not paired")
     if paired:
         _require(condition.blocks and condition.input_covariance is not None, "inputs are missing")
     if condition.input_mean is not None:

@@ -27,6 +27,7 @@ from graphshift.io.tables.sheet import Sheet, blank
 from graphshift.io.tables.targets import Targets
 from graphshift.options import Options
 
+LEAST_WIDTH = 3  # A narrower table is a long one, whose text takes more room than its numbers.
 COVARIANCES = ("output_covariance", "input_covariance")
 MEANS = ("input_mean", "output_mean")
 
@@ -144,7 +145,7 @@ class Opener:
         return orient(table, nodes or self.nodes)
 
     def _sheet(self, table: Table, kind: Kind, rows: int = 0) -> Sheet:
-        fitting = self.cells[kind == "series"] // (table.width + len(table.side))
+        fitting = self.cells[kind == "series"] // max(table.width, LEAST_WIDTH)
         least = CHUNK_CELLS // table.width + 1
         return Sheet(table, rows or max(fitting, least), self.options.missing_values)
 
