@@ -169,7 +169,7 @@ def _counters(draft: _Draft, clock: list[str]) -> list[str]:
         name
         for name in draft.guessed("run")
         if as_numbers(sheet.column(name)) is not None
-        and np.mean(np.diff(codes(sheet, name)) == 1) > MOSTLY
+        and np.sum(np.diff(codes(sheet, name)) == 1) > MOSTLY * rows
         and rows < levels(sheet, name) * levels(sheet, *runs)
         and not (clock and levels(sheet, *clock, *{*runs} - {name}) < levels(sheet, *clock, *runs))
     ]

@@ -70,7 +70,7 @@ def choose_clock(sheet: Sheet, names: Sequence[str]) -> list[str]:
     finest, *others = (name for name in names if changes[name] == max(changes.values()))
     for other in others:
         both = np.diff([read_clock(sheet, [name], sheet.first) for name in (finest, other)])
-        if np.mean(both[0] * both[1] < 0) > MOSTLY:
+        if np.sum(np.sign(both).prod(axis=0) < 0) > MOSTLY * both.shape[1]:
             raise InvalidInputError(
                 f"both {quote(finest)} and {quote(other)} could be the time, and they run opposite "
                 "ways. Name one as time_column."
