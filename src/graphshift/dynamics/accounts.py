@@ -36,7 +36,7 @@ CLEAR_Z = 4.0  # An account is tried if its score test reaches this.
 def fit_accounts(recording: Recording, first: Lags) -> Lags:
     """The simplest account that the data allow, with its delayed edges."""
     fit = settle(recording, first, frozenset())
-    precision = robust_weights(fit.innovations, fit.prediction, recording.counts)
+    precision = robust_weights(recording, fit)
     if precision is not None:
         fit = fit_lags(recording, replace(fit.account, precision=precision), fit, screen=False)
         fit = settle(recording, fit, frozenset())

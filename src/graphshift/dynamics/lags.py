@@ -16,6 +16,8 @@ from graphshift.model.settings import Settings
 
 SCREEN = 0.03  # The chance that a source at a delay where it drives nothing gets a column.
 NEW_COLUMNS, FEW_COLUMNS = 3, 200  # A pass adds so many for each node, or so many in all.
+SLOW = 0.3  # The prior odds of an edge at a longer delay, beside those that its delay has earned.
+FEWEST_EVENTS = 5  # Fewer can all meet another node's by chance, at one of so many delays.
 LEAST_NOISE = 1e-12  # Of a node's variance: what round-off leaves of a fit that is exact.
 RESPONSE_STEPS = 60  # Of an impulse response. What lasts longer hardly biases a run's level.
 
@@ -27,7 +29,9 @@ class Recording:
     values: Array
     """P x N. NaN is a gap."""
     counts: Mask
-    """N: the nodes that count something, and are seldom 0."""
+    """N: the nodes that count something."""
+    events: Indices
+    """N: how often a node leaves its usual value, if it mostly has that one. Else 0."""
     line: Timeline
     groups: Indices
     """P: rows of one group share a level."""
@@ -150,11 +154,13 @@ def fit_lags(
     weights = (seen * account.precision)[rows]
     own = sources == np.arange(count)[:, None]
     # A node that is never seen twice running shows its memory only through others.
-    forced = own & (lags == 1) & (seen[1:] & seen[:-1]).any(axis=0)[:, None]
+    forced = own & (lags == 1) & (np.sum(seen[1:] & seen[:-1], axis=0)[:, None] > 0)
     if account.partners is not None:
         forced |= account.partners[:, sources] & (lags == 0)
     # A delay that was screened in stands for all those that were not.
-    screened = np.log(chosen[1:].any(axis=1).mean()) * (lags > 1) if last else -np.inf
+    screened = np.log(SLOW * chosen[1:].any(axis=1).mean()) * (lags > 1) if last else -np.inf
+    rare = (recording.events > 0) & (recording.events < FEWEST_EVENTS)
+    screened = np.where(rare[sources], -np.inf, screened)
     equations = Equations(
         regressors=regressors,
         responses=unbiased,

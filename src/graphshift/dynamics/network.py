@@ -34,7 +34,7 @@ def delayed_network(recording: Recording, fits: list[Lags]) -> Estimate:
     screened = np.where(first.lag > 1, count * recording.reach / len(fit.equations.lags), 1)
     q_value = (first.q_value * screened.clip(min=1)).clip(max=1)
     score, listed = first.score, first.shift != 0
-    bar = -ndtri(settings.false_edge_risk / count / max(count - 1, 1) / recording.reach / 2)
+    bar = -ndtri(settings.false_edge_risk / count / max(count - 1, 1) / recording.reach / 4)
     listed &= (first.lag == 1) | (np.abs(first.weight) > bar * first.std_error)
     for other in others:
         assert other.score is not None
@@ -106,6 +106,7 @@ def _is_spread(fit: Lags, shape: tuple[int, ...]) -> Mask:
 def with_same_step(delayed: Estimate, instant: Estimate) -> Estimate:
     """Both kinds of edge. A link that is open within a step yields to a delayed arrow on it."""
     assert delayed.score is not None and instant.score is not None and delayed.lag is not None
+    assert delayed.steady_shift is not None
     slow, is_open = delayed.edges, instant.edges & ~instant.arrows
     shift = instant.shift * ~(is_open & (slow | slow.T))
     listed = (delayed.shift != 0) | (shift != 0)

@@ -4,11 +4,12 @@ import numpy as np
 from scipy.signal import lfilter
 
 from graphshift.aliases import Array, Mask
+from graphshift.dynamics.lags import Lags, Recording
 from graphshift.dynamics.timeline import TINY
 
 WILD = 3.0  # Times the deviation that nine values in ten stay under: 5 sigma, if Gaussian.
 HARMFUL = 0.15  # Of a node's variance. Wild values with less weaken its edges by little.
-EVENTS = 0.998  # With more of it, the wild values are all that the node does.
+EVENTS = 0.99  # With more of it, the wild values are all that the node does.
 LEAST_VARIANCE = 0.3  # Of the mean variance of counts, however low they are predicted to be.
 BURST = 0.9  # The decay of the running mean that follows the size of the noise.
 QUIET = 0.1  # Of the mean power: added to it, so that no calm stretch outweighs all the rest.
@@ -36,11 +37,12 @@ def _count_weights(innovations: Array, prediction: Array) -> Array:
     return np.asarray(1 / (1 + slope * level).clip(min=LEAST_VARIANCE))
 
 
-def robust_weights(innovations: Array, prediction: Array, counts: Mask) -> Array | None:
-    """P x N: 0 for a wild innovation, low in a burst and for high `counts`. None if all are alike.
+def robust_weights(recording: Recording, fit: Lags) -> Array | None:
+    """P x N: 0 for a wild innovation, low in a burst and for high counts. None if all are alike.
 
     A burst is told from the steps before, so the weights do not depend on the noise they weigh.
     """
+    innovations, prediction, counts = fit.innovations, fit.prediction, recording.counts
     power = np.mean(innovations**2 / (innovations.var(axis=0) + TINY), axis=1)
     recent = lfilter([0, 1 - BURST], [1, -BURST], power - power.mean()) + power.mean()
     weights = 1 / (recent + QUIET * power.mean() + TINY)
@@ -53,6 +55,6 @@ def robust_weights(innovations: Array, prediction: Array, counts: Mask) -> Array
     weights = weights.repeat(len(counts), axis=1)
     if counts.any():
         weights[:, counts] *= _count_weights(innovations[:, counts], prediction[:, counts])
-    wild = wild_cells(innovations * np.sqrt(weights), HARMFUL)[0]
+    wild = wild_cells(innovations * np.sqrt(weights), HARMFUL)[0] & (recording.events == 0)
     wild &= share_of(innovations - np.median(innovations, axis=0), wild) < EVENTS
     return weights * ~wild if (weights != 1).any() or wild.any() else None

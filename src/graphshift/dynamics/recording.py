@@ -38,12 +38,15 @@ def prepare(
     reach = min(settings.max_lag or min(REACH, max(longest // STEPS_PER_LAG, 2)), longest)
     stimuli = _stimulus_columns(rows.inputs, line, reach)
     whole = ~((rows.values % 1 > 0) | (rows.values < 0)).any(axis=0)
+    events = np.sum(np.abs(rows.values - np.nanmedian(rows.values, axis=0)) > 0, axis=0)
+    events *= 2 * events < steps
 
     def without_baseline(values: Array) -> tuple[Recording, Baseline]:
         baseline = fit_baseline(values, line)
         return Recording(
             values=baseline.deviations,
-            counts=whole & (np.nanmedian(values, axis=0) > 0),
+            counts=whole & (events == 0),
+            events=events,
             line=line,
             groups=line.run * baseline.levels.any(),
             stimuli=stimuli,
@@ -53,21 +56,21 @@ def prepare(
         ), baseline
 
     recording, baseline = without_baseline(rows.values)
-    wild = _artefacts(recording, rows.values)
+    wild = _artefacts(recording)
     if wild.any():
         recording, baseline = without_baseline(np.where(wild, np.nan, rows.values))
     return recording, baseline, wild
 
 
-def _artefacts(recording: Recording, measured: Array) -> Mask:
+def _artefacts(recording: Recording) -> Mask:
     """P x N: wild values that no edge or memory passes on, and which so are not the node's own.
 
     A shock e at a node moves its targets by B e, so the fit without these cells measures the share
-    of them that was passed on. `measured` are the values with their baseline.
+    of them that was passed on.
     """
     values, line = recording.values, recording.line
     wild, bar = wild_cells(values, LOUD)
-    wild &= np.mean(measured == np.nanmedian(measured, axis=0), axis=0) < 0.5  # Else rare events.
+    wild &= recording.events == 0
     if not wild.any():
         return np.asarray(wild)
     centred = values - np.nanmedian(values, axis=0)

@@ -30,7 +30,7 @@ def tied_pairs(recording: Recording, fit: Lags) -> tuple[Mask, Mask]:
     rows, count = independent_part(fit), len(fit.noise)
     scores = np.abs(next(cross_scores(recording, rows, range(1), robust=True)))
     np.fill_diagonal(scores, 0)
-    bar = -ndtri(recording.settings.false_edge_risk / count**2)
+    bar = -ndtri(recording.settings.false_edge_risk / count**2 / 2)
     driven = np.zeros((count, count), dtype=bool)
     if fit.account.loadings is not None and fit.account.implied is not None:
         driven = (np.abs(fit.account.implied) > DRIVEN) & ~np.eye(count, dtype=bool)

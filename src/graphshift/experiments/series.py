@@ -79,7 +79,7 @@ def series_network(
     rows: Rows, nodes: tuple[str, ...], settings: Settings, tick: Callable[[], None]
 ) -> Estimate:
     """The edges at every delay, in natural units, with what was modelled beside them."""
-    # Edges of one step, of more steps and within a step each take a share of the risk.
+    # Edges of one step take half of the risk. Slower and faster ones share the rest.
     settings = replace(settings, false_edge_risk=settings.false_edge_risk / 2)
     recording, baseline, wild = prepare(rows, settings, tick)
     fit, notes = first_fit(recording), [*findings.baseline_notes(baseline, wild, nodes)]
@@ -99,14 +99,14 @@ def series_network(
         network = with_same_step(delayed_network(recording, fits), instant)
         network = replace(network, filter=fit.coefficients[1] + fit.account.paths)
         notes += (note for note in instant.notes if note.code not in fit.account.features)
-        reasons += findings.about("instantaneous", findings.INSTANTANEOUS, unsure.any(0), nodes)
+        reasons += findings.about("instantaneous", findings.INSTANTANEOUS, unsure.sum(0) > 0, nodes)
     else:
         network = delayed_network(recording, [fit])
     return replace(
         _reported(network.in_units(baseline.units), settings),
         fit_test=test,
         reasons=(*findings.instability(fit), *reasons, *doubts_of(network)),
-        notes=(*notes, *findings.account_notes(fit, nodes, network.edges.any())),
+        notes=(*notes, *findings.account_notes(fit, nodes, bool(network.edges.any()))),
         held_out=held_out(recording, fit),
     )
 
