@@ -74,8 +74,8 @@ def link_odds(
 def _learn(tests: LinkTests, free: Mask, sure: Mask, signed: bool) -> tuple[_Slab, Array]:
     """The slab and the N x N prior log-odds, by empirical Bayes, from two causes for each node."""
     weight, variance = tests.weight[free], tests.variance[free]
-    largest = np.max(weight**2 * sure[free]) / prior.SCALES[-1]
-    slab = _Slab(max(np.median(variance) / FAINTER, largest), prior.EVEN, 0.5 if signed else 1.0)
+    unit = max(np.median(variance) / FAINTER, np.max(weight**2 * sure[free]) / prior.SCALES[-1])
+    slab = _Slab(float(unit), prior.EVEN, 0.5 if signed else 1.0)
     factors, chances = slab.factors(weight, variance), 1.0 * (free & sure)
     believed = np.full(free.shape, logit(2 * prior.first_rate(len(free) + 2)))
     for _ in range(ROUNDS):

@@ -84,7 +84,8 @@ def overlooked_noise(best: Fit, moments: MomentConditions, risk: float) -> float
     is_dense = 2 * len(best.model.weights) > best.model.space.allowed.sum()
     if moments.noise.source is not NoiseSource.RESIDUALS or moments.covariances or not is_dense:
         return None
-    splits, (rows, columns), identity = [], moments.error_shape, np.eye(count)
+    splits: list[tuple[float, float]] = []
+    (rows, columns), identity = moments.error_shape, np.eye(count)
     inverse = np.linalg.pinv(guess)
     for matrix, turn in ((guess, identity), (inverse, inverse)):
         variance = np.outer((turn @ rows @ turn.T).diagonal(), (turn.T @ columns @ turn).diagonal())

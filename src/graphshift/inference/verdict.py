@@ -17,7 +17,8 @@ from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.settings import Settings
 
 MISSED, MISSED_SHARE = 0.4, 0.04  # Expected edges that a reliable list may lack: or this share.
-STANDS_OUT = 4.0  # Times the misfit at the median node.
+STANDS_OUT = 4.0  # Times the median: of the misfit at a node, or of the error of a weight.
+NARROW = 0.01  # Of the fit test: a right network falls below this p-value at most so often.
 FEW_SAMPLES = 30  # For each node. With fewer, H is often too noisy for the search.
 
 UNTESTED = Reason(
@@ -49,6 +50,12 @@ def fit_findings(
         yield Finding(Reason("shortcuts", message, labels(paths, nodes)), withheld=paths)
     if not best.test.passed:
         return
+    if best.test.p_value < NARROW:
+        message = (
+            f"The network passes the fit test only narrowly (p = {best.test.p_value:.1g}), as a "
+            "wrong one can. Take more samples: a right one then fits no worse."
+        )
+        yield Finding(Reason("narrow_fit", message))
     full = len(model.weights) > DENSE * model.space.allowed.sum()
     if (
         edges.any()
@@ -60,7 +67,16 @@ def fit_findings(
             "would fit. Name the filter_family if you know it."
         )
         yield Finding(Reason("too_dense", message), withheld=edges)
-    yield from _runaway_weight(best, grades, edges, nodes)
+    if edges.any() and best.errors.slides:
+        variance = grades.tests.variance
+        loose = edges & (
+            variance >= min(STANDS_OUT**2 * np.median(variance[edges]), variance[edges].max())
+        )
+        message = (
+            f"The weights among {name_nodes(loose, nodes)} can trade off against each other, so "
+            "those edges may be wrong. Take more samples, or give required or forbidden edges."
+        )
+        yield Finding(Reason("runaway_weight", message, labels(loose, nodes)))
     weights = grades.tests.weight
     unseen = (grades.tests.squared_z < best.cut) | (weights < 0) & (not model.space.may_be_negative)
     if (unseen := unseen & model.space.required).any():
@@ -109,26 +125,6 @@ def _poor_fit(
         f"misfit that noise would{where}. {cause}"
     )
     return Reason("poor_fit", message, labels(worst, nodes))
-
-
-def _runaway_weight(
-    best: Fit, grades: Grades, edges: Mask, nodes: tuple[str, ...]
-) -> Iterator[Finding]:
-    """Where paths outweigh edges, H hardly changes if the edges into a node grow as those out of it
-    shrink, so a fit can slide far that way. A weight that is large in truth is also well measured.
-    """
-    if best.model.family.order < 2 or not edges.any():
-        return
-    sizes, squares = np.abs(grades.tests.weight) * edges, grades.tests.squared_z
-    largest = sizes == sizes.max()
-    large = sizes.max() > CLEAR * np.quantile(sizes[edges], 0.9)
-    if large and squares[largest][0] < np.median(squares[edges]):
-        message = (
-            f"The weight between {name_nodes(largest, nodes)} dwarfs the rest and yet is measured "
-            "worse than most, so the edges around it may be wrong. Take more samples, or give "
-            "required or forbidden edges."
-        )
-        yield Finding(Reason("runaway_weight", message, labels(largest, nodes)))
 
 
 def missing_edges(
