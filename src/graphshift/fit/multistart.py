@@ -27,7 +27,7 @@ BUDGET = 500  # With the last refinement and its tests, that comes to three such
 CHEAP = 2e9  # Steps times N^3 that take about a second: small networks may always spend that.
 TRIFLE = 2e6  # And so much is spent on rivals, even after a good fit: every start, up to 8 nodes.
 REFIT_STEPS, DEGREE = 30, 5  # The cost of one Levenberg-Marquardt step, at these links to a node.
-GOOD = 0.03  # Of the starts that have the right edges, 98% score lower.
+GOOD = 0.03  # Of the starts that have the right edges, nine in ten and more score lower.
 HOPELESS = 0.5  # A start that leaves half of H unexplained is no better than none.
 NEAR = 5.0  # A start whose misfit is under this many times chance is good, however noisy H is.
 HANDICAP = 2.0  # A start may have this many times the links or score of a fit, and still beat it.
@@ -66,7 +66,7 @@ class Exploration:
         self.best: Fit | None = None
         self.work = float(FILTER_STEPS)
         self._nodes = len(moments.units)
-        self._small = self._thorough
+        self._small, self._begun = self._thorough, False
         self._seen: set[tuple[object, ...]] = set()
         space = space_of(shifts, settings)
         self._sources = [Starts(h, moments, space, settings, self._step) for h in moments.guesses]
@@ -85,7 +85,7 @@ class Exploration:
         waiting: list[tuple[Start, Starts, bool]] = []
         with suppress(_Spent):
             for start, source in self._starts():
-                good = self._is_good(start)
+                good, self._begun = self._is_good(start), True
                 if self._thorough or (good and not self._must_wait(start)):
                     self._pursue(start, source)
                 elif good or start.score < HOPELESS:
@@ -114,9 +114,9 @@ class Exploration:
         self.tick()
 
     def _step(self) -> None:
-        """The budget breaks a search off, unless that is within a fit that passed."""
+        """The budget breaks a search off, but neither the first nor one after a fit has passed."""
         self._spend(1)
-        if self._spent and not (self.best and self.best.test.passed):
+        if self._begun and self._spent and not (self.best and self.best.test.passed):
             raise _Spent
 
     @property
@@ -213,9 +213,5 @@ class Exploration:
 
 
 def _key(model: Model) -> tuple[object, ...]:
-    return (
-        model.family.name,
-        model.family.order,
-        len(model.gains),
-        np.packbits(model.support).tobytes(),
-    )
+    support = np.packbits(model.support).tobytes()
+    return model.family.name, model.family.order, len(model.gains), support

@@ -92,14 +92,13 @@ class Starts:
         _, second, *rest = product(SEARCHES, self._signs)
         yield from self._searched(*second)
         yield from self._behind_gains()
-        # G yield from self._behind_gains()
         for setting, signed in rest:
             yield from self._searched(setting, signed)
         yield from self._inverse(1.0)
 
     def other_families(self, model: Model, passed: bool) -> Iterator[Start]:
         """Starts on a fit's own links: with fewer coefficients if it passed, or else with more."""
-        if passed == (model.family.order > 1) and (not passed or model.family.order > 2):
+        if model.family.order > 2 if passed else model.family.order == 1:
             best = self.target.starts(model.spread(model.weights))[:2]
             yield from (own for own in best if (own.model.family.order == 1) == passed)
 
