@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from starlette.staticfiles import StaticFiles
 
-from graphshift_app import example, inspection
+from graphshift_app import checks, example, inspection, workbench
 
 # The charts hold their rasters as data URLs; no other source but the service itself is allowed.
 POLICY = (
@@ -25,7 +25,9 @@ _FILES = StaticFiles(directory=Path(__file__).with_name("static"))
 
 router = APIRouter()
 router.include_router(inspection.router)
+router.include_router(checks.router)
 router.include_router(example.router)
+router.include_router(workbench.router)
 
 
 @router.get("/static/{path:path}", include_in_schema=False)

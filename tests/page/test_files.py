@@ -53,9 +53,8 @@ def test_each_example_reads_the_same_zipped_and_unpacked(stage, experiment):
     zipped = inspect(stage, {"example.zip": bundle})
     assert [file["field"] for file in zipped["files"]] == ["bundle"]
     assert zipped | {"files": None} == unpacked | {"files": None}
-    assert zipped["contents"] == (
-        "outputs" if experiment in ("independent", "white") else experiment
-    )
+    contents = {"independent": "outputs", "white": "outputs", "perturbation": "perturbed"}
+    assert zipped["contents"] == contents.get(experiment, experiment)
     assert len(zipped["nodes"]) == 16
 
 

@@ -8,13 +8,18 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import DRAWN, KEY
 from benchmarks.cluster import PATIENCE, clean_environment
-from tests.page.user import EDGES, HOSTILE, arrows, button, drop, named, tab_to, write
-
-READ = "Read 4 nodes, 3 processes, 6,000 samples"
-
-
-def file_row(page, name):
-    return page.locator(".files tbody").filter(has=page.get_by_text(name, exact=True))
+from tests.page.user import (
+    EDGES,
+    HOSTILE,
+    READ,
+    arrows,
+    button,
+    drop,
+    file_row,
+    named,
+    tab_to,
+    write,
+)
 
 
 def test_dropped_files_give_their_network_and_calls_that_repeat_the_job(page, server, tmp_path):
@@ -54,6 +59,7 @@ def test_the_example_runs_from_the_keyboard(page, server):
     tab_to(page, button(page, "Run an example"))
     page.keyboard.press("Enter")
     expect(page.locator(".banner")).to_contain_text("Reliable: 24 edges among 16 nodes")
+    expect(page.locator(".title")).to_contain_text("Example: perturbationsPerturbations · 16 nodes")
 
 
 def test_a_fault_stands_beside_its_file_until_that_is_replaced(page, stage):
@@ -84,9 +90,9 @@ def test_a_folder_with_untelling_names_is_corrected_with_one_choice_a_file(page,
     expect(page.locator(".files bdi")).to_have_text([f"lab/{n}" for n in (*files, "photo.png")])
 
     page.get_by_label("Process of lab/design 03.csv").select_option("1")
+    expect(file_row(page, "lab/design 01.csv")).to_contain_text("belongs to lab/Run 3")
+    page.get_by_label("Process of lab/design 01.csv").select_option("1")
     expect(page.locator(".files .fault")).to_contain_text("has this role too")
-    page.get_by_label("Process of lab/design 03.csv").select_option("4")
-    expect(page.locator(".files .fault")).to_contain_text("Its process has no outputs")
 
 
 def test_typing_goes_on_while_the_files_are_read_again(page, stage):
@@ -109,7 +115,9 @@ def test_typing_goes_on_while_the_files_are_read_again(page, stage):
 def test_the_files_of_a_job_can_be_changed_but_never_slip_into_the_next(page, stage):
     stage.visit(page)
     drop(page, {name: text for name, text in named().items() if name.startswith("y")})
-    button(page, "Outputs under several conditions").click()
+    expect(page.get_by_role("radio", name="Samples under conditions")).to_be_checked()
+    page.get_by_text("Known input statistics").click()
+    button(page, "Samples under conditions").click()
     button(page, "Infer the network").click()
     button(page, "Cancel").click()
     expect(page.get_by_label("Python call")).to_contain_text('input_model="independent"')

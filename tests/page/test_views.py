@@ -1,6 +1,8 @@
 """The views of a result."""
 
 import io
+from dataclasses import replace
+from xml.etree import ElementTree
 
 import matplotlib.image
 import numpy as np
@@ -13,6 +15,7 @@ from graphshift.io import MEDIA_TYPES
 from graphshift.record import Edge
 from tests.page.user import (
     HOSTILE,
+    NAMES,
     arrows,
     button,
     click_in_network,
@@ -92,6 +95,8 @@ def test_the_keyboard_alone_sorts_searches_and_chooses(page, stage):
     page.keyboard.type("N10")
     assert listed(page) == [("n2", "n10"), ("n10", "x")]
     press("Backspace")
+    assert listed(page) == [("n1", "n2")]
+    press("Backspace")
     tab_to(page, page.locator(".edges th button").first)
     press("Enter")
     assert [cause for cause, _ in listed(page)] == ["n1", "n2", "n10"]
@@ -133,14 +138,12 @@ def test_hostile_labels_stay_text_in_the_views_and_the_downloads(page, stage):
     assert page.locator("main img, main script").count() == 0
     assert fits_the_width(page)
 
-    for name in ("Network", "Heat map of S", "Heat map of H", "Residuals"):
-        with download(page, name).open("rb") as file:
-            picture = matplotlib.image.imread(file)
-        assert max(picture.shape) > 1000
-        assert 0.5 < np.mean(picture[..., :3]) < 0.999
+    page.keyboard.press("Escape")
+    assert {*HOSTILE[:5]} <= {*ElementTree.parse(download(page, "SVG")).getroot().itertext()}
     exports = page.locator(".downloads .groups > div").first.get_by_role("button")
     job = page.url.partition("#")[2]
-    for name, format in zip(exports.all_text_contents(), MEDIA_TYPES, strict=True):
+    formats = [format for format in MEDIA_TYPES if format != "candidates"]
+    for name, format in zip(exports.all_text_contents(), formats, strict=True):
         served = stage.http.get(f"/v1{job}/result", params={"format": format}).raise_for_status()
         assert download(page, name).stat().st_size == len(served.content)
 
@@ -181,3 +184,21 @@ def test_a_thousand_nodes_are_all_drawn_in_a_small_document(page, stage):
     expect(page.locator(".pager")).to_contain_text(f"{len(own)} edges at gene 999")
     assert arrows(page, "above") == own
     assert graph(page, "cy.pan().x") == moved
+
+
+def test_long_labels_stay_apart_and_legible_and_clipped_colours_say_so(page, stage):
+    nodes = [f"Left_hemisphere_{part}_association_cortex" for part in ("frontal", "parietal")]
+    result = made_up([*nodes, *NAMES], [Edge(*nodes, 1.0)])
+    page.set_viewport_size({"width": 400, "height": 800})
+    stage.show(page, replace(result, shift=result.shift + 6.44 * np.eye(6)))
+    card = page.get_by_role("region", name="Direct effects, S")
+    ticks = card.locator("[aria-label='y-axis tick label'] text")
+    expect(ticks).to_have_text([*nodes, *NAMES])
+    frame = card.locator("svg").bounding_box()
+    for box in (tick.bounding_box() for tick in ticks.all()):
+        assert box["height"] >= 9
+        assert box["x"] >= frame["x"]
+    assert graph(page, "cy.nodes().map((node) => node.style('label'))") == [*nodes, *NAMES]
+    expect(card).to_contain_text("≥ 1.0")
+    expect(card).to_contain_text("the diagonal reaches 6.44")
+    assert fits_the_width(page)

@@ -1,11 +1,16 @@
 """What a user holds, does and sees."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
+from benchmarks.browser import made_up
 from graphshift import Process
+from graphshift.estimate import HeldOut, Reason
+from graphshift.record import Edge
 from graphshift.simulate import diffuse
 
 HOSTILE = (
@@ -20,6 +25,33 @@ HOSTILE = (
 )
 LABELS = ("a", "b", "c", "d")
 EDGES = {("a", "b"), ("b", "c"), ("c", "d"), ("d", "a"), ("a", "c")}
+READ = "Read 4 nodes, 3 conditions, 6,000 samples"
+NAMES = ("Right_prefrontal_cortex", "Right_premotor_cortex", "Left_parietal_cortex", "额叶")
+
+
+def graded():
+    """Two edges, an open link, and two candidates, among the nodes n1, n2, n10 and x."""
+    result = made_up(
+        ["n1", "n2", "n10", "x"],
+        [
+            Edge("n1", "n2", 0.5, 0.01, 1e-3, confidence=0.999, lag=2),
+            Edge("n2", "n10", -1.0, 0.02, 1e-9, confidence=0.96, lag=0),
+            Edge("n10", "x", 0.25, 0.03, 0.0, True, confidence=0.5, lag=1),
+        ],
+        [Reason("weak_edges", "Measure more, or name the filter_family and order.")],
+    )
+    confidence = np.array(
+        [[0, 0, 0.001, 0.7], [0.999, 0, 0, 0.2], [0, 0.96, 0, 0.47], [0, 0, 0.5, 0]]
+    )
+    return replace(
+        result,
+        confidence=confidence,
+        score=logit(confidence.clip(1e-9)),
+        weight=np.where(result.shift, result.shift, 0.1),
+        std_error=np.full((4, 4), 0.01),
+        notes=(Reason("hidden_cause", "Something drives both.", ("n1", "x")),),
+        held_out=HeldOut(0.6, 0.1, "conditions"),
+    )
 
 
 def runs(labels=LABELS):
@@ -65,6 +97,19 @@ def drop(page, files):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def file_row(page, name):
+    return page.locator(".files tbody").filter(has=page.get_by_text(name, exact=True))
+
+
+def cells(region):
+    """The texts of each row of the table in a card."""
+    rows = region.locator("tbody tr")
+    rows.first.wait_for()
+    return rows.evaluate_all(
+        "(rows) => rows.map((row) => [...row.cells].map((c) => c.textContent))"
+    )
 
 
 def tab_to(page, control):

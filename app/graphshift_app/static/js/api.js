@@ -3,6 +3,8 @@
 import { askForKey, currentKey } from "./key.js";
 
 const RETRY_MS = 1500; // Between tries to reach a server that is restarting.
+const POLL_MS = 700; // Between two looks at a job that has not ended.
+const TOO_LARGE = "The files are too large for this server, or for a proxy in front of it.";
 
 class ApiError extends Error {
   /** The status is 0 when the server did not answer. */
@@ -30,10 +32,9 @@ export async function request(path, { headers, ...init } = {}) {
     if (reply.ok) return reply;
     if (reply.status !== 401) {
       const { detail } = await reply.json().catch(() => ({}));
-      throw new ApiError(
-        reply.status,
-        detail ?? `The server answered with status ${reply.status}.`,
-      );
+      const bare =
+        reply.status === 413 ? TOO_LARGE : `The server answered with status ${reply.status}.`;
+      throw new ApiError(reply.status, detail ?? bare);
     }
     if (key === currentKey()) await askForKey();
   }
@@ -51,29 +52,38 @@ export function post(path, parts, init = {}) {
   return json(path, { method: "POST", body, ...init });
 }
 
-/** Report each state of a job until it ends, through any outage, and return the last. */
-export async function follow(id, signal, onState, onOutage) {
+export const send = (path, method, content) =>
+  request(path, { method, body: JSON.stringify(content) });
+
+/** A path with a query, less the parameters that have no value. */
+export const query = (path, parameters) =>
+  `${path}?${new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null))}`;
+
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Make a call, and again after each outage. Only a refusal or the signal ends the tries. */
+export async function patiently(call, onOutage, signal) {
   for (;;) {
+    signal?.throwIfAborted();
     try {
-      for await (const job of events(await request(`${jobPath(id)}/events`, { signal }))) {
-        onState(job);
-        if (hasEnded(job)) return job;
-      }
+      return await call();
     } catch (error) {
-      if (signal.aborted || (error.status >= 400 && error.status < 500)) throw error;
-      onOutage();
+      if (signal?.aborted || (error.status >= 400 && error.status < 500)) throw error;
+      onOutage(`${error.status ? error.message : "The server does not answer."} Trying again …`);
     }
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await pause(RETRY_MS);
   }
 }
 
-/** The messages of an event stream. EventSource would do this, but cannot send a key. */
-async function* events(reply) {
-  const reader = reply.body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let piece; !(piece = await reader.read()).done;) {
-    const lines = (rest + piece.value).split("\n");
-    rest = lines.pop();
-    for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));
+/**
+ * Report each state of a job until it ends, and return the last.
+ * It polls: a browser has six connections to a server, and six tabs with a stream would hold all.
+ */
+export async function follow(id, signal, onState, onOutage) {
+  for (;;) {
+    const job = await patiently(() => json(jobPath(id), { signal }), onOutage, signal);
+    onState(job);
+    if (hasEnded(job)) return job;
+    await pause(POLL_MS);
   }
 }

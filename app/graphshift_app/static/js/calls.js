@@ -1,5 +1,7 @@
 // A job as the curl and Python calls that would send it. Every name is quoted, to stay text.
-// A part is `[field, value]`, whose value is a file `{ name }`, a count as text, or "" for none.
+// A part is `[field, value]`, whose value is a file `{ name }`, a text, or "" for none.
+
+import { OUTPUTS } from "./form/pairing.js";
 
 const isEmpty = (object) => Object.keys(object).length === 0;
 
@@ -12,9 +14,10 @@ const curlFile = (name) =>
 
 export function curlCall({ parts, options, example }, { url, keyed }) {
   const curl = `curl -sS${keyed ? ' -H "$key"' : ""}`;
-  const form = parts.map(
-    ([field, value]) =>
-      `-F ${shell(`${field}=${value.name ? `@${curlFile(value.name)}` : value}`)}`,
+  const form = parts.map(([field, value]) =>
+    value.name
+      ? `-F ${shell(`${field}=@${curlFile(value.name)}`)}`
+      : `--form-string ${shell(`${field}=${value}`)}`,
   );
   if (!isEmpty(options)) form.push(`--form-string ${shell(`options=${JSON.stringify(options)}`)}`);
   return [
@@ -37,15 +40,21 @@ function python(value) {
   return JSON.stringify(value);
 }
 
+/** A count and a list of nodes are written the same in Python; targets are a text. */
+function argument(field, value) {
+  if (field === "targets") return python(value);
+  return value.name ? python(value.name) : value;
+}
+
 export function pythonCall({ parts, options, example }, { url, keyed, processFields }) {
-  const argument = (field, value) => `${field}=${value.name ? python(value.name) : value}`;
+  const hasProcesses = parts.some(([field]) => OUTPUTS.includes(field));
   const processes = [];
   const others = [];
   for (const [field, group] of d3.group(parts, ([field]) => field)) {
-    group.forEach(([, value], k) => {
-      const target = processFields.includes(field) ? (processes[k] ??= []) : others;
-      if (value) target.push(argument(field, value));
-    });
+    const values = group.map(([, value]) => value && argument(field, value));
+    if (hasProcesses && processFields.includes(field))
+      values.forEach((value, k) => value && (processes[k] ??= []).push(`${field}=${value}`));
+    else others.push(`${field}=${values.length > 1 ? `[${values.join(", ")}]` : values[0]}`);
   }
   const listed = processes.map((fields) => `        graphshift.Process(${fields.join(", ")}),`);
   const settings = Object.entries(options).map(([name, value]) => `${name}=${python(value)}`);

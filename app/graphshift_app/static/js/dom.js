@@ -39,6 +39,36 @@ export function card(name, title, tools, ...content) {
   return h(`section.card.${name}`, { "aria-label": title }, header, content);
 }
 
+/** What heads a form. */
+export const intro = (title, about, tool) =>
+  h("header.intro", h("div", h("h1", title), h("p.muted", about)), tool);
+
+/** A plain table that scrolls. */
+export const grid = (titles, rows) =>
+  h(
+    "div.grid",
+    { tabindex: 0 },
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          titles.map((title) => h("th", { scope: "col" }, title)),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((cells) =>
+          h(
+            "tr",
+            cells.map((cell) => h("td", cell)),
+          ),
+        ),
+      ),
+    ),
+  );
+
 export const fault = (...content) => h("p.fault", { role: "alert" }, content);
 
 /** A button that waits for its action, and shows in `outlet` why that failed. */
@@ -68,3 +98,11 @@ export function save(blob, name) {
 /** A colour of the style sheet, for what is drawn on a canvas or in a chart. */
 export const colour = (name) =>
   getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+export const fontFamily = getComputedStyle(document.body).fontFamily;
+
+export function textWidth(text, size) {
+  ruler.font = `${size}px ${fontFamily}`;
+  return Math.ceil(ruler.measureText(text).width);
+}

@@ -32,11 +32,23 @@ const moments = new Intl.DateTimeFormat(undefined, {
 });
 export const moment = (time) => moments.format(new Date(time));
 
-/** A label for a picture, without what XML forbids. It keeps its end, which often tells it apart. */
-export function shortened(text, most) {
-  const letters = [...text.replace(/[\p{Cc}\uFFFE\uFFFF]/gu, " ")];
-  if (letters.length > most) letters.splice(most >> 1, letters.length - most + 1, "…");
-  return letters.join("");
+export const percent = d3.format(".0%");
+
+/** A chance, which is never rounded to a certainty. */
+export function chance(value) {
+  if (value === null) return "–";
+  return value > 0.99 ? ">99%" : value < 0.01 ? "<1%" : percent(value);
+}
+
+/** Labels of at most so many letters. Those that would then read the same stay whole. */
+export function shortened(labels, most) {
+  const short = labels.map((label) => {
+    const letters = [...label];
+    if (letters.length > most) letters.splice(most >> 1, letters.length - most + 1, "…");
+    return letters.join("");
+  });
+  const same = d3.group(short, (text) => text);
+  return short.map((text, k) => (same.get(text).length > 1 ? labels[k] : text));
 }
 
 /** Compares texts so that 2 comes before 10. */

@@ -31,6 +31,9 @@ export async function refreshJobs() {
   );
 }
 
+/** The jobs that the list shows. */
+export const listedJobs = async () => (await load()).jobs;
+
 async function load() {
   const jobs = [];
   let next = "";

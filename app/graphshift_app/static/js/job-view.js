@@ -1,13 +1,15 @@
 // One job: its progress, then its result or the reason why it has none.
 
-import { follow, hasEnded, jobPath, json, request } from "./api.js";
+import { inWords } from "./advice.js";
+import { follow, hasEnded, jobPath, json, patiently, request, send } from "./api.js";
 import { actionButton, fill, h } from "./dom.js";
-import { count, duration, moment, sentence, spelled } from "./format.js";
+import { count, duration, moment, sentence, spelled, whole } from "./format.js";
 import { refreshJobs } from "./job-list.js";
 import { dropNote, titleOf } from "./notes.js";
 import { repeatCard } from "./repeat.js";
-import { banner } from "./result/verdict.js";
+import { banner, formLink } from "./result/verdict.js";
 import { showResult } from "./result/view.js";
+import { EXPERIMENTS } from "./words.js";
 
 const FAILURES = {
   not_identifiable: "These data cannot determine the network",
@@ -15,24 +17,24 @@ const FAILURES = {
   time_limit: "The job ran out of time",
 };
 
-/** `editable`: this tab still holds the files of the job, in the form that sent it. */
-export async function showJob(main, id, { schema, editable, signal }) {
+export async function showJob(main, id, { schema, signal }) {
   const [header, notice, body] = [h("header.title"), h("div"), h("div.stack")];
   fill(main, header, notice, body);
-  const progress = progressCard(id, notice);
-  let status;
+  const progress = progressCard(id, notice, signal);
+  let shown;
 
   const onState = (job) => {
-    if (job.status !== status) fill(header, heading(job, notice, editable));
-    status = job.status;
-    document.title = `${sentence(job.verdict ?? status)} · ${titleOf(job)} · graphshift`;
+    const state = JSON.stringify([job.status, job.name]);
+    if (state !== shown) fill(header, heading(job, notice, header));
+    shown = state;
+    document.title = `${sentence(job.verdict ?? job.status)} · ${titleOf(job)} · graphshift`;
     if (hasEnded(job)) return;
     if (!progress.element.isConnected) fill(body, progress.element);
     progress.show(job);
   };
-  const onOutage = () => {
+  const onOutage = (message) => {
     if (!progress.element.isConnected) fill(body, progress.element);
-    progress.say("The server does not answer. Trying again …");
+    progress.say(message);
   };
 
   try {
@@ -42,20 +44,31 @@ export async function showJob(main, id, { schema, editable, signal }) {
       fill(body, ending(job), repeatCard(job, job.options, schema));
       return;
     }
-    fill(body, h("p.muted", { role: "status" }, "Fetching the result …"));
-    await showResult(body, job, await json(`${jobPath(id)}/result`, { signal }), schema, signal);
+    const say = (text) => fill(body, h("p.muted", { role: "status" }, text));
+    const load = (path) => patiently(() => json(`${jobPath(id)}/${path}`, { signal }), say, signal);
+    say("Fetching the result …");
+    await showResult(body, { job, schema, load, signal });
   } catch (error) {
     if (!signal.aborted)
       fill(body, banner("failed", "This job cannot be shown", h("p", error.message)));
   }
 }
 
-function heading(job, notice, editable) {
+function samplesOf({ samples, conditions, sample_range: range }) {
+  if (!samples) return null;
+  if (conditions < 2) return count(samples, "sample");
+  const each = [...new Set(range)].map(whole).join(" to ");
+  return `${count(samples, "sample")} in ${count(conditions, "condition")} of ${each}`;
+}
+
+function heading(job, notice, header) {
   const took =
     job.started_at && job.finished_at && new Date(job.finished_at) - new Date(job.started_at);
   const facts = [
-    moment(job.created_at),
+    sentence(job.experiments.map((kind) => EXPERIMENTS[kind]?.short ?? kind).join(" and ")),
     count(job.nodes, "node"),
+    samplesOf(job),
+    moment(job.created_at),
     took && `ran for ${duration(took / 1000)}`,
     job.expires_at && `kept until ${moment(job.expires_at)}`,
   ];
@@ -65,21 +78,30 @@ function heading(job, notice, editable) {
     dropNote(job.id);
     location.hash = "#/";
   };
+  const rename = async () => {
+    const name = prompt("The name of this job, for everyone who sees it:", job.name ?? "");
+    if (name === null) return;
+    const renamed = await (await send(jobPath(job.id), "PATCH", { name })).json();
+    fill(header, heading(Object.assign(job, renamed), notice, header));
+    refreshJobs();
+  };
   return [
     h("h1", titleOf(job)),
     h("p.muted", facts.filter(Boolean).join(" · ")),
     h(
       "div.tools",
-      editable && h("a", { href: `#/jobs/${job.id}/edit` }, "Change files or options"),
+      h("a", { href: formLink(job)() }, "Change files or options"),
+      actionButton("button.quiet", "Rename", notice, rename),
       hasEnded(job) && actionButton("button.quiet", "Delete", notice, remove),
     ),
   ];
 }
 
-function progressCard(id, notice) {
+function progressCard(id, notice, signal) {
   const stage = h("strong", { role: "status" });
   const [percent, bar] = [h("span.muted"), h("progress", { "aria-label": "Progress" })];
-  const cancel = () => request(`${jobPath(id)}/cancel`, { method: "POST" });
+  const cancel = () =>
+    patiently(() => request(`${jobPath(id)}/cancel`, { method: "POST" }), say, signal);
   const say = (text) => {
     if (stage.textContent !== text) stage.textContent = text;
   };
@@ -105,5 +127,5 @@ function ending(job) {
   if (job.status === "cancelled") return banner("cancelled", "The job was cancelled");
   const { code, detail } = job.error;
   const title = FAILURES[code] ?? `The job failed: ${spelled(code).toLowerCase()}`;
-  return banner("failed", title, h("p", detail, " ", h("code", code)));
+  return banner("failed", title, h("p", inWords(detail, formLink(job)), " ", h("code", code)));
 }

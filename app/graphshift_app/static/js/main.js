@@ -1,44 +1,65 @@
-// Shows a new form at `#/`, a job at `#/jobs/ID`, and the form that sent it at `#/jobs/ID/edit`.
+// Shows a new form at `#/`, the planner at `#/plan`, a job at `#/jobs/ID`, and the form that sent
+// it at `#/jobs/ID/edit`, or with the focus on one option at `#/jobs/ID/edit/OPTION`.
 
-import { fault, fill } from "./dom.js";
+import { jobPath, json, patiently } from "./api.js";
+import { fault, fill, h } from "./dom.js";
 import { onDrop } from "./form/drop.js";
 import { jobForm } from "./form/form.js";
 import { refreshJobs } from "./job-list.js";
 import { showJob } from "./job-view.js";
-import { loadSchema } from "./schema.js";
+import { noteOf } from "./notes.js";
+import { planForm } from "./plan.js";
+import { changedOptions, loadSchema } from "./schema.js";
 
 const main = document.querySelector("main");
 
 function start(schema) {
+  const planner = planForm(schema);
   let draft = jobForm(schema, onSent);
   let sent = {}; // The `id` of the last job, and the `form` that still holds its files.
   let view;
 
   /** The next job starts from an empty form, so that no file of this one slips into it. */
-  function onSent(id, form) {
+  function onSent(id, form, shown = form) {
     sent = { id, form };
     if (form === draft) draft = jobForm(schema, onSent);
-    if (!form.element.isConnected) return refreshJobs();
-    history.replaceState(null, "", `#/jobs/${id}/edit`); // Where the Back button then leads.
+    if (!shown.element.isConnected) return refreshJobs();
+    // Where the Back button then leads.
+    if (shown === form) history.replaceState(null, "", `#/jobs/${id}/edit`);
     location.hash = `#/jobs/${id}`;
   }
 
-  function route() {
+  /** The form that sent a job; else a new one with its options, as the server keeps no files. */
+  async function formOf(id, signal) {
+    if (id === sent.id) return sent.form;
+    const job = await json(jobPath(id), { signal });
+    const form = jobForm(schema, onSent);
+    form.takeJob(job.name, noteOf(id)?.options ?? changedOptions(schema, job.options));
+    const text = "The options are those of the job. Add its files again: the server keeps none.";
+    form.element.querySelector(".intro").after(h("p.read", text));
+    return form;
+  }
+
+  let reopened; // A form from `formOf`.
+  async function route() {
     view?.abort();
-    view = new AbortController();
-    const [, id, edit] = location.hash.match(/^#\/jobs\/([\w-]+)(\/edit)?$/) ?? [];
-    const editable = id === sent.id;
+    const { signal } = (view = new AbortController());
+    const [, id, edit, option] =
+      location.hash.match(/^#\/jobs\/([\w-]+)(\/edit(?:\/(\w+))?)?$/) ?? [];
     document.title = "graphshift";
-    if (!id) fill(main, draft.element);
-    else if (edit && editable) fill(main, sent.form.element);
-    else showJob(main, id, { schema, editable, signal: view.signal });
+    reopened = edit && (await formOf(id, signal).catch(() => null));
+    if (signal.aborted) return;
+    if (reopened) fill(main, reopened.element);
+    else if (id) showJob(main, id, { schema, signal });
+    else fill(main, (location.hash === "#/plan" ? planner : draft).element);
     main.focus();
     scrollTo(0, 0);
+    if (option) reopened?.showOption(option);
     refreshJobs();
   }
 
   onDrop((files) => {
-    const form = sent.form?.element.isConnected ? sent.form : draft;
+    const form = [reopened, planner].find((own) => own?.element.isConnected) ?? draft;
     if (!form.element.isConnected) location.hash = "#/";
     form.add(files);
   });
@@ -47,7 +68,7 @@ function start(schema) {
 }
 
 try {
-  start(await loadSchema());
+  start(await patiently(loadSchema, (message) => fill(main, fault(message))));
 } catch (error) {
   fill(main, fault(`${error.message} Reload the page to try again.`));
 }

@@ -2,7 +2,7 @@
 
 const key = (id) => `graphshift.job.${id}`;
 
-/** `{ title, parts, options, example }`, or null for a job that was sent from elsewhere. */
+/** `{ parts, options, example }`, or null for a job that was sent from elsewhere. */
 export const noteOf = (id) => JSON.parse(localStorage.getItem(key(id)));
 
 export const dropNote = (id) => localStorage.removeItem(key(id));
@@ -15,4 +15,5 @@ export function keepNote(id, note) {
   }
 }
 
-export const titleOf = (job) => noteOf(job.id)?.title ?? `Job ${job.id.slice(0, 8)}`;
+/** A note of the first release holds the title, which the server did not keep then. */
+export const titleOf = (job) => job.name ?? noteOf(job.id)?.title ?? `Job ${job.id.slice(0, 8)}`;

@@ -1,14 +1,16 @@
 // How the files were paired and read, with the controls that correct it.
 // The controls outlive an update: a reply from the server may come while the user types in one.
 
+import { inWords } from "../advice.js";
 import { fault, fill, h, select } from "../dom.js";
 import { bytes, count, sentence, spelled, whole } from "../format.js";
 import { FIELDS } from "../words.js";
-import { COUNTS, EVERY } from "./files.js";
+import { COUNTS } from "./files.js";
+import { EVERY } from "./pairing.js";
 
 const SHOWN_LABELS = 24; // A line or two: enough to see that the header was understood.
 
-export function fileTable(files, fields) {
+export function fileTable(files, inspector, fields) {
   const roles = [
     ...fields.map((field) => [field, FIELDS[field] ?? spelled(field)]),
     [null, "Not used"],
@@ -18,7 +20,7 @@ export function fileTable(files, fields) {
     { type: "button", onclick: () => files.remove(...files.entries) },
     "Clear",
   );
-  const titles = ["File", "Holds", "Process", "Samples", clear];
+  const titles = ["File", "Holds", "Process", "Perturbed nodes", "Samples", clear];
   const head = h(
     "thead",
     h(
@@ -30,11 +32,13 @@ export function fileTable(files, fields) {
   const element = h("div", above, table);
   const rows = new WeakMap();
 
-  function update() {
+  /** `perturbed`: each process is asked what was perturbed in it. */
+  function update(perturbed) {
+    table.classList.toggle("perturbed", perturbed && files.outputs.length > 0);
     element.hidden = !files.entries.length;
-    fill(above, summary(files));
+    fill(above, summary(inspector.report, files.entries));
     const bodies = files.entries.map((entry, k) => {
-      if (!rows.has(entry)) rows.set(entry, fileRow(files, entry, roles));
+      if (!rows.has(entry)) rows.set(entry, fileRow(files, inspector, entry, roles));
       return rows.get(entry)(files.entries[k - 1]);
     });
     const moved = bodies.some((body, k) => body !== table.tBodies[k]);
@@ -44,15 +48,15 @@ export function fileTable(files, fields) {
 }
 
 /** A function that brings the row of a file up to date, and returns it. */
-function fileRow(files, entry, roles) {
+function fileRow(files, inspector, entry, roles) {
   const control = (label) => ({
     "aria-label": `${label} ${entry.name}`,
     "data-key": `${label} ${entry.name}`,
   });
-  const role = select(roles, null, (field) => files.recast(entry, field), control("Content of"));
+  const role = select(roles, null, (field) => files.recast([entry], field), control("Content of"));
   const process = h("select", {
     ...control("Process of"),
-    onchange: () => files.correct(entry, { process: Number(process.value) }),
+    onchange: () => files.place(entry, Number(process.value)),
   });
   const typed = h("input", {
     ...control("Samples behind"),
@@ -60,13 +64,25 @@ function fileRow(files, entry, roles) {
     min: 2,
     onchange: () => files.correct(entry, { count: typed.value && `${typed.valueAsNumber}` }),
   });
+  const targets = h("input", {
+    ...control("Perturbed in"),
+    placeholder: "none: a control",
+    onchange: () => files.correct(entry, { targets: targets.value.trim() }),
+  });
   const remove = h(
     "button.quiet",
     { ...control("Remove"), type: "button", onclick: () => files.remove(entry) },
     "✕",
   );
-  const [size, counted, remarks] = [h("small"), h("span"), h("td", { colspan: 5 })];
-  const cells = [role, process, [typed, counted], remove].map((content) => h("td", content));
+  const [size, numbered, counted, remarks] = [
+    h("small"),
+    h("span"),
+    h("span"),
+    h("td", { colspan: 6 }),
+  ];
+  const cells = [role, [process, numbered], targets, [typed, counted], remove].map((content) =>
+    h("td", content),
+  );
   const body = h(
     "tbody",
     h("tr", h("th", { scope: "row" }, h("bdi", entry.name), size), cells),
@@ -75,36 +91,40 @@ function fileRow(files, entry, roles) {
 
   return (above) => {
     const { field, error } = entry;
-    const joined = [entry, above].every(
-      (e) => e && files.inProcess(e) && e.process === entry.process,
-    );
+    const own = files.processOf(entry);
+    const joined = own && above && own === files.processOf(above);
     body.className = [error && "faulty", !field && "unused", joined && "joined"]
       .filter(Boolean)
       .join(" ");
     size.textContent = bytes(entry.blob.size);
     role.selectedIndex = roles.findIndex(([value]) => value === field);
 
-    const numbers = [...d3.range(1, files.processes + 2), EVERY];
-    if (process.length !== numbers.length) {
+    const isOutput = files.outputs.includes(entry);
+    if (!isOutput && process.length !== files.outputs.length + 1) {
+      const numbers = [...d3.range(1, files.outputs.length + 1), EVERY];
       fill(
         process,
         numbers.map((k) => new Option(k === EVERY ? "All" : k, k)),
       );
     }
-    process.value = entry.process;
-    process.hidden = !files.inProcess(entry);
+    process.value = own;
+    process.hidden = isOutput || !files.inProcess(entry);
+    numbered.textContent = isOutput ? own : "";
+    targets.hidden = !isOutput;
 
     // A covariance does not say how many samples are behind it; a file of its own may.
     typed.hidden = typed.disabled =
-      !(field in COUNTS) || Boolean(files.find(COUNTS[field], entry.process));
+      !(field in COUNTS) || Boolean(files.find(COUNTS[field], isOutput ? entry : entry.partner));
     typed.placeholder = field === "input_covariance" ? "exact" : "unknown";
-    counted.textContent = rowsRead(files.report, entry);
+    counted.textContent = rowsRead(inspector.report, field, own);
 
     fill(
       remarks,
-      error && fault(sentence(error)),
+      error && fault(inWords(error)),
       entry.repairs.map(repair),
-      entry.replaced && repair("Took the place of an earlier file of this name."),
+      entry.remark && repair(entry.remark),
+      entry.guessed &&
+        repair(`The names do not say that it belongs to ${entry.partner.name}. Check its process.`),
     );
     remarks.parentElement.hidden = !remarks.hasChildNodes();
     return body;
@@ -113,27 +133,26 @@ function fileRow(files, entry, roles) {
 
 const repair = (text) => h("p.repair", sentence(text));
 
-function rowsRead(report, { field, process }) {
-  const rows = report?.samples?.[field === "series" ? 0 : process - 1];
-  if (!rows || !["observations", "inputs", "series", "samples"].includes(field)) return "";
-  return field === "series" ? count(rows, "transition") : whole(rows);
+function rowsRead(report, field, process) {
+  const rows = report?.samples?.[process - 1];
+  return rows && ["observations", "inputs", "samples"].includes(field) ? whole(rows) : "";
 }
 
-function summary({ report, entries }) {
+function summary(report, entries) {
   if (!report) return h("p.reading", { role: "status" }, "Reading the files …");
   if (report.error) {
     const blamed = entries.some(({ error }) => error);
     return fault(
       blamed
         ? "A file needs a change: see the message under its name."
-        : sentence(report.error.detail),
+        : inWords(report.error.detail),
     );
   }
-  const { nodes, samples, contents, repairs } = report;
+  const { nodes, samples, contents, repairs, reading } = report;
   const total = samples.every(Boolean) && d3.sum(samples);
   const facts = [
     count(nodes.length, "node"),
-    !["series", "filter"].includes(contents) && count(samples.length, "process", "processes"),
+    !["series", "filter"].includes(contents) && count(samples.length, "condition"),
     total && count(total, contents === "series" ? "transition" : "sample"),
   ];
   const unused = entries.filter(({ field }) => !field).length;
@@ -146,6 +165,7 @@ function summary({ report, entries }) {
       h("strong", `Read ${facts.filter(Boolean).join(", ")}`),
       unused && h("span.muted", ` · ${count(unused, "file")} not used`),
     ),
+    reading && h("p", sentence(reading.replaceAll(/`([^`]*)`/g, "“$1”"))),
     h(
       "ul.chips",
       { "aria-label": "Node labels" },

@@ -1,28 +1,25 @@
-// The files of a job in the making: what each holds, and what the server read in them.
+// The files of a job in the making: what each holds, and which belong together.
 
-import { post } from "../api.js";
 import { naturally } from "../format.js";
-
-export const EVERY = 0; // The process of a file that serves them all.
+import { EVERY, OUTPUTS, pair } from "./pairing.js";
 
 /** The field in which the number of samples behind a covariance is sent. */
 export const COUNTS = { output_covariance: "samples", input_covariance: "input_samples" };
 
-const OUTPUTS = ["observations", "output_covariance"]; // A process has one or the other.
+const REPEATED = ["table", "series", "inputs"]; // Outside a process, several files may hold these.
+const INPUTS = ["input_covariance", "inputs", "input_mean"];
 
-/** The numbers in a file's own name: "Run 02.csv" and "stimuli_2.csv" have the same. */
-const numbersIn = ({ name }) => name.split("/").pop().match(/\d+/g)?.map(Number).join();
+const isInside = (path, name) => path.endsWith(`/${name}`);
 
 export class Files {
-  /** Each is `{ name, blob, field, process, count, corrected, error, repairs }`. */
+  /** Each is `{ name, blob, field, partner, count, targets, error, repairs, remark }`, and more. */
   entries = [];
-  /** The server's inspection of the entries as they are now; null while it is awaited. */
-  report = null;
-  /** Whether files came or went since the server last paired them by their names. */
-  #unpaired = false;
-  #reading;
-  #pending;
+  /** The entries that each make a process, in its order. */
+  outputs = [];
+  /** The labels of the nodes, if the user has chosen among a table's columns. */
+  nodes = null;
 
+  /** `onChange` is told whether files came or went. */
   constructor(processFields, onChange) {
     this.processFields = processFields;
     this.onChange = onChange;
@@ -32,171 +29,155 @@ export class Files {
     return this.entries.filter(({ field }) => field);
   }
 
-  get processes() {
-    return Math.max(
-      0,
-      ...this.entries.map((entry) => (this.inProcess(entry) ? entry.process || 1 : 0)),
+  /** Whether the names of the files no longer say everything. */
+  get corrected() {
+    return (
+      Boolean(this.nodes) || this.entries.some((e) => e.cast || e.placed || e.count || e.targets)
     );
   }
 
   inProcess({ field }) {
-    return this.processFields.includes(field);
+    const isStimulus =
+      field === "inputs" && !this.outputs.length && this.entries.some((e) => e.field === "series");
+    return this.processFields.includes(field) && !isStimulus;
   }
 
-  /** The entry that holds a field for a process. */
-  find(field, process) {
-    const serves = (wanted) => this.entries.find((e) => e.field === field && e.process === wanted);
-    return serves(process) ?? serves(EVERY);
+  /** Counted from 1; `EVERY`; or null. */
+  processOf(entry) {
+    if (!this.inProcess(entry)) return null;
+    if (OUTPUTS.includes(entry.field)) return this.outputs.indexOf(entry) + 1;
+    return entry.partner === EVERY ? EVERY : this.outputs.indexOf(entry.partner) + 1 || null;
   }
 
-  /** Add files. One that has the name of an earlier file takes its place. */
+  /** The entry that holds a field for the process of these outputs. */
+  find(field, output) {
+    if (OUTPUTS.includes(field)) return output.field === field ? output : undefined;
+    const serves = (wanted) => this.entries.find((e) => e.field === field && e.partner === wanted);
+    return serves(output) ?? serves(EVERY);
+  }
+
+  /** Add files. One that has the name of an earlier file, in a folder or not, takes its place. */
   add(files) {
-    for (const { name, blob } of files) {
-      if (name.includes("/.")) continue; // What a folder hides, such as .git, is not even sent.
-      const earlier = this.entries.find((entry) => entry.name === name);
-      if (earlier) Object.assign(earlier, { blob, replaced: true });
-      else this.entries.push({ name, blob, field: null, process: 1, count: "", repairs: [] });
+    const earlier = [...this.entries];
+    const added = files.filter(({ name }) => !name.includes("/.")); // Such as .git, in a folder.
+    for (const { name, blob } of added) {
+      const isSame = (entry) => entry.name === name;
+      const isMoved = (entry) =>
+        isInside(entry.name, name) ||
+        (isInside(name, entry.name) &&
+          added.filter((f) => isInside(f.name, entry.name)).length < 2);
+      const same = earlier.filter(earlier.some(isSame) ? isSame : isMoved);
+      if (same.length === 1) {
+        Object.assign(same[0], { blob, remark: "Took the place of an earlier file of this name." });
+        continue;
+      }
+      const entry = { name, blob, field: null, count: "", targets: "", repairs: [] };
+      if (same.length) {
+        entry.cast = true;
+        entry.remark = `Not used, as ${same.length} files have this name. Remove the one that it replaces, and say what it holds.`;
+      }
+      this.entries.push(entry);
     }
-    this.#read(true);
+    this.#changed(true);
   }
 
   remove(...entries) {
     this.entries = this.entries.filter((entry) => !entries.includes(entry));
-    this.#read(true);
+    this.#changed(true);
   }
 
-  /** Set the `field`, `process` or `count` of a file. From then on its name no longer decides. */
+  /** Set the `count` or the `targets` of a file. */
   correct(entry, change) {
-    Object.assign(entry, change, { corrected: true });
-    this.#read(false);
+    Object.assign(entry, change);
+    this.#changed(false);
   }
 
-  /** Say what a file holds. It joins a process that lacks such a file: its own, if it can. */
-  recast(entry, field) {
-    const others = this.entries.filter((other) => other !== entry && this.inProcess(other));
-    const rivals = OUTPUTS.includes(field) ? OUTPUTS : [field];
-    const isFree = (k) =>
-      !others.some((other) => other.process === k && rivals.includes(other.field));
-    const partners = [
-      ...others.filter((other) => this.inProcess(entry) && other.process === entry.process),
-      ...others.filter((other) => numbersIn(entry) && numbersIn(other) === numbersIn(entry)),
-    ];
-    const process = [
-      ...partners.map((other) => other.process),
-      ...d3.range(1, this.processes + 2),
-    ].find(isFree);
-    this.correct(entry, { field, process });
+  /** Say what some files hold. From then on their names no longer decide. */
+  recast(entries, field) {
+    for (const entry of entries) Object.assign(entry, { field, cast: true, remark: null });
+    this.#changed(false);
+  }
+
+  place(entry, process) {
+    this.correct(entry, { partner: this.outputs[process - 1] ?? EVERY, placed: true });
+  }
+
+  /** Take the roles that the server read in the names. `reports` pairs each entry with its own. */
+  adopt(reports) {
+    const outputs = new Map();
+    for (const [entry, { field, processes }] of reports) {
+      if (!entry.cast) entry.field = field;
+      entry.order = processes[0];
+      if (OUTPUTS.includes(field)) outputs.set(processes[0], entry);
+    }
+    for (const [entry, { processes }] of reports)
+      entry.told = processes.length > 1 ? EVERY : outputs.get(processes[0]);
+    this.#arrange();
   }
 
   /** The multipart form of the job, as `[field, entry or text]`. */
   parts() {
-    const rows = d3.range(1, this.processes + 1).map((process) => {
-      const row = Object.fromEntries(this.processFields.map((f) => [f, this.find(f, process)]));
+    const rows = this.outputs.map((output) => {
+      const row = Object.fromEntries(this.processFields.map((f) => [f, this.find(f, output)]));
       for (const [field, counted] of Object.entries(COUNTS)) row[counted] ??= row[field]?.count;
-      return row;
+      return { ...row, targets: output.targets };
     });
     const given = this.processFields.filter((field) => rows.some((row) => row[field]));
+    const others = this.used.filter(
+      (e) => !this.inProcess(e) && !(this.nodes && e.field === "nodes"),
+    );
     return [
       ...rows.flatMap((row) => given.map((field) => [field, row[field] || ""])),
-      ...this.used.filter((entry) => !this.inProcess(entry)).map((entry) => [entry.field, entry]),
+      ...others.map((entry) => [entry.field, entry]),
+      ...(this.nodes ? [["nodes", JSON.stringify(this.nodes)]] : []),
     ];
   }
 
-  /** Resolves once the report is there. One that the server never gave is asked for again. */
-  async settled() {
-    if (this.report?.unsent) this.#read(false);
-    while (this.entries.length && !this.report) await this.#pending;
-  }
-
-  #read(byName) {
-    this.#reading?.abort();
-    const { signal } = (this.#reading = new AbortController());
-    this.report = null;
-    this.#unpaired ||= byName;
-    this.#pending = this.#awaitReport(signal);
-    this.onChange();
-  }
-
-  async #awaitReport(signal) {
-    let report;
-    try {
-      if (this.entries.length) report = await this.#inspect(signal);
-    } catch (error) {
-      report = { error: { detail: error.message }, unsent: true };
-    }
-    if (signal.aborted) return;
-    this.report = report;
-    this.onChange();
-  }
-
-  async #inspect(signal) {
-    let report;
-    if (this.#unpaired) {
-      const sent = this.entries.map((entry) => ["file", entry]);
-      report = await post("v1/inspect", sent, { signal });
-      this.#unpaired = false;
-      this.#adopt(report, sent);
-      this.#annotate(report, sent);
-    }
-    this.#arrange();
-    const faults = this.#ownFaults();
-    if (faults.size) {
-      for (const entry of this.entries) entry.error = faults.get(entry);
-      return { error: { detail: [...faults.values()][0] } };
-    }
-    if (report && !this.entries.some(({ corrected }) => corrected)) return report;
-    const sent = this.parts();
-    report = sent.length
-      ? await post("v1/inspect", sent, { signal })
-      : { files: [], error: { detail: "No file is in use. Say what each one holds." } };
-    this.#annotate(report, sent);
-    return report;
-  }
-
-  #adopt(report, sent) {
-    for (const { part, field, processes } of report.files) {
-      const entry = sent[part][1];
-      if (entry.corrected) continue;
-      Object.assign(entry, { field, process: processes.length > 1 ? EVERY : (processes[0] ?? 1) });
-    }
-  }
-
-  #annotate(report, sent) {
-    for (const entry of this.entries) Object.assign(entry, { error: null, repairs: [] });
-    for (const { part, error, repairs } of report.files) {
-      const entry = sent[part][1];
-      if (!entry.blob) continue; // A count that was typed.
-      entry.error ??= error;
-      entry.repairs = [...new Set([...entry.repairs, ...repairs])];
-    }
-  }
-
-  /** Sort by process, and close any gap: the numbers shown are those in the server's messages. */
-  #arrange() {
-    const numbered = this.entries.filter((entry) => this.inProcess(entry) && entry.process);
-    const numbers = d3.sort(new Set(numbered.map(({ process }) => process)));
-    for (const entry of numbered) entry.process = numbers.indexOf(entry.process) + 1;
-    this.entries = d3.sort(
-      this.entries.toSorted((a, b) => naturally(a.name, b.name)),
-      (entry) => (this.inProcess(entry) ? 0 : entry.field ? 1 : 2),
-      (entry) => (this.inProcess(entry) && entry.process) || Infinity,
-      (entry) => this.processFields.indexOf(entry.field),
-    );
-  }
-
   /** Faults in the roles. The server would never see a file that another one crowds out. */
-  #ownFaults() {
+  faults(needsInputs) {
     const faults = new Map();
-    for (const entry of this.entries.filter((entry) => this.inProcess(entry))) {
-      if (OUTPUTS.some((field) => this.find(field, entry.process || 1))) continue;
-      faults.set(entry, "Its process has no outputs. Add them, or say which file holds them.");
+    for (const entry of this.used) {
+      if (!entry.blob.size) faults.set(entry, "This file is empty.");
+      if (this.inProcess(entry) && this.processOf(entry) === null)
+        faults.set(entry, "Its process has no outputs. Add them, or say which file holds them.");
     }
-    const role = (entry) => `${entry.field} ${this.inProcess(entry) && entry.process}`;
-    for (const [first, ...rivals] of d3.group(this.used, role).values()) {
-      if (!first.blob.size) faults.set(first, "This file is empty.");
+    const sole = this.used.filter(
+      (entry) => !faults.has(entry) && (this.inProcess(entry) || !REPEATED.includes(entry.field)),
+    );
+    const role = (entry) => `${entry.field} ${this.processOf(entry)}`;
+    for (const [first, ...rivals] of d3.group(sole, role).values()) {
       for (const rival of rivals)
         faults.set(rival, `${first.name} has this role too. Change one of the two.`);
     }
+    const bare = this.outputs.filter((output) => !INPUTS.some((field) => this.find(field, output)));
+    if (needsInputs && !faults.size && bare.length < this.outputs.length) {
+      for (const output of bare)
+        faults.set(
+          output,
+          "Its process has no input covariance or inputs, and others have. Add them, say which file holds them, or remove this one.",
+        );
+    }
     return faults;
+  }
+
+  #changed(cameOrWent) {
+    this.#arrange();
+    this.onChange(cameOrWent);
+  }
+
+  /** Pair the files, and sort them by process: the numbers are those in the server's messages. */
+  #arrange() {
+    const byName = this.entries.toSorted((a, b) => naturally(a.name, b.name));
+    const outputs = byName.filter(({ field }) => OUTPUTS.includes(field));
+    this.outputs = d3.sort(outputs, ({ order }) => order ?? Infinity);
+    const others = byName.filter((entry) => this.inProcess(entry) && !outputs.includes(entry));
+    for (const entry of byName) entry.guessed &&= others.includes(entry);
+    for (const own of d3.group(others, ({ field }) => field).values()) pair(own, this.outputs);
+    this.entries = d3.sort(
+      byName,
+      (entry) => (this.inProcess(entry) ? 0 : entry.field ? 1 : 2),
+      (entry) => this.processOf(entry) || Infinity,
+      (entry) => !outputs.includes(entry),
+    );
   }
 }

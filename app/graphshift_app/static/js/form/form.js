@@ -1,169 +1,210 @@
 // The form for a new job: the kind of experiment, its files, and the options.
 
-import { actionButton, card, fault, fill, h } from "../dom.js";
+import { inWords } from "../advice.js";
+import { send } from "../api.js";
+import { actionButton, card, fault, fill, h, intro } from "../dom.js";
 import { bytes } from "../format.js";
 import { changedOptions } from "../schema.js";
 import { EXPERIMENTS } from "../words.js";
 import { dropZone } from "./drop.js";
 import { fileTable } from "./file-table.js";
 import { Files } from "./files.js";
+import { Inspector } from "./inspector.js";
+import { kindChoice } from "./kind.js";
 import { optionControls } from "./options.js";
-import { runExample, saveExample, submit } from "./submit.js";
+import { COLUMN_OPTIONS, tablePreview } from "./preview.js";
+import { exampleFile, saveExample, submit } from "./submit.js";
 
-/** `onSent` gets the id of each job that the form sends, and the form. */
+const NAME_LENGTH = 200; // The server's limit.
+const FORMATS =
+  "Rows are samples and columns are nodes. CSV, TSV, Excel, NumPy, MATLAB, h5ad or Parquet; or everything as one bundle: a zip, workbook, npz or MAT file.";
+
+/** `onSent` gets the id of each job that the form sends, and the form that holds its files. */
 export function jobForm(schema, onSent) {
-  const files = new Files(schema.processFields, onFiles);
-  const editable = schema.options.filter(({ name }) => name !== "input_model"); // The kind sets it.
   const values = {};
-  let fromFile = {}; // The options that a dropped options.json has set.
+  const options = () => changedOptions(schema, { ...values, ...kind.options() });
+  let fresh = false; // Files came or went, and the kind has not yet followed them.
+  const files = new Files(schema.processFields, (cameOrWent) => {
+    fresh ||= cameOrWent;
+    if (!files.entries.length) preview.reset();
+    inspector.read(cameOrWent);
+  });
+  const inspector = new Inspector(files, options, onReport);
+  const kind = kindChoice(files, inspector, () => inspector.followOptions() || render());
+  const editable = schema.options.filter(
+    ({ name }) => ![...COLUMN_OPTIONS, "input_model"].includes(name),
+  );
+  let fromFile = {}; // The options of a dropped options.json, as they were taken.
   let nodes = [];
+  let checks = 0;
 
   const [hint, advice, common, more] = [h("p.muted"), h("div"), h("div.fields"), h("div.fields")];
-  const table = fileTable(files, schema.fields);
-  const [exampleFault, runFault] = [h("div"), h("div")];
+  const table = fileTable(files, inspector, schema.fields);
+  const preview = tablePreview(
+    files,
+    values,
+    () => nodes,
+    () => inspector.read(),
+  );
+  const [notice, optionFault, runFault] = [h("div"), h("div.conflict"), h("div")];
   const details = h("details", h("summary", "More options"), more);
-  const run = actionButton("button.primary", "Infer the network", runFault, send);
-  const form = h(
+  const name = h("input.name", { "aria-label": "Name of the job", maxlength: NAME_LENGTH });
+  const onchange = () => inspector.followOptions() || check();
+  const element = h(
     "form.stack",
     { onsubmit: (event) => event.preventDefault() },
-    h(
-      "header.intro",
-      h(
-        "div",
-        h("h1", "Which node drives which?"),
-        h(
-          "p.muted",
-          "Infer a directed network, and how far to trust each edge, from signals that spread over it.",
-        ),
-      ),
-      actionButton("button.large", "Run an example", exampleFault, () => runExample(kind())),
+    intro(
+      "Which node drives which?",
+      "Infer a directed network, and how far to trust each edge, from signals that spread over it.",
+      actionButton("button.large", "Run an example", notice, runExample),
     ),
-    exampleFault,
-    card("step", "What did you measure?", null, kindChoices(onKind)),
+    notice,
+    card(
+      "step",
+      "What did you measure?",
+      h("span.muted", "Where the files tell, this follows them."),
+      kind.element,
+    ),
     card(
       "step",
       "Add your files",
-      actionButton("button.link", "Download example files", exampleFault, () =>
-        saveExample(kind()),
+      actionButton("button.link", "Download example files", notice, () =>
+        saveExample(kind.current()),
       ),
       dropZone(hint, add),
-      h(
-        "p.formats",
-        "Rows are samples and columns are nodes. CSV, TSV, Excel, NumPy, MATLAB or Parquet; or everything as one bundle: a zip, workbook, npz or MAT file.",
-      ),
+      h("p.formats", FORMATS),
       advice,
       table.element,
+      preview.element,
     ),
-    card("step", "Say what you know, if anything", null, common, details),
-    h("footer.run", run, runFault),
+    card(
+      "step",
+      "Say what you know, if anything",
+      null,
+      h("div", { onchange }, common, details),
+      optionFault,
+    ),
+    h(
+      "footer.run",
+      h("label", "Name ", name),
+      actionButton("button.primary", "Infer the network", runFault, run),
+      runFault,
+    ),
   );
-  const self = { element: form, add };
-  const kind = () => form.elements.kind.value;
+  const self = { element, add, showOption, takeJob };
 
   function add(added) {
     files.add(added);
+    fill(notice);
     // On a laptop the list of files begins below the fold.
-    files.settled().then(() => advice.closest(".card").scrollIntoView({ block: "nearest" }));
+    inspector.settled().then(() => advice.closest(".card").scrollIntoView({ block: "nearest" }));
   }
 
-  /** A lone table of outputs is a series, or H, when the user says so; and the other way round. */
-  function recastLoneTable() {
-    const field = EXPERIMENTS[kind()].field ?? "observations";
-    const [lone, ...others] = files.used.filter(
-      (entry) => !["nodes", "options"].includes(entry.field),
-    );
-    if (!lone || others.length || lone.field === field) return false;
-    // A workbook or a MAT file is taken for a bundle, but may hold just that table.
-    const vague = field !== "observations" && (files.report?.contents ?? "outputs") === "outputs";
-    const recast =
-      lone.field === "bundle" ? vague : ["observations", "series", "filter"].includes(lone.field);
-    if (recast) files.correct(lone, { field });
-    return recast;
+  function showOption(option) {
+    const control = element.querySelector(`[name="${CSS.escape(option)}"]`);
+    details.open ||= details.contains(control);
+    control?.focus();
   }
 
-  function onKind() {
-    if (!recastLoneTable()) render();
-  }
-
-  function onFiles() {
-    const { report, used } = files;
-    const unnamed = used.some(
-      ({ field, corrected }) => ["observations", "bundle"].includes(field) && !corrected,
-    );
-    if (report && unnamed && recastLoneTable()) return;
-    if (report?.contents) {
-      takeOptions(report.options);
-      const fitting = EXPERIMENTS[kind()].contents.includes(report.contents);
-      if (!fitting && report.contents in EXPERIMENTS) form.elements.kind.value = report.contents;
-    }
+  /** Start from the name and the options of a job whose files this tab does not hold. */
+  function takeJob(title, given) {
+    name.value = title ?? "";
+    takeOptions(given);
     render();
   }
 
-  function takeOptions(options) {
-    if (JSON.stringify(options) === JSON.stringify(fromFile)) return;
-    for (const name in fromFile) delete values[name];
-    const { input_model: model, ...others } = (fromFile = options);
-    if (model) form.elements.kind.value = model;
+  function takeOptions({ input_model: model, ...others }) {
+    if (model in EXPERIMENTS) kind.set(model);
     Object.assign(values, others);
     details.open ||= Object.keys(others).length > 0;
     renderOptions();
   }
 
+  function onReport() {
+    const { report } = inspector;
+    if (report) {
+      const wasFresh = fresh;
+      fresh = false;
+      if (JSON.stringify(inspector.fromFile) !== JSON.stringify(fromFile)) {
+        for (const option in fromFile) delete values[option];
+        takeOptions((fromFile = inspector.fromFile));
+      }
+      if (kind.follow(report, wasFresh) || inspector.followOptions()) return;
+    }
+    render();
+  }
+
   function render() {
-    hint.textContent = EXPERIMENTS[kind()].files;
-    fill(advice, mismatch());
-    table.update();
+    const { report } = inspector;
+    hint.textContent = EXPERIMENTS[kind.current()].files;
+    name.placeholder = files.used.length ? titleFor(files.used) : "Name of the job";
+    fill(advice, kind.mismatch(report?.contents));
+    table.update(kind.current() === "perturbation");
+    preview.update();
     fill(runFault);
-    const read = files.report?.nodes ?? nodes;
-    if (JSON.stringify(read) === JSON.stringify(nodes)) return;
-    nodes = read;
-    renderOptions();
+    if (report?.contents && JSON.stringify(report.nodes) !== JSON.stringify(nodes)) {
+      nodes = report.nodes;
+      renderOptions();
+    }
+    check();
   }
 
   function renderOptions() {
-    const controls = optionControls(editable, values, nodes);
+    const controls = optionControls(editable, values, { nodes });
     fill(common, controls.common);
     fill(more, controls.more);
   }
 
-  /** Unless the files fit the kind of experiment, a message with the kinds that they do fit. */
-  function mismatch() {
-    const contents = files.report?.contents;
-    if (!contents || EXPERIMENTS[kind()].contents.includes(contents)) return null;
-    const offer = ([value, { title }]) => {
-      const onclick = () => {
-        form.elements.kind.value = value;
-        onKind();
-        run.focus();
-      };
-      return h("button", { type: "button", onclick }, title);
-    };
-    const fitting = Object.entries(EXPERIMENTS).filter(([, each]) =>
-      each.contents.includes(contents),
-    );
-    const text =
-      contents === "outputs"
-        ? "These files hold outputs alone. Add what you know of their inputs, or say which of these you measured:"
-        : "These files do not fit the kind of experiment chosen above. Change them, or choose:";
-    return fault(text, h("span.offers", fitting.map(offer)));
+  /** Show what a job would say of the options, and return whether that is a fault. */
+  async function check() {
+    const turn = ++checks;
+    const { contents, experiments } = inspector.report ?? {};
+    const draft = { nodes, experiments, options: options() };
+    const error =
+      contents &&
+      (await send("v1/check", "POST", draft).then(
+        () => null,
+        (own) => own,
+      ));
+    const isFault = error?.status === 422;
+    if (turn === checks) fill(optionFault, isFault && fault(inWords(error.message)));
+    details.open ||= isFault;
+    return isFault;
   }
 
-  async function send() {
+  async function run() {
     if (!files.entries.length) throw new Error("Add your files first, or run an example.");
-    await files.settled();
-    if (files.report.error || mismatch()) {
-      (form.querySelector(".faulty") ?? advice).scrollIntoView({ block: "center" });
+    await inspector.settled();
+    if (inspector.report.error || advice.hasChildNodes()) {
+      (element.querySelector(".faulty") ?? advice).scrollIntoView({ block: "center" });
       throw new Error("The files cannot be used as they are. See the message beside them.");
     }
-    details.open ||= !form.checkValidity();
-    if (!form.reportValidity()) return;
+    details.open ||= !element.checkValidity();
+    if (!element.reportValidity()) return;
+    if (await check()) {
+      optionFault.scrollIntoView({ block: "center" });
+      throw new Error("The options cannot be used as they are. See the message under them.");
+    }
     const parts = files.parts().filter(([field]) => field !== "options");
-    const options = changedOptions(schema, { ...values, ...EXPERIMENTS[kind()].options });
     const size = d3.sum(parts, ([, value]) => value.blob?.size);
     fill(runFault, h("p.muted", { role: "status" }, `Sending ${bytes(size)} …`));
-    const id = await submit({ title: titleFor(files.used), parts, options });
+    const id = await submit(name.value.trim() || name.placeholder, { parts, options: options() });
     fill(runFault);
     onSent(id, self);
+  }
+
+  /** The example gets a form of its own, so that nothing of it stays in this one. */
+  async function runExample() {
+    const example = kind.current();
+    const { short, options = {} } = EXPERIMENTS[example];
+    const [title, file] = [`Example: ${short}`, await exampleFile(example)];
+    const id = await submit(title, { parts: [["bundle", file]], options, example });
+    const own = jobForm(schema, onSent);
+    own.takeJob(title, options);
+    own.add([file]);
+    kind.set(example, false);
+    inspector.followOptions();
+    onSent(id, own, self);
   }
 
   renderOptions();
@@ -171,24 +212,10 @@ export function jobForm(schema, onSent) {
   return self;
 }
 
-function kindChoices(onchange) {
-  const choice = ([value, { title, about }], k) =>
-    h(
-      "label",
-      h("input", { type: "radio", name: "kind", value, checked: k === 0, onchange }),
-      h("strong", title),
-      h("small", about),
-    );
-  return h(
-    "div.kinds",
-    { role: "radiogroup", "aria-label": "Kind of experiment" },
-    Object.entries(EXPERIMENTS).map(choice),
-  );
-}
-
 /** The folder that holds the files, or else the first of them. */
 function titleFor([{ name }, ...others]) {
   const folder = name.split("/")[0];
-  if (others.every((other) => other.name.startsWith(`${folder}/`))) return folder;
-  return `${name} and ${others.length} more`;
+  const isShared = others.every((other) => other.name.startsWith(`${folder}/`));
+  const title = isShared ? folder : `${name} and ${others.length} more`;
+  return [...title.replace(/\.\w+$/, "")].slice(0, NAME_LENGTH).join("");
 }

@@ -1,23 +1,42 @@
 // A control for each option that the server has, with the common ones first.
 
-import { fill, h, select } from "../dom.js";
+import { h, select } from "../dom.js";
 import { spelled } from "../format.js";
 import { OPTIONS } from "../words.js";
+import { edgeList, tierList } from "./node-lists.js";
 
 /** Edits `values` in place. `nodes` are the labels that an edge can be chosen from. */
-export function optionControls(options, values, nodes) {
+export function optionControls(options, values, { nodes = [], explained = false }) {
   const control = (option) => {
     const { label = spelled(option.name), common } = OPTIONS[option.name] ?? {};
-    if (option.type === "array") return edgeList(option, label, values, nodes);
-    const input = option.choices.length ? choice(option, values) : numberInput(option, values);
-    return h("label", h("span", label), input, !common && h("small", option.description));
+    const { name, type, items, choices, description } = option;
+    if (name === "tiers") return tierList(option, label, values, nodes);
+    if (items?.type === "array") return edgeList(option, label, values, nodes);
+    const typed = ["array", "string"].includes(type) ? textInput : numberInput;
+    const input = (choices.length ? choice : typed)(option, values);
+    return h("label", h("span", label), input, (!common || explained) && h("small", description));
   };
   const isCommon = ({ name }) => Boolean(OPTIONS[name]?.common);
-  const ordered = d3.sort(options, ({ type }) => type === "array");
+  const ordered = d3.sort(
+    options,
+    ({ name, items }) => items?.type === "array" || /tiers/.test(name),
+  );
   return {
     common: ordered.filter(isCommon).map(control),
     more: ordered.filter((option) => !isCommon(option)).map(control),
   };
+}
+
+/** A text; or a list of them, typed with semicolons, since a comma may be a decimal mark. */
+function textInput({ name, type }, values) {
+  const isList = type === "array";
+  const oninput = ({ target }) => {
+    const texts = target.value.split(";").map((text) => text.trim());
+    values[name] = isList ? texts.filter(Boolean) : target.value.trim() || null;
+  };
+  const value = [values[name] ?? []].flat().join("; ");
+  const placeholder = isList ? "such as -999; n.d." : "the usual ones";
+  return h("input", { name, value, placeholder, "data-key": name, oninput });
 }
 
 function choice({ name, choices, default: usual }, values) {
@@ -35,45 +54,9 @@ function numberInput(option, values) {
     min: option.minimum ?? option.exclusiveMinimum,
     max: option.maximum ?? option.exclusiveMaximum,
     value: name in values ? values[name] : usual,
-    placeholder: usual ?? "not set",
+    placeholder: usual ?? (option.required ? "" : "not set"),
+    required: option.required,
     "data-key": name,
     oninput: ({ target }) => (values[name] = target.value ? target.valueAsNumber : usual),
   });
-}
-
-function edgeList({ name }, label, values, nodes) {
-  const list = h("ul.chips");
-  const set = (edges) => {
-    values[name] = edges;
-    fill(list, edges.map(chip));
-  };
-  const chip = (edge) => {
-    const onclick = () => set(values[name].filter((other) => other !== edge));
-    const remove = { type: "button", onclick, "aria-label": `Remove ${edge.join(" to ")}` };
-    return h("li", h("bdi", edge[0]), " → ", h("bdi", edge[1]), h("button.link", remove, "✕"));
-  };
-  set(values[name] ?? []);
-
-  const ends = [null, null];
-  const complete = () => !ends.includes(null);
-  const pickers = ["Cause", "Effect"].map((text, k) => {
-    const onChange = (node) => {
-      ends[k] = node;
-      pickers[1].setCustomValidity(complete() ? "Press Add to use this edge." : "");
-    };
-    return select([[null, text], ...nodes.map((node) => [node, node])], null, onChange, {
-      "aria-label": text,
-    });
-  });
-  const onclick = () => {
-    if (!complete()) return pickers[ends.indexOf(null)].focus();
-    set([...values[name].filter(([a, b]) => a !== ends[0] || b !== ends[1]), [...ends]]);
-    ends.fill(null);
-    for (const picker of pickers) picker.selectedIndex = 0;
-    pickers[1].setCustomValidity("");
-  };
-  const picker = nodes.length
-    ? h("div.pick", pickers[0], "→", pickers[1], h("button", { type: "button", onclick }, "Add"))
-    : h("small", "Once the files are read, you can choose among their nodes.");
-  return h("fieldset", h("legend", label), picker, list);
 }

@@ -1,11 +1,11 @@
 // The edges, to sort and search. Only one page of them is ever in the document.
 
 import { card, fill, h } from "../dom.js";
-import { count, naturally, number, whole } from "../format.js";
+import { count, whole } from "../format.js";
+import { columnsOf, sort } from "./edge-columns.js";
 
 const PAGE = 12; // As many rows as stand beside the network.
-const LONG_LABEL = 7; // Characters; for more, the table takes room from the network.
-const TINY_Q = 1e-15; // Smaller ones say nothing more, and end as 0 in floating point.
+const SIDES = ["Causes of", "Effects of", "Direction open, with"];
 
 export function edgeTable(model) {
   const columns = columnsOf(model);
@@ -19,20 +19,49 @@ export function edgeTable(model) {
   });
   let sorted = sort(model.edges, state);
 
+  /** A node's whole label finds that node alone: n1, and not n10 too. */
+  function soleNode() {
+    const text = search.value.trim();
+    const same = model.nodes.filter((label) => label.toLowerCase() === text.toLowerCase());
+    return state.node ?? model.position.get(same.length === 1 ? same[0] : text) ?? null;
+  }
+
+  const sideOf = (edge, node) => (edge.direction_open ? 2 : edge.target === node ? 0 : 1);
+
   function matching() {
-    const text = search.value.trim().toLowerCase();
+    const [text, sole] = [search.value.trim().toLowerCase(), soleNode()];
     const hits = model.nodes.map((label, node) =>
-      state.node === null ? label.toLowerCase().includes(text) : node === state.node,
+      sole === null ? label.toLowerCase().includes(text) : node === sole,
     );
-    return sorted.filter(({ source, target }) => hits[source] || hits[target]);
+    const edges = sorted.filter(({ source, target }) => hits[source] || hits[target]);
+    return sole === null ? edges : d3.sort(edges, (edge) => sideOf(edge, sole));
+  }
+
+  /** The edges of one node stand apart, as its causes and its effects. */
+  function rows(edges, node) {
+    if (node === null) return edges.map((edge) => row(edge, node));
+    const title = (side) =>
+      h(
+        "th",
+        { colspan: columns.length + 1, scope: "rowgroup" },
+        `${SIDES[side]} `,
+        h("bdi", model.nodes[node]),
+      );
+    return d3
+      .groups(edges, (edge) => sideOf(edge, node))
+      .map(([side, own]) => [h("tr.side", title(side)), own.map((edge) => row(edge, node))]);
   }
 
   function update(change) {
     Object.assign(state, change);
     if ("column" in change) sorted = sort(model.edges, state);
-    const edges = matching();
+    const [edges, sole] = [matching(), soleNode()];
     const first = state.page * PAGE;
-    const none = model.edges.length ? "No edge matches." : "The result lists no edge.";
+    const none = model.edges.length
+      ? "No edge matches."
+      : model.ranking.length
+        ? "No edge is shown. Move the slider to see the candidates."
+        : "The result lists no edge.";
     fill(
       head,
       columns.map(heading).toSpliced(1, 0, h("th", { scope: "col", "aria-label": "Choose" })),
@@ -40,7 +69,7 @@ export function edgeTable(model) {
     fill(
       body,
       edges.length
-        ? edges.slice(first, first + PAGE).map(row)
+        ? rows(edges.slice(first, first + PAGE), sole)
         : h("tr", h("td.empty", { colspan: columns.length + 1 }, none)),
     );
     const turn = (text, step, possible) => {
@@ -55,7 +84,7 @@ export function edgeTable(model) {
       edges.length > PAGE
         ? `${whole(first + 1)}–${whole(Math.min(first + PAGE, edges.length))} of `
         : "";
-    const at = state.node !== null && [" at ", h("bdi", model.nodes[state.node])];
+    const at = sole !== null && [" at ", h("bdi", model.nodes[sole])];
     fill(
       foot,
       h("span.muted", range, count(edges.length, "edge"), at),
@@ -75,7 +104,7 @@ export function edgeTable(model) {
     );
   }
 
-  function row(edge) {
+  function row(edge, sole) {
     const { source, target, direction_open: open } = edge;
     const [from, to] = [model.nodes[source], model.nodes[target]];
     const name = open ? `${from} and ${to}, direction open` : `${from} to ${to}`;
@@ -84,7 +113,7 @@ export function edgeTable(model) {
       h(
         "td.node",
         { title: model.nodes[node] },
-        h(node === state.node ? "mark" : "bdi", model.nodes[node]),
+        h(node === sole ? "mark" : "bdi", model.nodes[node]),
       );
     const arrow = h(
       "button.link.arrow",
@@ -105,7 +134,7 @@ export function edgeTable(model) {
     return h(
       "tr",
       {
-        class: chosen && "chosen",
+        class: [chosen && "chosen", !edge.listed && "candidate"].filter(Boolean).join(" "),
         onclick: () => (chosen ? model.choose() : model.choose(source, target)),
       },
       cells,
@@ -122,46 +151,8 @@ export function edgeTable(model) {
     if (node !== null) search.value = "";
     update(node === state.node ? {} : { node, page: 0 });
   });
+  model.onEdges(() => update({ column: state.column, page: 0 }));
   search.addEventListener("input", () => state.node !== null && model.choose());
   update({});
-  const wordy = model.nodes.some((label) => label.length > LONG_LABEL);
-  return card(
-    wordy ? "edges.wordy" : "edges",
-    "Edges",
-    search,
-    h("table", h("thead", head), body),
-    foot,
-  );
-}
-
-function columnsOf({ nodes, edges }) {
-  const rank = [];
-  d3.range(nodes.length)
-    .sort((a, b) => naturally(nodes[a], nodes[b]))
-    .forEach((node, k) => (rank[node] = k));
-  const statistic = (name, title, about, tiny = 0) =>
-    edges.some((edge) => edge[name] !== null) && {
-      title,
-      about,
-      key: (edge) => edge[name],
-      text: (edge) =>
-        edge[name] !== null && edge[name] < tiny ? `<${tiny}` : number(edge[name], 2),
-    };
-  return [
-    { title: "Cause", key: ({ source }) => rank[source] },
-    { title: "Effect", key: ({ target }) => rank[target] },
-    {
-      title: "Weight",
-      about: "Sorted by size, whatever the sign",
-      key: ({ weight }) => Math.abs(weight),
-      text: ({ weight }) => number(weight),
-    },
-    statistic("std_error", "± Error", "The standard error of the weight"),
-    statistic("q_value", "q-value", "The smaller, the surer that the edge is real", TINY_Q),
-  ].filter(Boolean);
-}
-
-function sort(edges, { column: { key }, descending }) {
-  const order = descending ? d3.descending : d3.ascending;
-  return d3.sort(edges, (a, b) => order(key(a), key(b)));
+  return card("edges", "Edges", search, h("div.rows", h("table", h("thead", head), body)), foot);
 }

@@ -1,24 +1,31 @@
 // A matrix as a heat map: a column for each cause, a row for each effect.
 
-import { card, colour, fill, h } from "../dom.js";
+import { card, colour, fill, h, textWidth } from "../dom.js";
 import { number, shortened } from "../format.js";
-import { chart, pictureOf } from "./chart.js";
+import { FONT_SIZE, chart } from "./chart.js";
 
 const SIDE = 250; // Pixels. In a larger matrix each shows the strongest entry of its block.
-const PICTURE_SIDE = 1000; // At most, in a download: that has room for more entries and labels.
 const LINE = 12.5; // Pixels that a label takes along a side.
-const [TICK_LENGTH, PICTURE_TICK_LENGTH] = [9, 24]; // Characters of a label.
-const BAR = { gap: 10, width: 10, room: 62, steps: 50 }; // The colour bar, to the right.
+const TICK_LENGTH = 28; // Characters of a label.
+const LEAST_ZOOM = 0.85; // In less room the map scrolls, as its labels would be too small.
+const BAR = { gap: 10, width: 10, room: 72, steps: 50 }; // The colour bar, to the right.
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function heatMap(model, matrix, title, about) {
   const { nodes } = model;
-  const blocks = pool(matrix, SIDE);
+  const blocks = pool(matrix);
   const range = colourRange(matrix);
-  const svg = draw(nodes, blocks, range, SIDE, TICK_LENGTH);
+  const svg = draw(shortened(nodes, TICK_LENGTH), blocks, range);
+  const width = svg.getAttribute("width");
+  Object.assign(svg.style, {
+    minWidth: `${LEAST_ZOOM * width}px`,
+    maxWidth: `${width / LEAST_ZOOM}px`,
+  });
   const [x, y] = [svg.scale("x"), svg.scale("y")];
   const marks = d3.select(svg).append("g").attr("class", "marks");
-  const note = range.clipped ? `${about} The diagonal is off the scale.` : about;
+  const note = range.beyond
+    ? `${about} The colours are clipped: the diagonal reaches ${number(range.beyond)}.`
+    : about;
   const readout = h("p.readout", { "aria-live": "polite" });
 
   const label = (node) => h("bdi", nodes[node]);
@@ -89,16 +96,12 @@ export function heatMap(model, matrix, title, about) {
     },
     svg,
   );
-  const picture = () => {
-    const side = Math.min(PICTURE_SIDE, Math.max(SIDE, LINE * nodes.length));
-    return pictureOf(draw(nodes, pool(matrix, side), range, side, PICTURE_TICK_LENGTH));
-  };
-  return { element: card("heat", title, null, frame, readout), picture };
+  return card("heat", title, null, frame, readout);
 }
 
 /** The strongest entry of each block, and its `[source, target]`: a lone edge stays visible. */
-function pool(matrix, side) {
-  const size = Math.min(matrix.length, side);
+function pool(matrix) {
+  const size = Math.min(matrix.length, SIDE);
   const block = matrix.map((_, k) => Math.floor((k * size) / matrix.length));
   const values = new Float64Array(size * size);
   const cells = new Array(size * size);
@@ -117,22 +120,22 @@ function pool(matrix, side) {
 function colourRange(matrix) {
   let [off, on, negative] = [0, 0, false];
   matrix.forEach((row, target) => {
-    on = Math.max(on, Math.abs(row[target]));
+    if (Math.abs(row[target]) > Math.abs(on)) on = row[target];
     for (let source = 0; source < row.length; source++) {
       if (source !== target) off = Math.max(off, Math.abs(row[source]));
       negative ||= row[source] < 0;
     }
   });
-  const high = off || on || 1;
-  return { high, low: negative ? -high : 0, clipped: on > high };
+  const high = off || Math.abs(on) || 1;
+  return { high, low: negative ? -high : 0, beyond: Math.abs(on) > high && on };
 }
 
-function draw(nodes, { size, values }, { low, high }, side, tickLength) {
-  const n = nodes.length;
-  const ticks = d3.range(0.5, n, Math.ceil((n * LINE) / side));
-  const tickFormat = (tick) => shortened(nodes[Math.floor(tick)], tickLength);
+function draw(labels, { size, values }, { low, high, beyond }) {
+  const n = labels.length;
+  const ticks = d3.range(0.5, n, Math.ceil((n * LINE) / SIDE));
+  const tickFormat = (tick) => labels[Math.floor(tick)];
   const longest = d3.max(ticks, (tick) => tickFormat(tick).length);
-  const margin = 26 + 6.5 * longest;
+  const margin = 26 + d3.max(ticks, (tick) => textWidth(tickFormat(tick), FONT_SIZE));
   const axis = {
     ticks,
     tickFormat,
@@ -143,14 +146,16 @@ function draw(nodes, { size, values }, { low, high }, side, tickLength) {
   };
 
   // The colour bar stands beside the matrix, in the same coordinates.
-  const [left, right] = [BAR.gap, BAR.gap + BAR.width].map((pixels) => n * (1 + pixels / side));
+  const [left, right] = [BAR.gap, BAR.gap + BAR.width].map((pixels) => n * (1 + pixels / SIDE));
   const level = d3.scaleLinear([0, n], [high, low]);
   const bar = { x1: left, x2: right, y1: 0, y2: n };
   const levels = d3.range(BAR.steps).map((k) => level((k * n) / (BAR.steps - 1)));
   const marked = low ? [0, n / 2, n] : [0, n];
+  const clipMark = (value) =>
+    Math.abs(value) > high / 2 && value * beyond > 0 ? (value > 0 ? "≥ " : "≤ ") : "";
   return chart({
-    width: margin + side + BAR.room,
-    height: margin + side + 8,
+    width: margin + SIDE + BAR.room,
+    height: margin + SIDE + 8,
     marginLeft: margin,
     marginTop: margin,
     marginRight: BAR.room,
@@ -180,7 +185,7 @@ function draw(nodes, { size, values }, { low, high }, side, tickLength) {
       Plot.text(marked, {
         x: right,
         y: (k) => k,
-        text: (k) => number(k === n / 2 ? 0 : level(k), 2),
+        text: (k) => clipMark(level(k)) + number(k === n / 2 ? 0 : level(k), 2),
         textAnchor: "start",
         dx: 4,
       }),

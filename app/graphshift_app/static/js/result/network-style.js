@@ -1,32 +1,27 @@
 // How Cytoscape draws the nodes and edges of a result.
 // A label stands inside its node: beside it, it would hide the heads of arrows.
 
-import { colour } from "../dom.js";
-import { shortened } from "../format.js";
+import { colour, fontFamily, textWidth } from "../dom.js";
 
 export const NODE_HEIGHT = 26;
 const FONT_SIZE = 13;
-const LABEL_LENGTH = 16; // Characters; the table of edges has the rest.
 const SPARSE = 2; // Edges a node; with more, the lines are drawn thinner and fainter.
 
-const fontFamily = getComputedStyle(document.body).fontFamily;
-const ruler = new OffscreenCanvas(1, 1).getContext("2d");
-ruler.font = `${FONT_SIZE}px ${fontFamily}`;
-
 export function nodeElement(model, node) {
-  const label = shortened(model.nodes[node], LABEL_LENGTH);
-  const width = Math.max(NODE_HEIGHT, Math.ceil(ruler.measureText(label).width) + 12);
+  const label = model.shortLabels[node];
+  const width = Math.max(NODE_HEIGHT, textWidth(label, FONT_SIZE) + 12);
   return { data: { id: `${node}`, node, label, width } };
 }
 
 export function edgeElement(model, edge, boldness = 1) {
   const { source, target, weight } = edge;
   const reverse = model.edge(target, source);
-  const width = 0.8 + boldness * (0.4 + (2.3 * Math.abs(weight)) / model.largestWeight);
+  const width = 0.8 + boldness * (0.4 + 2.3 * Math.min(1, Math.abs(weight) / model.largestWeight));
   return {
     data: { source: `${source}`, target: `${target}`, width },
     classes: [
       weight < 0 && "negative",
+      !edge.listed && "candidate",
       edge.direction_open && "open",
       // Equal ones overlap as one two-headed arrow; dashed ones would fill each other's gaps.
       reverse && (reverse.weight !== weight || edge.direction_open) && "bent",
@@ -54,7 +49,7 @@ export function graphOptions(container, { boldness = 1, events = true } = {}) {
       "background-color": colour("paper"),
       "border-color": colour("muted"),
       "border-width": 1.25,
-      "bounds-expansion": 12, // The margin of a downloaded picture.
+      "bounds-expansion": 12, // Room for the edges that bend around it.
     },
     edge: {
       "curve-style": "straight",
@@ -64,6 +59,7 @@ export function graphOptions(container, { boldness = 1, events = true } = {}) {
       ...painted("positive"),
     },
     ".negative": painted("negative"),
+    ".candidate": { "line-opacity": 0.3 * (0.3 + 0.7 * boldness) },
     ".open": { "line-style": "dashed", "target-arrow-shape": "none" },
     ".bent": { "curve-style": "unbundled-bezier", "control-point-distances": 16 },
     "node.chosen": {

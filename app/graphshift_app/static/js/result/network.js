@@ -1,9 +1,10 @@
 // The network, with arrows from cause to effect.
 
-import { card, colour, h, select } from "../dom.js";
+import { card, h } from "../dom.js";
 import { count } from "../format.js";
-import { PICTURE_PIXELS } from "./chart.js";
+import { confidenceSlider } from "./confidence.js";
 import { choiceLayer } from "./network-choice.js";
+import { nodePicker } from "./network-model.js";
 import { pick } from "./network-pick.js";
 import {
   NODE_HEIGHT,
@@ -17,14 +18,19 @@ import {
 const MOST_EDGES = 6000; // Past this only the strongest are drawn: more is a solid blot, and slow.
 // With more edges, Cytoscape's test of every element at each move of the mouse is felt.
 const CROWDED = 600;
+const SHAPING = 0.2; // A candidate of this confidence draws its nodes together, shown or not.
 const PADDING = 4; // Pixels around the network.
 const LARGEST_FIT = 1.3; // A tiny network is not blown up past this zoom.
 const [ZOOM_STEP, PAN_STEP] = [1.4, 60];
 const PAN_KEYS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 export function networkView(model, signal) {
-  const drawn = strongest(model.edges, MOST_EDGES);
+  let drawn = strongest(model.edges, MOST_EDGES);
   const crowded = drawn.length > CROWDED;
+  const elements = () => {
+    const boldness = boldnessOf(nodes.length, drawn.length);
+    return drawn.map((edge) => edgeElement(model, edge, boldness));
+  };
   const nodes = model.nodes.map((_, node) => nodeElement(model, node));
   const [base, above] = [h("div.whole"), h("div.above")];
   const label = "The network. Arrow keys move it; plus and minus zoom.";
@@ -94,14 +100,18 @@ export function networkView(model, signal) {
     show(model.choice);
   }
 
-  const ready = place(nodes, drawn, signal).then((positions) => {
+  model.onEdges(() => {
+    drawn = strongest(model.edges, MOST_EDGES);
+    whole?.edges().remove();
+    whole?.add(elements());
+  });
+
+  const shaping = model.ranking.filter((edge) => edge.listed || edge.confidence > SHAPING);
+  const ready = place(nodes, shaping.slice(0, MOST_EDGES), signal).then((positions) => {
     const boldness = boldnessOf(nodes.length, drawn.length);
     whole = cytoscape({
       ...graphOptions(base, { boldness, events: !crowded }),
-      elements: [
-        ...nodes.map((node, k) => ({ ...node, position: positions[k] })),
-        ...drawn.map((edge) => edgeElement(model, edge, boldness)),
-      ],
+      elements: [...nodes.map((node, k) => ({ ...node, position: positions[k] })), ...elements()],
       textureOnViewport: crowded,
       minZoom: 0.02,
       maxZoom: 4,
@@ -122,16 +132,12 @@ export function networkView(model, signal) {
   const element = card(
     "network",
     "Network",
-    [nodePicker(model), tools.map(button)],
+    [nodePicker(model, "Choose a node"), tools.map(button)],
     frame,
-    legend(model, drawn),
+    legend(model),
+    confidenceSlider(model),
   );
-  const picture = async () => {
-    await ready;
-    const size = { maxWidth: PICTURE_PIXELS, maxHeight: PICTURE_PIXELS };
-    return whole.png({ output: "blob-promise", full: true, bg: colour("paper"), ...size });
-  };
-  return { element, ready, picture };
+  return { element, ready };
 }
 
 function place(nodes, edges, signal) {
@@ -151,29 +157,16 @@ function place(nodes, edges, signal) {
   });
 }
 
-function nodePicker(model) {
-  const choices = [[null, "Choose a node"], ...model.nodes.map((label, node) => [node, label])];
-  const picker = select(choices, null, (node) => model.choose(node), {
-    "aria-label": "Choose a node",
-  });
-  model.onChoice((choice) => (picker.selectedIndex = 1 + (choice?.node ?? -1)));
-  return picker;
-}
-
-function legend({ edges }, drawn) {
+/** For every edge that the slider can show: a legend that grew would resize the network. */
+function legend({ ranking: edges }) {
   const key = (kind, text, shown) => edges.some(shown) && h("span", h(`i.stroke.${kind}`), text);
-  const signed = edges.some(({ weight }) => weight < 0);
   return h(
     "footer.legend",
-    key(
-      "positive",
-      signed ? "from cause to effect, positive weight" : "from cause to effect",
-      (edge) => edge.weight > 0 && !edge.direction_open,
-    ),
-    key("negative", "negative weight", (edge) => edge.weight < 0 && !edge.direction_open),
+    key("positive", "positive", (edge) => edge.weight > 0 && !edge.direction_open),
+    key("negative", "negative", (edge) => edge.weight < 0 && !edge.direction_open),
     key("open", "direction open", (edge) => edge.direction_open),
+    key("candidate", "candidate", (edge) => !edge.listed),
     h("span", edges.length ? "thicker is stronger" : "The result lists no edge."),
-    drawn.length < edges.length &&
-      h("span", `the ${count(drawn.length, "strongest edge")} are drawn`),
+    edges.length > MOST_EDGES && h("span", `at most ${count(MOST_EDGES, "edge")} are drawn`),
   );
 }

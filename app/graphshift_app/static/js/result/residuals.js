@@ -1,22 +1,26 @@
 // How closely the model fits: the misfit of each process, and the figures for the whole.
 
 import { card, colour, h } from "../dom.js";
-import { number } from "../format.js";
-import { chart, pictureOf } from "./chart.js";
+import { number, percent } from "../format.js";
+import { chart } from "./chart.js";
 
 const MOST_BARS_LABELLED = 8; // More values than this would overlap.
 const MOST_TICKS = 12;
 
-export function residualsView({ residuals, fit_test: test, filter_model: filter }) {
-  const svg = residuals.covariance.length && bars(residuals.covariance);
+export function residualsView({ residuals, fit_test: test, filter_model: filter, held_out: held }) {
+  const svg = residuals.covariance.length && bars(residuals.covariance, residuals.labels);
+  const worst = residuals.labels.length > 1 && residuals.labels[d3.maxIndex(residuals.covariance)];
   const facts = [
+    worst && ["Worst fit", worst],
+    held && [`Predicted of held-out ${held.of}`, percent(held.explained)],
+    held && ["The same without edges", percent(held.baseline)],
     test && ["Fit test", `${test.passed ? "passed" : "failed"}, p = ${number(test.p_value, 2)}`],
     test && ["Misfit, in units of chance", number(test.misfit)],
     ["HS − SH", number(residuals.commutator, 2)],
     residuals.stiefel !== null && ["Disagreement between processes", number(residuals.stiefel, 2)],
     filter.noise_variance && ["Sensor noise variance", number(filter.noise_variance, 2)],
   ].filter(Boolean);
-  const element = card(
+  return card(
     "residuals",
     "Residuals",
     null,
@@ -27,10 +31,9 @@ export function residualsView({ residuals, fit_test: test, filter_model: filter 
     ),
     filter.family && h("p.readout", formula(filter)),
   );
-  return { element, picture: svg && (() => pictureOf(svg)) };
 }
 
-function bars(misfits) {
+function bars(misfits, labels) {
   const at = { x: (_, k) => k + 1, y: (misfit) => misfit };
   const ticks = d3.range(1, misfits.length + 1, Math.ceil(misfits.length / MOST_TICKS));
   const text = (misfit) => number(misfit, 2);
@@ -63,7 +66,7 @@ function bars(misfits) {
       Plot.barY(misfits, {
         ...at,
         fill: colour("muted"),
-        title: (misfit, k) => `Process ${k + 1}: ${text(misfit)}`,
+        title: (misfit, k) => `${labels[k] ?? `Process ${k + 1}`}: ${text(misfit)}`,
       }),
       misfits.length <= MOST_BARS_LABELLED
         ? Plot.text(misfits, { ...at, text, dy: -7, fontSize: 10 })

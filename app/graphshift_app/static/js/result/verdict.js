@@ -1,7 +1,8 @@
 // What leads a result: how far to trust it, and why.
 
+import { inWords } from "../advice.js";
 import { h } from "../dom.js";
-import { count, sentence } from "../format.js";
+import { count, percent, sentence } from "../format.js";
 
 export function banner(state, title, ...content) {
   return h(
@@ -12,7 +13,11 @@ export function banner(state, title, ...content) {
   );
 }
 
-export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, provenance }) {
+/** A function that gives the address of the form of a job, or of one option in it. */
+export const formLink = (job) => (option) => `#/jobs/${job.id}/edit${option ? `/${option}` : ""}`;
+
+export function verdictBanner(result, job) {
+  const { verdict, reasons, edges, nodes, fit_test: test, held_out: held, provenance } = result;
   const found = `${edges.length ? count(edges.length, "edge") : "no edge"} among ${count(nodes.length, "node")}`;
   const link = ({ source, target }) => JSON.stringify([source, target].sort()); // Either way round.
   const open = new Set(edges.filter((edge) => edge.direction_open).map(link)).size;
@@ -24,13 +29,13 @@ export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, 
     reliable &&
       tested &&
       `The chance that any listed edge is false is at most ${d3.format("~%")(risk)}.`,
-    !reliable &&
-      method === "joint" &&
-      edges.length &&
-      "Only the edges that hold across starts and resamples are shown; the true network may have more.",
+    result.usability,
     method === "two_step" && "The paper’s two steps give weights without errors or q-values.",
     open &&
       `The direction of ${count(open, "link")} is open: the nodes are linked, but the data do not say which drives the other.`,
+    held &&
+      !result.usability &&
+      `On held-out ${held.of}, the network predicts ${percent(held.explained)} of the variation; a model without edges, ${percent(held.baseline)}.`,
   ].filter(Boolean);
   return banner(
     verdict,
@@ -38,7 +43,9 @@ export function verdictBanner({ verdict, reasons, edges, nodes, fit_test: test, 
     reasons.length &&
       h(
         "ul",
-        reasons.map(({ code, message }) => h("li", message, " ", h("code", code))),
+        reasons.map(({ code, message }) =>
+          h("li", inWords(message, formLink(job)), " ", h("code", code)),
+        ),
       ),
     remarks.length && h("p", remarks.join(" ")),
     repairs(provenance.repairs),

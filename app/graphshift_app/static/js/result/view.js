@@ -1,73 +1,61 @@
 // A result: the verdict, then views of the network that share one choice of a node or an edge.
 
-import { jobPath, request } from "../api.js";
-import { actionButton, card, fill, h, save } from "../dom.js";
+import { query } from "../api.js";
+import { fault, fill, h } from "../dom.js";
 import { repeatCard } from "../repeat.js";
-import { FORMATS } from "../words.js";
+import { comparisonCard } from "./comparison.js";
+import { downloadsCard } from "./downloads.js";
 import { edgeTable } from "./edge-table.js";
+import { groupsCard, notesCard } from "./findings.js";
 import { heatMap } from "./heat-map.js";
 import { NetworkModel } from "./network-model.js";
 import { networkView } from "./network.js";
+import { predictionCard, targetsCard } from "./next.js";
 import { residualsView } from "./residuals.js";
 import { verdictBanner } from "./verdict.js";
 
-export async function showResult(body, job, result, schema, signal) {
-  const model = new NetworkModel(result);
-  const network = networkView(model, signal);
-  const shift = heatMap(model, result.shift, "Direct effects, S", "The network as a matrix.");
-  const filter = heatMap(
-    model,
-    result.filter,
-    "Total effects, H",
-    "Each output’s response to each input.",
-  );
-  const residuals = residualsView(result);
-  const { forbidden_edges, required_edges } = result.provenance.options;
-  fill(
-    body,
-    verdictBanner(result),
-    h("div.pair", network.element, edgeTable(model)),
-    h("div.triple", shift.element, filter.element, residuals.element),
-    downloads(job, schema.formats, [
-      ["network", "Network", network.picture],
-      ["shift", "Heat map of S", shift.picture],
-      ["filter", "Heat map of H", filter.picture],
-      ["residuals", "Residuals", residuals.picture],
-    ]),
-    repeatCard(job, { ...job.options, forbidden_edges, required_edges }, schema),
-  );
-  addEventListener("keydown", ({ key }) => key === "Escape" && model.choose(), { signal });
-  await network.ready;
-}
+const LONG_LABEL = 7; // Characters; for more, the table and the heat maps take more room.
 
-function downloads(job, formats, pictures) {
-  const outlet = h("div");
-  const stem = `graphshift-${job.id.slice(0, 8)}`;
-  const button = (text, name, content) =>
-    actionButton("button", text, outlet, async () => save(await content(), name));
-  const exported = (format) => async () =>
-    (await request(`${jobPath(job.id)}/result?format=${format}`)).blob();
-  return card(
-    "downloads",
-    "Download",
-    null,
-    h(
-      "div.groups",
+/** `load` fetches what lies under the address of the job, through any outage. */
+export async function showResult(body, { job, schema, load, signal: leaving }) {
+  const whole = await load("result");
+  let shown;
+
+  async function show(group) {
+    shown?.abort();
+    shown = new AbortController();
+    const signal = AbortSignal.any([leaving, shown.signal]);
+    const result = group === null ? whole : whole.groups[group];
+    const model = new NetworkModel(result, await load(query("ranking", { group })));
+    if (signal.aborted) return;
+    const network = networkView(model, signal);
+    const onGroup = (label) => show(label).catch(({ message }) => body.prepend(fault(message)));
+    const { forbidden_edges, required_edges } = result.provenance.options;
+    body.classList.toggle(
+      "wordy",
+      model.nodes.some((label) => label.length > LONG_LABEL),
+    );
+    fill(
+      body,
+      verdictBanner(result, job),
+      groupsCard(model, whole, group, onGroup),
+      h("div.pair", network.element, edgeTable(model)),
+      notesCard(model, result.notes, job),
+      result.confidence &&
+        group === null &&
+        h("div.double", predictionCard(model, job), targetsCard(model, job, signal)),
+      comparisonCard(model, job, group),
       h(
-        "div",
-        h("h3", "Result"),
-        formats.map((format) =>
-          button(FORMATS[format] ?? format, `${stem}.${format}`, exported(format)),
-        ),
+        "div.triple",
+        heatMap(model, result.shift, "Direct effects, S", "The listed edges as a matrix."),
+        heatMap(model, result.filter, "Total effects, H", "Each output’s response to each input."),
+        residualsView(result),
       ),
-      h(
-        "div",
-        h("h3", "Pictures"),
-        pictures.map(
-          ([name, text, picture]) => picture && button(text, `${stem}-${name}.png`, picture),
-        ),
-      ),
-    ),
-    outlet,
-  );
+      downloadsCard(model, job, result, group, schema.formats),
+      repeatCard(job, { ...job.options, forbidden_edges, required_edges }, schema),
+    );
+    addEventListener("keydown", ({ key }) => key === "Escape" && model.choose(), { signal });
+    await network.ready;
+  }
+  await show(null);
 }
