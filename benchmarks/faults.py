@@ -33,7 +33,7 @@ Fault = Callable[[Array, Array, Rng], Drawn]
 """Takes the true S and H to what a lab with this fault would hold."""
 
 
-def _known(h: Array, rng: Rng, causes: Array | None = None) -> list[Process]:
+def known(h: Array, rng: Rng, causes: Array | None = None) -> list[Process]:
     """Sampled covariances. The columns of `causes` are the loadings of hidden inputs."""
     processes = []
     for root in rng.standard_normal((PROCESSES, len(h), len(h))):
@@ -54,7 +54,7 @@ def _causes(nodes: int, rng: Rng) -> tuple[Array, tuple[int, ...]]:
 
 
 def gains(shift: Array, h: Array, rng: Rng) -> Drawn:
-    return Drawn(_known(rng.lognormal(0, 0.25, (len(h), 1)) * h, rng), shift)
+    return Drawn(known(rng.lognormal(0, 0.25, (len(h), 1)) * h, rng), shift)
 
 
 def _rescaled(shift: Array, h: Array, rng: Rng, units: Callable[[Array], Array]) -> Drawn:
@@ -62,7 +62,7 @@ def _rescaled(shift: Array, h: Array, rng: Rng, units: Callable[[Array], Array])
         own = units(process.output_covariance)
         return replace(process, output_covariance=process.output_covariance / np.outer(own, own))
 
-    return Drawn([divided(process) for process in _known(h, rng)], shift)
+    return Drawn([divided(process) for process in known(h, rng)], shift)
 
 
 def drift(shift: Array, h: Array, rng: Rng) -> Drawn:
@@ -75,7 +75,7 @@ def standardised(shift: Array, h: Array, rng: Rng) -> Drawn:
 
 def hidden(shift: Array, h: Array, rng: Rng) -> Drawn:
     loadings, shared = _causes(len(h), rng)
-    return Drawn(_known(h, rng, np.sqrt(len(h)) * loadings), shift, shared)
+    return Drawn(known(h, rng, np.sqrt(len(h)) * loadings), shift, shared)
 
 
 def hidden_beside_pairs(shift: Array, h: Array, rng: Rng) -> Drawn:
@@ -95,7 +95,7 @@ def unmeasured(shift: Array, h: Array, rng: Rng) -> Drawn:
             input_covariance=own.input_covariance[seen, seen],
             output_covariance=own.output_covariance[seen, seen],
         )
-        for own in _known(h, rng)
+        for own in known(h, rng)
     ]
     paths = shift[seen, rest] @ (np.eye(2) + shift[rest, rest]) @ shift[rest, seen]
     return Drawn(processes, shift[seen, seen] + paths)

@@ -9,10 +9,12 @@ from graphshift.estimate import Reason
 from graphshift.fit.fits import Fit
 from graphshift.model.low_rank import common_factors, sharing
 from graphshift.model.moment_conditions import MomentConditions
+from graphshift.model.noise_level import MAX_OVERDISPERSION
 from graphshift.model.terms import Covariance
 
 NAMED = 1 / 3  # Of the largest error of a gain: the sensors that are named.
-SAME = 0.02  # Variances within this share of each other were made so.
+SAME = 0.005  # Variances within this share of each other were made so.
+FACTORED = 200  # Nodes. Past this, naming the causes of paired data would take longer than the fit.
 FAINT = 0.2  # Of the strongest cause: weaker loadings only correct the direction of others.
 
 
@@ -29,16 +31,23 @@ def _covariances(fit: Fit) -> list[Covariance]:
 
 
 def _gains(fit: Fit, moments: MomentConditions) -> Iterator[tuple[str, str, Mask]]:
-    if drifted := [(own.outputs, own.gains) for own in _covariances(fit) if own.gains is not None]:
-        variances = np.array([c.diagonal() * (gains * moments.units) ** 2 for c, gains in drifted])
-        if np.ptp(variances) < SAME * variances.max():
-            message = (
-                "Each condition was standardised on its own, which changes every node's unit from "
-                "one to the next. Those units were fitted; the raw readings would tell more."
-            )
-            yield "standardised", message, np.ones(len(moments.units), dtype=bool)
-            return
-        errors = np.std(np.log([gains for _, gains in drifted]), axis=0)
+    known = [own for own in _covariances(fit) if own.inputs is not None]
+    variances = [
+        own.outputs.diagonal() * (moments.units * (1 if own.gains is None else own.gains)) ** 2
+        for own in known
+    ]
+    drifted = [own.gains for own in known if own.gains is not None]
+    is_strained = drifted or not fit.test.passed
+    if is_strained and known and np.ptp(variances) < SAME * np.max(variances):
+        message = (
+            "Each condition was standardised on its own, which changes every node's unit from one "
+            f"to the next. Those units {'were' if drifted else 'could not be'} fitted. The raw "
+            "readings would tell more."
+        )
+        yield "standardised", message, np.ones(len(moments.units), dtype=bool)
+        return
+    if drifted:
+        errors = np.std(np.log(drifted), axis=0)
         message = (
             f"The gains of the sensors differ between conditions, by up to {errors.max():.0%}. "
             "They were fitted for each condition."
@@ -55,7 +64,7 @@ def _gains(fit: Fit, moments: MomentConditions) -> Iterator[tuple[str, str, Mask
 
 def _causes(fit: Fit, moments: MomentConditions) -> Iterator[tuple[str, str, Mask]]:
     """A cause acts on the inputs or on the sensors: whichever takes fewer nodes to explain."""
-    if not (loadings := _loadings(fit, moments)).size:
+    if fit.test.misfit > MAX_OVERDISPERSION or not (loadings := _loadings(fit, moments)).size:
         return
     at_inputs = np.linalg.lstsq(fit.model.filter, loadings)[0]
     for chosen in min(sharing(at_inputs), sharing(loadings), key=np.sum):
@@ -73,6 +82,6 @@ def _loadings(fit: Fit, moments: MomentConditions) -> Array:
             sizes = np.linalg.norm(own.loadings, axis=0)
             return np.asarray(own.loadings[:, sizes > FAINT * sizes.max()])
     for pairs in moments.regressions[:1]:
-        if pairs.samples > len(pairs.noise):
+        if len(pairs.noise) < min(pairs.samples, FACTORED):
             return common_factors(pairs.noise + pairs.floor, fit.model.filter, pairs.samples)
     return np.zeros((0, 0))

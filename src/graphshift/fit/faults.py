@@ -19,7 +19,7 @@ from graphshift.model.terms import CovarianceTerm
 
 MIN_PROCESSES = 3  # A free H fits two covariances exactly, whatever is wrong with them.
 SUSPECT = 1.5  # Times chance: a free H that leaves less has no fault to find.
-EXPLAINED = 0.1  # A fault must leave no more than chance, or than this share of the misfit.
+EXPLAINED = 0.1  # A fault must leave little more than chance, or this share of the misfit.
 SPIKE = 3.5  # A direction's misfit over the median one's. Noise in three processes reaches 2.5.
 MAX_ROUNDS, SETTLED = 24, 0.05  # The misfit falls about twofold in each round, until it settles.
 REFRESHES = 4  # Steps that bring a fault in line with another H.
@@ -40,7 +40,7 @@ def with_faults(moments: MomentConditions, tick: Callable[[], None]) -> MomentCo
         model, plain = _step(guess, moments.coarse)  # Sensor noise may be all that it lacked.
         if plain < suspect:
             return moments
-        goal = max(EXPLAINED * plain, min(suspect, plain / SUSPECT))
+        goal = max(EXPLAINED * plain, min(NEAR * suspect, plain / SUSPECT))
         tried = [_settled(own, moments, model, goal, tick) for own in (_drifted, _confounded)]
         ratio, best = min(tried, key=lambda own: own[0])
         if not ratio < goal:

@@ -1,4 +1,4 @@
-"""Which absent links are worth a test."""
+"""Score tests: which absent links are worth adding to a model."""
 
 import numpy as np
 
@@ -9,14 +9,18 @@ from graphshift.model.families import Iir
 from graphshift.model.objective import NEAR, Objective, Point
 from graphshift.model.parameters import Model
 
-OFFER_SHARE, MIN_OFFER = 0.05, 24  # Links on offer by each ranking: a share of the present ones.
+SHARE, FEWEST = 0.05, 24  # Candidates of each ranking: a share of the present links, or so many.
 CONFOUNDED = 10  # Times as many beside a hidden node: the paths through it only fit all together.
 PROBES = 8  # Enough to rank: they tell each score's spread to within a factor of two.
 TINY = np.finfo(float).tiny
 
 
 def candidate_links(point: Point, objective: Objective, seed: int, probe: bool) -> Mask:
-    """The absent links whose scores stand highest above their noise. To `probe` finds more."""
+    """N x N: the absent links whose scores stand highest above their noise.
+
+    Each score is set against those of its row and column. To `probe` adds the links that rank
+    highest in Rao's test, at the cost of factoring the information.
+    """
     model, space = point.model, point.model.space
     score = _in_links(model, point.in_filter)
     size = np.abs(score)
@@ -27,17 +31,15 @@ def candidate_links(point: Point, objective: Objective, seed: int, probe: bool) 
         # A loop on every node would trade off against the coefficients: leave one out.
         spare = np.where(model.support.diagonal(), np.inf, size.diagonal()).argmin()
         absent[spare, spare] = False
-    count = max(MIN_OFFER, int(OFFER_SHARE * len(model.weights)))
+    count = max(FEWEST, int(SHARE * len(model.weights)))
     is_near = objective.ratio(model, point.deviance) < NEAR
     if objective.loadings is not None and is_near and isinstance(model.family, Iir):
         count *= CONFOUNDED
-    offered = _highest(size, absent & (space.may_be_negative | (score > 0)), count)
+    chosen = _highest(size, absent & (space.may_be_negative | (score > 0)), count)
     if probe and len(model.weights) <= WHOLE_LINKS:  # Past that, each probe is a long solve.
         z_score = _unexplained(point, objective, seed)
-        offered |= _highest(
-            np.abs(z_score), absent & (space.may_be_negative | (z_score > 0)), count
-        )
-    return offered
+        chosen |= _highest(np.abs(z_score), absent & (space.may_be_negative | (z_score > 0)), count)
+    return chosen
 
 
 def _in_links(model: Model, in_filter: Array) -> Array:

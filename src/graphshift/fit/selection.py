@@ -41,7 +41,8 @@ def revise(
     start, known = _select(point, objective, settings, probe)
     revised = refit(start, objective, tick, known)
     cut = edge_cut(objective, point.model, settings.false_edge_risk)
-    return revised if bic_lead(revised, point, objective, cut) > -1 else point
+    is_allowed = point.model.space.may_be_negative or (point.model.weights >= 0).all()
+    return revised if bic_lead(revised, point, objective, cut) > -1 or not is_allowed else point
 
 
 def bic_lead(point: Point, other: Point, objective: Objective, cut: float) -> float:

@@ -7,6 +7,7 @@ from graphshift.aliases import Array, Mask
 
 MAX_SHARE = 1 / 3  # Causes for each node: more than this could explain anything.
 MARGIN = 1.25  # Over the largest eigenvalue that sampling gives, which itself varies.
+MAX_NAMED = 4  # The strongest causes that a factor analysis looks for.
 STEPS = 40  # Of a factor analysis: only the pattern of its loadings is read.
 SHARES = 0.15  # Of a cause's largest loading: a node with less is not said to share it.
 
@@ -23,7 +24,7 @@ def spikes(seen: Array, expected: Array, least: float, most: int | None = None) 
     last (Tipping and Bishop, 1999).
     """
     most = most or max(int(MAX_SHARE * len(seen)), 1)
-    sizes, directions = (part[..., -most:] for part in eigh(seen, expected))
+    sizes, directions = eigh(seen, expected, subset_by_index=(len(seen) - most, len(seen) - 1))
     clear = sizes > least
     return np.asarray(expected @ directions[:, clear] * np.sqrt(sizes[clear] - 1))
 
@@ -37,18 +38,14 @@ def common_factors(covariance: Array, filter: Array, samples: float) -> Array:
     basis, base = np.hstack([filter, np.eye(n)]), np.diag(covariance.diagonal())
     variances = np.r_[np.full(n, np.trace(base) / np.sum(filter**2)), base.diagonal()] / 2
     loadings: Array = np.zeros((n, 0))
-    while loadings.shape[1] < MAX_SHARE * n:
-        rank = loadings.shape[1]
+    for rank in range(min(int(MAX_SHARE * n), MAX_NAMED) + 1):
         if not spikes(covariance, base + loadings @ loadings.T, bar, 1).size:
-            break
-        rank += base[~np.eye(n, dtype=bool)].any()  # The variances alone have the first try.
+            return loadings
         for _ in range(STEPS):
             base = basis * variances @ basis.T
             loadings = spikes(covariance, base, 1.0, rank) if rank else loadings
             weighted = np.linalg.solve(base + loadings @ loadings.T, basis)
             variances *= np.sum(weighted * (covariance @ weighted), 0) / np.sum(weighted * basis, 0)
-        if loadings.shape[1] < rank or not base[~np.eye(n, dtype=bool)].any():
-            break
     return loadings
 
 
