@@ -156,9 +156,13 @@ class Exploration:
         return start.model.family.order == 1 and self._is_suspect(start.model)
 
     def _is_suspect(self, model: Model) -> bool:
-        """With links enough any H is fitted: by itself, with its paths as edges."""
+        """With links enough any H is fitted: its paths as edges, and uneven gains as self-loops."""
+        if names_first_order(self.settings):
+            return False
         full = len(model.weights) > FULL * model.space.allowed.sum()
-        return not names_first_order(self.settings) and (full or may_be_a_filter(model))
+        linear = model.family.name == "polynomial" and model.family.order == 1
+        looped = linear and 2 * model.support.trace() > self._nodes
+        return bool(full or looped) or may_be_a_filter(model)
 
     def _may_win(self, start: Start, source: Starts) -> bool:
         if self.best is None:
