@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.fit.assembly import assemble
+from graphshift.fit.assembly import apply, assemble
 from graphshift.fit.fits import Fit
 from graphshift.fit.information import Block, information, invert, link_blocks
 from graphshift.fit.rows import RELATED
@@ -52,18 +52,13 @@ class LinkTests:
 def link_tests(fit: Fit, dispersion: float) -> LinkTests:
     """The tests of all links, with every nominal variance times `dispersion`.
 
-    An absent link with the score u and the information s has the weight u / s. Outside the window
-    s leaves out what the model could absorb, and the variance is set by the median of u^2 / s,
-    which is Devlin and Roeder's (1999) genomic control.
+    The absent links are tested roughly, and more carefully only where one of them stands out.
     """
     model = fit.model
     absent = model.space.allowed & ~model.support
-    score, curvature = _in_links(model, fit.point.in_filter), _link_information(fit)
-    size = score**2 / curvature
-    level = np.median(size[absent]) / chdtri(1, 0.5) if absent.any() else 0.0
-    if dispersion > 2 * fit.objective.ratio(model, fit.point.deviance):  # Residuals do not show it.
-        level = max(level, dispersion)
-    tests = LinkTests(score / curvature, (level + TINY) / curvature + TINY)
+    tests = _score_tests(fit, absent, dispersion, partial=False)
+    if (tests.squared_z[absent] > fit.cut).any():
+        tests = _score_tests(fit, absent, dispersion, partial=True)
     variance = fit.errors.std_error**2 * dispersion / fit.dispersion + TINY
     is_small = len(model.weights) <= MOST_LINKS
     scores = [fit.objective.scores(model, fold) for fold in block_folds(fit)] if is_small else []
@@ -76,26 +71,39 @@ def link_tests(fit: Fit, dispersion: float) -> LinkTests:
         squares[model.support] < CLEAR**2 * fit.cut
     ).any()
     if is_small and (in_doubt or absent.sum() <= WINDOW):
-        wide = model.on(model.support | _window(model, absent, size))
+        wide = model.on(model.support | _window(model, absent, squares))
         if len(link_blocks(wide)) == 1:
             return _jointly(fit, tests, wide, dispersion, [wide.vjp(*own) for own in scores])
     return tests
 
 
-def _in_links(model: Model, in_filter: Array) -> Array:
-    return model.space.vjp(model.tangent.vjp(in_filter)[0])
+def _score_tests(fit: Fit, absent: Mask, dispersion: float, partial: bool) -> LinkTests:
+    """A link with the score u and the information s has the weight u / s.
 
+    s is the mean square of the scores of simulated noise, as a factor for the row times one for
+    the column. If `partial`, scores are taken less what the model could absorb. The variances are
+    set by the median of u^2 / s, which is Devlin and Roeder's (1999) genomic control.
+    """
+    model, objective, rng = fit.model, fit.objective, np.random.default_rng(0)
+    curvatures = objective.curvatures(model) if partial else []
 
-def _link_information(fit: Fit) -> Array:
-    """The mean square of the scores of noise, as a factor for the row times one for the column."""
-    model, rng = fit.model, np.random.default_rng(0)
-    probes = 1 if model.space.allowed.sum() <= WINDOW else -(-PROBE_ROWS // len(model.shift))
-    draws = [_in_links(model, fit.objective.noise(model, rng)[0]) ** 2 for _ in range(probes)]
-    squares = np.mean(draws, axis=0)
+    def in_links(in_filter: Array, in_variances: Array) -> Array:
+        if partial:
+            step = fit.errors.step(model.vjp(in_filter, in_variances))
+            in_filter = in_filter - apply(curvatures, *model.jvp(step))[0]
+        return model.space.vjp(model.tangent.vjp(in_filter)[0])
+
+    probes = 1 if absent.sum() <= WINDOW else -(-PROBE_ROWS // len(absent))
+    squares = np.mean([in_links(*objective.noise(model, rng)) ** 2 for _ in range(probes)], axis=0)
     if model.space.symmetric:
         squares = np.tril(squares) + np.tril(squares, -1).T
     rows = squares.mean(axis=1, keepdims=True) + TINY
-    return np.asarray((rows * (squares / rows).mean(axis=0)).clip(min=TINY**0.5))
+    curvature = (rows * (squares / rows).mean(axis=0)).clip(min=TINY**0.5)
+    score = in_links(fit.point.in_filter, fit.point.in_variances)
+    level = np.median((score**2 / curvature)[absent]) / chdtri(1, 0.5) if absent.any() else 0.0
+    if dispersion > 2 * objective.ratio(model, fit.point.deviance):  # Residuals do not show it.
+        level = max(level, dispersion)
+    return LinkTests(score / curvature, (level + TINY) / curvature + TINY)
 
 
 def _window(model: Model, absent: Mask, size: Array) -> Mask:
