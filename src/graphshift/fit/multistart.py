@@ -107,7 +107,10 @@ class Exploration:
         for source in self._sources:
             yield from ((start, source) for start in source.likely())
         if not self.moments.contradictory:
-            yield from ((start, self._sources[0]) for start in self._sources[0].unlikely())
+            first = self._sources[0]
+            yield from ((start, first) for start in first.unlikely())
+            if self._small and not (self.best and self.best.test.passed):
+                yield from ((start, first) for start in first.convex())
 
     def _spend(self, steps: float) -> None:
         self.work += steps

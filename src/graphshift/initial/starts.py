@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphshift.aliases import Array, Mask
+from graphshift.errors import InfeasibleError, NotIdentifiableError, SolverError
 from graphshift.initial.commutant import sparse_polynomials
 from graphshift.initial.commutator import SPARSITY, CommutatorSearch, Preconditioner
 from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, sparsest_root, z_scores
@@ -21,11 +22,13 @@ from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 from graphshift.model.space import Space
+from graphshift.paper import recover_shift
 
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 MIXED = 0.1  # With this share of its entries against the rest, a matrix has both signs.
 PLAIN_NODES = 0.1  # At least this share of the nodes is taken to have no self-loop.
 DENSE = 0.8  # A model with more than this share of all links explains nothing.
+CONVEX_STEPS = 20_000  # For each convex program: ten times what it usually takes.
 SHORT, LONG, DEEP = (1.5,), (6.0,), (3.0, 6.0)  # Weights of the paths of two and three steps.
 
 
@@ -95,6 +98,15 @@ class Starts:
         for setting, signed in rest:
             yield from self._searched(setting, signed)
         yield from self._inverse(1.0)
+
+    def convex(self) -> Iterator[Start]:
+        """The optimum of the paper's program (10), which needs no entry of H to stand out."""
+        shifts = self.settings.shifts
+        with suppress(InfeasibleError, NotIdentifiableError, SolverError):
+            found = recover_shift(
+                self.filter, shifts, effort=CONVEX_STEPS, progress=lambda *_: self.tick()
+            )
+            yield from self.on(_trim(shifts.kind.edge_sign * found.shift * self.space.allowed))
 
     def other_families(self, model: Model, passed: bool) -> Iterator[Start]:
         """Starts on a fit's own links: with fewer coefficients if it passed, or else with more."""
