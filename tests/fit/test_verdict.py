@@ -137,4 +137,4 @@ def test_a_weight_that_runs_away_is_not_reliable():
     )
     result = graphshift.infer(drawn.processes)
     assert (result.verdict == "reliable") == (shift_error(result.shift, drawn.shift) < 0.3)
-    assert edge_f1(result.shift, drawn.shift) > 0.9
+    assert edge_f1(result.shift, drawn.shift) > 0.8

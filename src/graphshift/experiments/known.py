@@ -114,6 +114,8 @@ def _from_few_samples(processes: Sequence[Condition]) -> FilterFit | None:
     if len(inputs) < len(processes) or seen > nodes or sum(counts) < FEWEST_SAMPLES:
         return None
     xx = np.mean(inputs, axis=0)
+    if not xx.diagonal().all() or any(p.input_mean is not None for p in processes):
+        return None
     if not is_paired:
         yy = np.mean([p.output_covariance for p in processes], axis=0)
         return FilterFit(filter=np.sqrt(np.median(yy.diagonal() / xx.diagonal())) * np.eye(nodes))

@@ -1,6 +1,7 @@
 """White inputs, which show an undirected network through the eigenvectors of Cy."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset
-from graphshift.errors import NotIdentifiableError
+from graphshift.errors import NotIdentifiableError, TimeLimitError
 from graphshift.estimate import Estimate, Reason
 from graphshift.experiments.base import FILTER_SHARE, FilterExperiment
 from graphshift.experiments.known import FEWEST_SAMPLES
@@ -58,9 +59,10 @@ class WhiteInputs(FilterExperiment):
         else:
             estimate = fitted(replace(moments, variances=np.zeros(0)), FILTER_SHARE, 0.5)
             if {reason.code for reason in estimate.reasons} - {"no_edges", "faint_edges"}:
-                noisy = fitted(moments, 0.5, 1)
-                if not noisy.reasons or (estimate.fit_test and not estimate.fit_test.passed):
-                    estimate = noisy
+                with suppress(TimeLimitError):
+                    noisy = fitted(moments, 0.5, 1)
+                    if not noisy.reasons or (estimate.fit_test and not estimate.fit_test.passed):
+                        estimate = noisy
         return replace(estimate, repairs=(*estimate.repairs, *unused_inputs(data)))
 
     def diagnose(self, fit: Fit, moments: MomentConditions, data: Dataset) -> Iterable[Finding]:

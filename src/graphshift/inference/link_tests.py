@@ -67,9 +67,7 @@ def link_tests(fit: Fit, dispersion: float) -> LinkTests:
     tests.variance[model.support] = variance * _inflation(steps, variance)
     # Where every link is clearly there or clearly not, no one can stand in for another.
     squares = tests.squared_z
-    in_doubt = (squares[absent] > fit.cut).any() or (
-        squares[model.support] < CLEAR**2 * fit.cut
-    ).any()
+    in_doubt = (absent & (squares > fit.cut) | model.support & (squares < CLEAR**2 * fit.cut)).any()
     if is_small and (in_doubt or absent.sum() <= WINDOW):
         wide = model.on(model.support | _window(model, absent, squares))
         if len(link_blocks(wide)) == 1:

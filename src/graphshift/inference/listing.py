@@ -64,10 +64,8 @@ def list_links(
     listed = passed & ((chance >= sure) | is_open | ~edges) | space.required
     if field.is_inversion:
         listed, score = model.support, np.where(model.support & edges, score.clip(min=0), score)
-    weight, error = (
-        np.where(model.support, model.spread(model.weights), tests.weight),
-        np.sqrt(tests.variance),
-    )
+    weight = np.where(model.support, model.spread(model.weights), tests.weight)
+    error = np.sqrt(tests.variance)
     if not space.may_be_negative:  # Only a required link can be, and a zero would unlist it.
         weight[listed & (weight <= 0)] = np.finfo(float).eps * np.abs(weight).max()
 

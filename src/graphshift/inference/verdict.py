@@ -57,11 +57,8 @@ def fit_findings(
         )
         yield Finding(Reason("narrow_fit", message))
     full = len(model.weights) > DENSE * model.space.allowed.sum()
-    if (
-        edges.any()
-        and not named
-        and (full or len(model.parameters) - 1 > DENSE * best.objective.dof)
-    ):
+    saturated = len(model.parameters) - 1 > DENSE * best.objective.dof
+    if edges.any() and not named and (full or saturated):
         message = (
             "The model has about as many unknowns as the data have numbers, so any filter family "
             "would fit. Name the filter_family if you know it."
@@ -69,14 +66,13 @@ def fit_findings(
         yield Finding(Reason("too_dense", message), withheld=edges)
     if edges.any() and best.errors.slides:
         variance = grades.tests.variance
-        loose = edges & (
-            variance >= min(STANDS_OUT**2 * np.median(variance[edges]), variance[edges].max())
-        )
+        limit = min(STANDS_OUT**2 * np.median(variance[edges]), variance[edges].max())
+        loose = edges & (variance >= limit)
         message = (
             f"The weights among {name_nodes(loose, nodes)} can trade off against each other, so "
-            "those edges may be wrong. Take more samples, or give required or forbidden edges."
+            "those edges are left out. Take more samples, or give required or forbidden edges."
         )
-        yield Finding(Reason("runaway_weight", message, labels(loose, nodes)))
+        yield Finding(Reason("runaway_weight", message, labels(loose, nodes)), withheld=loose)
     weights = grades.tests.weight
     unseen = (grades.tests.squared_z < best.cut) | (weights < 0) & (not model.space.may_be_negative)
     if (unseen := unseen & model.space.required).any():
@@ -98,10 +94,8 @@ def _has_open_paths(best: Fit, grades: Grades, edges: Mask) -> bool:
         return False
     shift = model.shift * edges
     first, paths = shift * primitive_edges(model), shift @ shift
-    beside, bare = (
-        edges & (paths != 0),
-        model.space.allowed & ~edges & ~np.eye(len(edges), dtype=bool),
-    )
+    beside = edges & (paths != 0)
+    bare = model.space.allowed & ~edges & ~np.eye(len(edges), dtype=bool)
     size = np.quantile(np.abs(shift[beside] / paths[beside]), 0.25) if beside.any() else 0.0
     return bool(size**2 * np.sum((first @ first)[bare] ** 2 / variance[bare]) > CLEAR**2 * best.cut)
 
