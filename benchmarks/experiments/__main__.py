@@ -5,7 +5,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks.experiments import measured, simulated
+from benchmarks.experiments import measured, series, simulated
 from benchmarks.experiments.tables import Bench
 
 SIMULATED = {
@@ -14,7 +14,7 @@ SIMULATED = {
     "filter": simulated.known_filter,
     "independent": simulated.independent,
     "white": simulated.white,
-    "series": simulated.series,
+    "series": series.series,
 }
 MEASURED = {
     "leontief": (measured.leontief, "H_total.csv and A_direct.csv"),

@@ -13,7 +13,6 @@ from graphshift.simulate.trials import Trial
 THRESHOLDS = (0, 0.02, 0.05, 0.1, 0.2, 0.3)
 PENALTIES = np.geomspace(0.002, 0.9, 20)
 DAGMA_PENALTY, DAGMA_THRESHOLD = 0.02, 0.3  # Those of its README, and its default.
-LEVELS = (0.05, 0.01, 1e-3, 1e-4, 1e-5, 1e-6)
 
 
 def pooled(tables: Sequence[Array]) -> Array:
@@ -58,11 +57,6 @@ def lingam_answers(experiment: Trial) -> Iterator[Array]:
 
 def dagma_answers(experiment: Trial) -> Iterator[Array]:
     return _thresholded(dagma(_rows(experiment), threshold=0))
-
-
-def pcmci_answers(experiment: Trial) -> Iterator[Array]:
-    p_values = pcmci(experiment.series)
-    return (p_values < level for level in LEVELS)
 
 
 def lasso_answers(experiment: Trial) -> Iterator[Array]:

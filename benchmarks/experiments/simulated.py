@@ -13,11 +13,10 @@ from benchmarks.experiments.tables import (
     Draw,
     exact_share,
     median_f1,
-    median_seconds,
 )
 from graphshift.aliases import Array
 from graphshift.experiments import run_experiment
-from graphshift.simulate.trials import Design, stable
+from graphshift.simulate.trials import Design
 
 
 def _standard(name: str, shift: Callable[[Generator], Array] = graph, **design: object) -> Draw:
@@ -93,32 +92,3 @@ def white(bench: Bench) -> None:
         shift = nx.to_numpy_array(regular)
         bench.ours(f"{name}, P = 100,000", lambda rng, s=shift: draws.white(rng, s, 10**5), 20)
     bench.print("White inputs")
-
-
-def series(bench: Bench) -> None:
-    def other(rng: Generator, kind: str = "erdos_renyi") -> Array:
-        return stable(graph(rng, 30, 0.02, kind)) / 2
-
-    def lagged(rng: Generator) -> Array:
-        return stable(graph(rng, 30))
-
-    draw = _standard("series", lambda rng: graph(rng, 30), samples=5000)
-    ours = bench.ours("First order", draw, 50)
-    bench.target(
-        "Series: median F1 at least 0.99", f"{median_f1(ours):.3f}", median_f1(ours) >= EXACT
-    )
-    if theirs := bench.peer("PCMCI", peers.pcmci_answers, draw, 5):
-        same = ours[: len(theirs)]
-        f1, ratio = (
-            (median_f1(same), median_f1(theirs)),
-            median_seconds(theirs) / median_seconds(same),
-        )
-        bench.target("Series: no worse than PCMCI", "{:.3f}, {:.3f}".format(*f1), f1[0] >= f1[1])
-        bench.target("Series: a hundredth of PCMCI's time", f"1/{ratio:.0f}", ratio >= 100)
-    bench.ours("A second lag", lambda rng: draws.series(rng, lagged(rng), second=other(rng)), 20)
-    bench.ours(
-        "Effects within a step",
-        lambda rng: draws.series(rng, lagged(rng), instant=other(rng, "dag")),
-        20,
-    )
-    bench.print("A time series")

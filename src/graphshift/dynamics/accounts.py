@@ -8,29 +8,24 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import expm
-from scipy.signal import lfilter
 
 from graphshift.aliases import Array, Mask
-from graphshift.dynamics.drivers import find_drivers
-from graphshift.dynamics.lags import Account, Lags, Recording, fit_lags
+from graphshift.dynamics.continuous import FASTEST, gathered_inputs, transition_rates
+from graphshift.dynamics.drivers import driver_pasts, find_drivers
+from graphshift.dynamics.lags import CLEAR_Z, Account, Lags, Recording, fit_lags
 from graphshift.dynamics.outliers import robust_weights
+from graphshift.dynamics.sensors import sensor_noise
 from graphshift.dynamics.timeline import TINY
 
 CONTINUOUS, SENSOR_NOISE, UNRELAYED = "continuous_time", "sensor_noise", "unrelayed"
 DIFFERENCES = "differences"
 PASSES = 6  # Of fitting and updating an account. Most settle in three.
-DECAYS = (0.6, 0.9)  # Of running means of a driver: with its last values, they follow any memory.
-DRIVER_LAGS = 2  # The last values of a driver that every equation holds, at least.
-ROWS_PER_NUISANCE = 20  # So drivers and stimuli take at most a twentieth of the samples.
 ROWS_PER_COLUMN = 3  # With fewer, a regression on every column leaves too little.
-MOST_NOISE = 0.9  # Of a node's innovation variance: the rest is its own input.
-FASTEST = 0.05  # Of a disturbance: a node that keeps less over a step has no measurable rate.
-FORGETFUL = 0.2  # Nodes that keep more of it pass on what they received.
+FORGETFUL = 0.2  # Of a disturbance: nodes that keep more over a step pass on what they received.
 WANDERING = 0.95  # And nodes that keep more than this may be running totals.
 FAINT_DRIVER = 0.75  # Of the variance along its loadings. Only a true driver takes more.
-RATE_STEPS = 8  # Of the iteration for log A, which gains about a digit in two.
+LEAST_MODE = 1e-3  # Of an implied correlation matrix, which is approximate and may not be positive.
 LEFT_OVER = 0.4  # Of the ties along the edges: what continuous time may leave unexplained.
-CLEAR_Z = 4.0  # An account is tried if its score test reaches this.
 
 
 def fit_accounts(recording: Recording, first: Lags) -> Lags:
@@ -108,7 +103,7 @@ def _untied(fit: Lags, implied: Array | None) -> Array:
         return fit.innovations
     sizes, axes = np.linalg.eigh(implied)
     spread = np.sqrt(fit.noise)
-    mixing = (axes / np.sqrt(sizes.clip(min=1e-3))) @ axes.T
+    mixing = (axes / np.sqrt(sizes.clip(min=LEAST_MODE))) @ axes.T
     return np.asarray(fit.innovations / spread @ (mixing / mixing.diagonal()) * spread)
 
 
@@ -145,7 +140,7 @@ def update(recording: Recording, fit: Lags, features: frozenset[str]) -> Account
     if CONTINUOUS in features:
         rates, direct = transition_rates(fit)
         paths = expm(rates) - direct
-        shared += _gathered(rates, noise)
+        shared += gathered_inputs(rates, noise)
         account = replace(account, paths=paths, known=recording.line.lagged(values, 1) @ paths.T)
     loadings, scale = _drivers(fit, recording.line.age > 0, _implied(shared, noise))
     if loadings.size:
@@ -171,75 +166,6 @@ def _drivers(fit: Lags, rows: Mask, implied: Array | None) -> tuple[Array, Array
     past = np.c_[past, fit.account.nuisances[rows]]
     slopes = np.linalg.lstsq(past.T @ past, past.T @ innovations)[0]
     return find_drivers(innovations - past @ slopes)
-
-
-def driver_pasts(recording: Recording, fit: Lags, weights: Array) -> Array:
-    """P x K': the drivers' last values and running means, read from what the edges leave."""
-    line, account = recording.line, fit.account
-    drivers = (account.values - account.known) @ weights
-    drivers[line.age > 0] -= fit.equations.regressors @ (fit.found.coefficients.T @ weights)
-    running = [lfilter([1.0], [1, -decay], drivers, axis=0) for decay in DECAYS]
-    # An edge also passes on what the drivers did to its source, so they need its delay.
-    lags = [*range(1, DRIVER_LAGS + 1), *(lag for lag in fit.coefficients if lag > DRIVER_LAGS)]
-    pasts = [line.lagged(own, 1) for own in running] + [line.lagged(drivers, lag) for lag in lags]
-    return np.hstack(pasts)[:, : max(len(drivers) // ROWS_PER_NUISANCE, weights.shape[1])]
-
-
-def sensor_noise(recording: Recording, fit: Lags, reference: Lags) -> tuple[Array, float]:
-    """The N variances r of the sensors, and the z-score of there being any.
-
-    In y_i = sum_c b_c (y_c - r_c pull_c), the two coefficients of a source have the ratio -r. Each
-    pair counts with its strongest delay alone, since the others may stand in for the noise.
-    """
-    line, equations, count = recording.line, fit.equations, len(fit.noise)
-    strength = np.abs(fit.found.coefficients / fit.found.std_error)
-    used = np.flatnonzero((strength > CLEAR_Z).any(axis=0))
-    lags, sources, rows = equations.lags[used], equations.sources[used], line.age > 0
-    raw, pulls = np.zeros((2, len(used), rows.sum()))
-    for lag, pull in zip(range(1, lags.max(initial=0) + 1), reference.pulls(line), strict=False):
-        at = lags == lag
-        raw[at] = line.lagged(fit.account.values[:, sources[at]], lag)[rows].T
-        pulls[at] = pull[:, sources[at]][rows].T
-    sums, precisions = np.zeros((2, count))
-    for node, own in enumerate(strength[:, used]):
-        order = np.argsort(-own)[: np.sum(own > max(CLEAR_Z, own.max(initial=0) / 3))]
-        kept = order[np.unique(sources[order], return_index=True)[1]]
-        design = np.vstack([raw[kept], pulls[kept]])
-        inverse = np.linalg.pinv(design @ design.T, hermitian=True)
-        slopes, pulled = np.split(inverse @ (design @ equations.responses[:, node]), 2)
-        precision = 1 / (fit.noise[node] * inverse.diagonal()[len(kept) :] + TINY)
-        sums[sources[kept]] -= slopes * pulled * precision
-        precisions[sources[kept]] += slopes**2 * precision
-    sums, precisions = sums * fit.noise, precisions * fit.noise**2
-    total = precisions.sum() + TINY
-    shares = (sums + CLEAR_Z**2 * sums.sum() / total) / (precisions + CLEAR_Z**2)
-    score = max(sums.sum() / np.sqrt(total), np.max(sums / np.sqrt(precisions + 1)))
-    return shares.clip(0, MOST_NOISE) * fit.noise, float(score)
-
-
-def rate_gains(fit: Lags) -> Array:
-    """N x N: how much of a rate shows as a direct effect after one step, to first order."""
-    kept = (fit.coefficients[1] + fit.account.paths).diagonal().clip(min=FASTEST)
-    return np.asarray(np.sqrt(np.outer(kept, kept)))
-
-
-def transition_rates(fit: Lags) -> tuple[Array, Array]:
-    """The M with the fit's support whose exp(M) agrees with it there; and its direct effects."""
-    transition, gains = fit.coefficients[1] + fit.account.paths, rate_gains(fit)
-    rates, support = np.diag(np.log(gains.diagonal())), fit.coefficients[1] != 0
-    limit = -np.log(FASTEST)
-    for _ in range(RATE_STEPS):
-        rates = (rates + support * (transition - expm(rates)) / gains).clip(-limit, limit)
-    direct = gains * rates
-    np.fill_diagonal(direct, np.exp(rates.diagonal()))
-    return rates, direct
-
-
-def _gathered(rates: Array, variances: Array) -> Array:
-    """The integral over a step of exp(Ms) D exp(M's), for the D that gives it these variances."""
-    halves = [expm(rates * (1 + side / np.sqrt(3)) / 2) for side in (-1, 1)]  # Gauss's rule.
-    inputs = np.linalg.lstsq(sum(own**2 for own in halves), variances)[0].clip(min=0)
-    return np.asarray(sum(own * inputs @ own.T for own in halves))
 
 
 def _is_worth_trying(feature: str, recording: Recording, fit: Lags) -> bool:

@@ -20,8 +20,9 @@ from graphshift.inference.finding import CHANCE
 
 TREND_DEGREE = 3  # Follows growth and saturation. What wanders more is a hidden driver.
 DRIFT_SLACK = 2.0  # On a test of slow terms: a random walk's statistic is about twice too large.
-SHORTEST_RUN = 4  # Steps. The level of a shorter run would take nearly all that it tells.
 EXPLOSIVE = 3.0  # Over T: a random walk's fitted root is this far above 1 in 1 case in 1000.
+SHORTEST_RUN = 4  # Steps. The level of a shorter run would take nearly all that it tells.
+LONGEST_MEMORY = 4.0  # Times white noise, in long sums. More is a trend that is still left.
 MAX_JUMPS = 4  # In level. With more, they are a hidden driver.
 SLOWEST = 8  # Cycles. A slower wave must stand out more, since a long memory also has such power.
 MAX_WAVES = 16  # Enough for the harmonics of a week and of a year of months.
@@ -62,8 +63,7 @@ def fit_baseline(values: Array, line: Timeline) -> Baseline:
         at = _likeliest_jump(rest, line)
         offers = [np.c_[basis, own] for own in (powers, line.time >= at)]
         rests = [_without(values, groups, own) for own in offers]
-        now, *after = (np.log(fresh(own, line).var(axis=0) + TINY) for own in (rest, *rests))
-        gains = len(rest) * (now - np.array(after))
+        gains = np.array([_gain(fresh(rest, line), fresh(own, line)) for own in rests])
         best = int(gains.max(axis=1).argmax())
         if not (showing := _stands_out(gains[best], TREND_DEGREE)).any():
             break
@@ -128,6 +128,18 @@ def _own_levels(deviations: Array, line: Timeline) -> Mask:
     apart = now[~later].var(axis=0, ddof=1).sum() > within.sum()
     lasting = (scores > 0) & apart & _stands_out(scores.clip(min=0) ** 2 * DRIFT_SLACK, 1).any()
     return np.asarray(_stands_out(np.sum(means**2, axis=0), line.run.max()) | lasting)
+
+
+def _gain(before: Array, after: Array) -> Array:
+    """N: twice the log-likelihood ratio of two sets of residuals, for a term that changes slowly.
+
+    It is divided by how much the sums of long stretches of `after` exceed those of white noise.
+    """
+    length, variance = int(np.sqrt(len(after))), after.var(axis=0) + TINY
+    sums = after[: length**2].reshape(length, length, -1).sum(axis=1)
+    memory = np.median(sums**2, axis=0) / chdtri(1, 0.5) / length / variance
+    ratio = (before.var(axis=0) + TINY) / variance
+    return np.asarray(len(after) * np.log(ratio) / memory.clip(1, LONGEST_MEMORY))
 
 
 def _grows(deviations: Array, line: Timeline) -> Mask:

@@ -5,15 +5,19 @@ step tie few (Chandrasekaran, Parrilo and Willsky, 2012).
 """
 
 import numpy as np
+from scipy.signal import lfilter
 
 from graphshift.aliases import Array, Mask
+from graphshift.dynamics.lags import CLEAR_Z, Lags, Recording
 from graphshift.dynamics.timeline import TINY
 
 MAX_DRIVERS = 8  # With more, their pasts would take too many of each equation's samples.
 MEMBER = 0.3  # Of a driver's largest loading: nodes with more are named as sharing it.
 DENSITY = 0.4  # Of a driver's mean tie: what must be left without a tree's worth of its pairs.
-CLEAR_Z = 4.0  # And by how many standard errors what is left must exceed nothing.
 RIDGE = 1e-8  # On a correlation matrix: lets nodes without noise of their own be inverted.
+DECAYS = (0.6, 0.9)  # Of running means of a driver: with its last values, they follow any memory.
+DRIVER_LAGS = 2  # The last values of a driver that every equation holds, at least.
+ROWS_PER_NUISANCE = 20  # So drivers and stimuli take at most a twentieth of the samples.
 ROTATIONS = 30  # Varimax settles in about ten.
 
 
@@ -47,7 +51,20 @@ def members(loadings: Array) -> Mask:
     return np.asarray(np.abs(loadings) > MEMBER * np.abs(loadings).max(axis=0))
 
 
+def driver_pasts(recording: Recording, fit: Lags, weights: Array) -> Array:
+    """P x K': the drivers' last values and running means, read from what the edges leave."""
+    line, account = recording.line, fit.account
+    drivers = (account.values - account.known) @ weights
+    drivers[line.age > 0] -= fit.equations.regressors @ (fit.found.coefficients.T @ weights)
+    running = [lfilter([1.0], [1, -decay], drivers, axis=0) for decay in DECAYS]
+    # An edge also passes on what the drivers did to its source, so they need its delay.
+    lags = [*range(1, DRIVER_LAGS + 1), *(lag for lag in fit.coefficients if lag > DRIVER_LAGS)]
+    pasts = [line.lagged(own, 1) for own in running] + [line.lagged(drivers, lag) for lag in lags]
+    return np.hstack(pasts)[:, : max(len(drivers) // ROWS_PER_NUISANCE, weights.shape[1])]
+
+
 def _is_dense(loading: Array, partial: Array, rows: int) -> bool:
+    """Whether its members stay tied without the strongest pairs, as many as a tree would have."""
     nodes = np.flatnonzero(members(loading))
     first, second = (nodes[own] for own in np.triu_indices(len(nodes), 1))
     expected = loading[first] * loading[second]

@@ -11,6 +11,7 @@ from graphshift.dynamics.accounts import CONTINUOUS, DIFFERENCES, SENSOR_NOISE, 
 from graphshift.dynamics.baseline import EXPLOSIVE, Baseline
 from graphshift.dynamics.drivers import members
 from graphshift.dynamics.lags import Lags, Recording, cross_scores
+from graphshift.dynamics.recording import REACH
 from graphshift.estimate import FitTest, Reason, some
 from graphshift.inference.finding import CHANCE
 
@@ -43,6 +44,14 @@ def about(code: str, message: str, chosen: Mask, nodes: tuple[str, ...]) -> Iter
         yield Reason(code, message.format(some(labels)), labels)
 
 
+def input_notes(series: Condition) -> Iterator[Reason]:
+    assert series.rows is not None and series.samples is not None
+    if (kept := len(series.rows.values)) < series.samples:
+        yield Reason("first_rows", f"The first {kept:,} of {series.samples:,} steps were fitted.")
+    if series.input_labels:
+        yield Reason("stimuli", f"The effects of {some(series.input_labels)} were allowed for.")
+
+
 def baseline_notes(baseline: Baseline, wild: Mask, nodes: tuple[str, ...]) -> Iterator[Reason]:
     yield from about("run_levels", "Each run has its own level of {}.", baseline.levels, nodes)
     jumps = "".join(f", with a jump at step {step + 1:,}" for step in baseline.jumps)
@@ -69,7 +78,7 @@ def residual_test(
 ) -> tuple[FitTest, list[Reason]]:
     """Are the innovations white? A portmanteau test (Hosking, 1980), and a look past the reach."""
     count, line = len(nodes), recording.line
-    last = min(BEYOND * max(recording.reach, 24), max(line.age.max() - 1, 1))
+    last = min(BEYOND * max(recording.reach, REACH), max(line.age.max() - 1, 1))
     last = last if fit.innovations.size * count < BEYOND_CELLS else min(last, 2)
     scores = np.array(
         [*cross_scores(recording, fit.innovations, range(1, last + 1), robust=True)], dtype=float

@@ -14,6 +14,7 @@ from graphshift.inference.equations import RowPosterior, row_posterior
 from graphshift.model.equations import Equations
 from graphshift.model.settings import Settings
 
+CLEAR_Z = 4.0  # A z-score that chance seldom gives, even among a few hundred.
 SCREEN = 0.03  # The chance that a source at a delay where it drives nothing gets a column.
 NEW_COLUMNS, FEW_COLUMNS = 3, 200  # A pass adds so many for each node, or so many in all.
 SLOW = 0.3  # The prior odds of an edge at a longer delay, beside those that its delay has earned.

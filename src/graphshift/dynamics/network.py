@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import chdtri, ndtri
 
 from graphshift.aliases import Array, Mask
-from graphshift.dynamics.accounts import CONTINUOUS, UNRELAYED, rate_gains
+from graphshift.dynamics.accounts import CONTINUOUS, UNRELAYED
+from graphshift.dynamics.continuous import rate_gains
 from graphshift.dynamics.lags import Lags, Recording
 from graphshift.dynamics.timeline import TINY
 from graphshift.estimate import Estimate, FilterModel, HeldOut
@@ -40,7 +41,7 @@ def delayed_network(recording: Recording, fits: list[Lags]) -> Estimate:
         assert other.score is not None
         score, listed = np.minimum(score, other.score), listed & (other.shift != 0)
     if recording.reach == 1:
-        listed &= _is_spread(fit, first.lag.shape)
+        listed &= _is_spread(fit)
     listed |= settings.shifts.required
     weight, error, step = first.weight, first.std_error, fit.coefficients[1] + fit.account.paths
     steady = sum(own for lag, own in fit.coefficients.items() if lag) * listed
@@ -84,12 +85,12 @@ def _graded(recording: Recording, fit: Lags) -> Lags:
     return replace(fit, equations=equations, found=found)
 
 
-def _is_spread(fit: Lags, shape: tuple[int, ...]) -> Mask:
+def _is_spread(fit: Lags) -> Mask:
     """N x N: the edges of one step that still show without the stretch that favours them most.
 
     The moments of pairs hide a lone coincidence from a robust variance, but their blocks do not.
     """
-    equations, spread = fit.equations, np.zeros(shape, dtype=bool)
+    equations, spread = fit.equations, np.zeros_like(fit.coefficients[1], dtype=bool)
     for node, support in enumerate(fit.found.support):
         past, weights = equations.regressors[:, support], fit.found.weight[node, support]
         dual = np.linalg.pinv(past).T
@@ -131,11 +132,8 @@ def with_same_step(delayed: Estimate, instant: Estimate) -> Estimate:
 def held_out(recording: Recording, fit: Lags) -> HeldOut:
     """How well edges that are chosen and fitted on the first steps predict each later step."""
     equations = fit.equations
-    past, now, split = (
-        equations.regressors,
-        equations.responses,
-        int(TRAINING * len(equations.responses)),
-    )
+    past, now = equations.regressors, equations.responses
+    split = int(TRAINING * len(now))
     weights = np.ones_like(now) if equations.weights is None else equations.weights
     early = replace(
         equations,

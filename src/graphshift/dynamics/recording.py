@@ -7,8 +7,9 @@ import numpy as np
 
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Rows
-from graphshift.dynamics.accounts import ROWS_PER_NUISANCE, first_fit, update
+from graphshift.dynamics.accounts import first_fit, update
 from graphshift.dynamics.baseline import Baseline, fit_baseline
+from graphshift.dynamics.drivers import ROWS_PER_NUISANCE
 from graphshift.dynamics.lags import Recording, fit_lags
 from graphshift.dynamics.outliers import WILD, share_of, wild_cells
 from graphshift.dynamics.timeline import TINY, Timeline

@@ -7,9 +7,9 @@ from scipy.special import ndtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset, Rows
-from graphshift.dynamics.accounts import driver_pasts, independent_part, term_cost
+from graphshift.dynamics.accounts import independent_part, term_cost
 from graphshift.dynamics.baseline import fresh
-from graphshift.dynamics.drivers import partial_correlations
+from graphshift.dynamics.drivers import driver_pasts, partial_correlations
 from graphshift.dynamics.lags import Lags, Recording, cross_scores, fit_lags
 from graphshift.estimate import Estimate
 from graphshift.inference.samples import sample_network
@@ -17,6 +17,7 @@ from graphshift.inference.samples import sample_network
 DRIVEN = 0.05  # Hidden drivers move a pair if they give it this correlation.
 STANDS_OUT = 0.25  # The correlation that they must leave for it to have an edge as well.
 DRIVER_PASSES = 2  # Each frees the driver of a pair of more of the edges that stood in for it.
+ONE_SIGMA = 0.68  # The quantile of the sizes of Gaussian scores that is their spread.
 LINKS = 4  # For each node: the most partners that a sparse network gives it on average.
 ECHOED = 2 / 3  # Of the evidence for delayed edges. Where more lies on tied pairs, it may be echo.
 REVERSIBLE = 0.15  # Odd over even cross-correlations, squared. A delayed edge has as much of each.
@@ -36,7 +37,7 @@ def tied_pairs(recording: Recording, fit: Lags) -> tuple[Mask, Mask]:
         driven = (np.abs(fit.account.implied) > DRIVEN) & ~np.eye(count, dtype=bool)
     if driven.any():
         left = np.abs(np.corrcoef(rows.T))
-        driven &= (scores < bar * np.quantile(scores[driven], 0.68)) | (left < STANDS_OUT)
+        driven &= (scores < bar * np.quantile(scores[driven], ONE_SIGMA)) | (left < STANDS_OUT)
     return (scores > bar) & ~driven, driven
 
 
@@ -75,9 +76,8 @@ def network_of(
     )
     shifts = replace(settings.shifts, forbidden=settings.shifts.forbidden | barred)
     settings = replace(settings, shifts=shifts, scale="natural", self_loops=False)
-    return sample_network(
-        Dataset(nodes=nodes, conditions=(condition,)), settings, lambda *_: recording.tick()
-    )
+    data = Dataset(nodes=nodes, conditions=(condition,))
+    return sample_network(data, settings, lambda *_: recording.tick())
 
 
 def instant_network(

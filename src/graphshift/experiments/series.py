@@ -47,7 +47,8 @@ class Series(FilterExperiment):
         if tied or settings.filter_family in ("iir", "heat") or (settings.order or 1) > 1:
             return super().estimate(data, settings, progress)
         if series.rows is not None:
-            return series_network(series.rows, data.nodes, settings, ticker(progress))
+            network = series_network(series.rows, data.nodes, settings, ticker(progress))
+            return replace(network, notes=(*findings.input_notes(series), *network.notes))
         assert series.blocks is not None
         rows = surrogate_rows(series.blocks, np.random.default_rng(settings.seed))
         network = series_network(rows, data.nodes, settings, ticker(progress))
