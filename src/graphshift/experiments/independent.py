@@ -7,7 +7,7 @@ import numpy as np
 
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset
-from graphshift.estimate import Estimate
+from graphshift.estimate import Estimate, Reason
 from graphshift.experiments.base import FilterExperiment, with_family
 from graphshift.experiments.scaling import uncalibrated, units_of
 from graphshift.inference.samples import sample_network
@@ -20,6 +20,9 @@ from graphshift.model.statistics import (
 )
 from graphshift.simulate.signals import diffuse
 from graphshift.simulate.trials import Design, Trial, stable
+
+ROUNDED = 1e-4  # What rounding leaves between the variances of standardised columns.
+DIVISOR = 0.05  # What dividing by P or by P - 1 leaves between those and 1.
 
 
 class IndependentInputs(FilterExperiment):
@@ -42,6 +45,8 @@ class IndependentInputs(FilterExperiment):
         """A symmetric S, or one with fixed row sums, is then fitted to that filter."""
         if settings.shifts.symmetric or settings.shift_type != "adjacency":
             estimate = super().estimate(data, settings, progress)
+        elif _is_standardised(data):
+            estimate = _from_one(data, self.constrain(settings), progress)
         else:
             estimate = sample_network(data, self.constrain(settings), progress)
         return replace(estimate, repairs=(*estimate.repairs, *_unused(data)))
@@ -77,6 +82,27 @@ def _about(filter: Array, processes: Sequence[Condition], shifts: ShiftSet) -> M
         units=units, covariances=data, guesses=[guess], variances=variances, sign_fixed=True
     )
     return uncalibrated(moments, processes)
+
+
+def _is_standardised(data: Dataset) -> bool:
+    variances = np.array(
+        [c.covariance.diagonal() for c in data.conditions if c.covariance is not None]
+    )
+    equal = len(variances) > 1 and np.ptp(variances, axis=1).max() < ROUNDED
+    return bool(equal and np.allclose(variances, 1, atol=DIVISOR))
+
+
+def _from_one(data: Dataset, settings: Settings, progress: Progress) -> Estimate:
+    """Conditions in units of their own share the links, but no weights."""
+    largest = max(data.conditions, key=lambda c: (c.covariance is not None, c.samples or 0))
+    estimate = sample_network(replace(data, conditions=(largest,)), settings, progress)
+    message = (
+        "Every node has the variance 1 in every condition, so each was standardised on its own. "
+        "That hides how the inputs changed, and so many directions: only the largest condition, "
+        f"{largest.label}, was used. Give the values in their own units."
+    )
+    others = (reason for reason in estimate.reasons if reason.code != "alike_inputs")
+    return replace(estimate, reasons=(Reason("standardised", message), *others))
 
 
 def _unused(data: Dataset) -> Iterator[str]:

@@ -13,7 +13,7 @@ from graphshift.fit.structure import Fitter
 from graphshift.initial.structures import first_weights, structure_of, with_causes, with_noise
 from graphshift.model.structure import PRIOR_DOF, Point, Structure, evaluate
 
-TIE = 9.2  # Twice the log of the odds, 100 to 1, by which a direction must lead to be claimed.
+TIE = 7.8  # Twice the log of the odds, 50 to 1, by which a direction must lead to be claimed.
 RIVAL = 4.0  # In links' worth of deviance: a structure that trails by more has no bearing.
 DOUBTED = 8.0  # In links' worth: a reversal is worth a try if the quadratic model loses less.
 PASSES = 4  # Of reversals, and of tempering: each settles in two or three.
@@ -128,9 +128,14 @@ class Search:
         own = replace(self, rivals=[])
         while wanted and len(own.best.structure.weights) < len(data.units) + MAX_HIDDEN:
             wider = with_causes(own.best, data, self.fitter.prices)
-            wanted = any(own.attempt(start) for k, start in enumerate(wider) if self.spare or not k)
+            wanted = any(
+                own.attempt(start)
+                for k, start in enumerate(wider)
+                if self.spare or not (k or own.fits)
+            )
+        near = STEADY * chdtri(own.dof, CHANCE) / max(self.dispersion, 1)
         # Where misfit remains, hidden causes would only soak some of it up, and true edges with it.
-        if (own.fits and self.dispersion <= 1) or own.best.misfit < self.best.misfit / 2:
+        if own.best.misfit < max(self.best.misfit / 2, near):
             self.rivals += own.rivals
             self.best = own.best
 

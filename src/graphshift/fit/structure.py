@@ -1,6 +1,6 @@
 """Fit the weights of a structure, and let the data add and drop its links."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -158,7 +158,7 @@ class Fitter:
         return self.evaluate(fewer) or point
 
 
-def _stepped(fisher: Fisher, steps: list[tuple[Patch, Array]], share: float) -> Structure:
+def _stepped(fisher: Fisher, steps: Sequence[tuple[Patch, Array]], share: float) -> Structure:
     old = fisher.point.structure
     weights, in_variances = old.weights.copy(), fisher.variance_step
     for patch, step in steps:

@@ -67,7 +67,7 @@ def sample_network(data: Dataset, settings: Settings, progress: Progress = no_pr
             ("self_loops", False),
         ),
     )
-    return replace(estimate, reasons=tuple(_reasons(estimate, samples, data.nodes))).in_units(units)
+    return replace(estimate, reasons=tuple(_reasons(estimate, data.nodes))).in_units(units)
 
 
 def _fit_test(found: Search) -> FitTest:
@@ -107,14 +107,7 @@ def _notes(found: Search, nodes: tuple[str, ...]) -> Iterator[Reason]:
         yield Reason("hidden_cause", message, labels)
 
 
-def _reasons(estimate: Estimate, data: Samples, nodes: tuple[str, ...]) -> Iterator[Reason]:
-    if data.standardised:
-        yield Reason(
-            "standardised",
-            "Every node has the variance 1 in every condition, so each condition was standardised "
-            "on its own. That hides the directions. Give the values in their own units.",
-        )
-        return
+def _reasons(estimate: Estimate, nodes: tuple[str, ...]) -> Iterator[Reason]:
     if estimate.fit_test and not estimate.fit_test.passed:
         yield Reason(
             "poor_fit",

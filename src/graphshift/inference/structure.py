@@ -67,8 +67,7 @@ def grade(found: Search) -> Grades:
     moves.append((rows * n + columns, columns * n + rows, reversal[rows, columns]))
     dropped, added, gain = map(np.concatenate, zip(*moves, strict=True))
     score = log_odds(present, toggles, Exchanges(dropped, added, gain))
-    is_open = (reversal > -TIE / 2) | (present & present.T & fitter.data.standardised)
-    return Grades(weight, variance, score, is_open & ~prices.required)
+    return Grades(weight, variance, score, reversal > -TIE / 2)
 
 
 def _doubted(log_factors: Array, doubt: float) -> Array:
@@ -114,9 +113,6 @@ def _rivals(found: Search) -> tuple[Array, Array]:
         turned = present & ~present.T & other.T & ~other
         for own, where in ((reversal, turned), (changed, (present != other) & ~turned & ~turned.T)):
             own[where] = np.maximum(own[where], min(least - total, 0) / 2)
-    if found.fitter.data.standardised:
-        free = found.fitter.prices.allowed.T & ~found.fitter.prices.required
-        reversal[present & ~present.T & free] = 0
     return reversal, changed
 
 

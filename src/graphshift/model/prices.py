@@ -31,7 +31,7 @@ class Prices:
     def possible(self, size: int) -> Mask:
         """D x D."""
         n, possible = len(self.allowed), np.zeros((size, size), dtype=bool)
-        possible[:n, :n], possible[:n, n:] = self.allowed, self.allowed.any(axis=1)[:, None]
+        possible[:n, :n], possible[:n, n:] = self.allowed, self.allowed.any(axis=1, keepdims=True)
         return possible
 
     def by_sign(self, rows: Indices, columns: Indices, weights: Array) -> Array:

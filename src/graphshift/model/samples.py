@@ -17,7 +17,6 @@ FEW = 30  # Conditions with fewer samples are pooled: their variances would be m
 MAX_ENTRIES = 4e6  # Past this many entries in all the covariances, the conditions are pooled.
 MAX_NUMBERS = 4e6  # Of rows: more would slow each step, and settle no further direction.
 BLOCK = 20  # Rows in a block, or more: enough to hold the memory of a smoothed recording.
-ROUNDED = 1e-4  # What rounding leaves between the variances of standardised columns.
 SWEEPS = 20  # Of Gibbs's sampler through the gaps: it forgets its start in about ten.
 RIDGE = 1e-10  # Lets the covariance of a clamped node be inverted.
 SAME_UNITS = 5.0  # Nodes whose spreads lie within this factor may share one kind of sensor.
@@ -39,8 +38,6 @@ class Samples:
     pushes: MeanShifts | None
     counted: bool
     """Whether the sample counts are known."""
-    standardised: bool
-    """Whether each condition came with unit variances, which hides how the inputs changed."""
     shape_count: float = 0.0
     """The samples that the shapes of the inputs count as: none if they seem Gaussian."""
     orders: tuple[int, ...] = ()
@@ -133,13 +130,7 @@ def samples_of(data: Dataset) -> Samples:
     held = [c for c in conditions if c.covariance is not None and np.isfinite(c.covariance).all()]
     groups = [[c] for c in held if _count(c) >= FEW]
     groups += filter(None, [[c for c in held if _count(c) < FEW]])
-    spreads = np.array([c.output_covariance.diagonal() for c in held])
-    standardised = (
-        len(held) > 1
-        and np.allclose(spreads, 1, atol=2 / min(map(_count, held)) + ROUNDED)
-        and not np.ptp(spreads, axis=1).max() > ROUNDED
-    )
-    if standardised or (len(groups) > 1 and len(groups) * n * n > MAX_ENTRIES):
+    if len(groups) > 1 and len(groups) * n * n > MAX_ENTRIES:
         groups = [held]
     counts = [sum(map(_count, group)) for group in groups]
     covariances = [
@@ -165,7 +156,6 @@ def samples_of(data: Dataset) -> Samples:
         pushed=np.array([_pushed(group, n).all(axis=0) for group in groups]),
         tables={m: table for m, table in tables.items() if table},
         pushes=_pushes([c for c in conditions if c.targets is not None], units),
-        standardised=bool(standardised),
         counted=all(c.samples for c in conditions),
     )
     return _calibrated(samples) if samples.tables else samples
