@@ -49,24 +49,26 @@ def scored(nodes: int, kind: str, design: dict, seed: int) -> list[float]:
     ]
 
 
+def row(name: str, seeds: range) -> list[str]:
+    runs = np.array([scored(*CASES[name], seed) for seed in seeds])
+    (edges, links, _, _, seconds), (arrows, wrong) = np.median(runs, axis=0), runs.sum(axis=0)[2:4]
+    return [
+        name,
+        f"{edges:.2f}",
+        f"{links:.2f}",
+        f"{wrong:.0f} of {arrows:.0f}",
+        f"{seconds:.1f} s",
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--only", default="", help="A part of the names of the rows to run.")
-    asked, rows = parser.parse_args(), []
-    for name in (name for name in CASES if asked.only in name):
-        runs = np.array([scored(*CASES[name], asked.seed + k) for k in range(asked.runs)])
-        (edges, links, _, _, seconds), (arrows, wrong) = np.median(runs, 0), runs.sum(0)[2:4]
-        rows.append(
-            [
-                name,
-                f"{edges:.2f}",
-                f"{links:.2f}",
-                f"{wrong:.0f} of {arrows:.0f}",
-                f"{seconds:.1f} s",
-            ]
-        )
+    asked = parser.parse_args()
+    seeds = range(asked.seed, asked.seed + asked.runs)
+    rows = (row(name, seeds) for name in CASES if asked.only in name)
     print_table(["Inputs", "Median F1", "Of links", "Wrong arrows", "Time"], rows)
 
 

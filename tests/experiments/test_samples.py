@@ -69,7 +69,7 @@ def test_a_push_orients_a_gaussian_chain():
         Process(observations=control, targets=[]),
         Process(observations=pushed + 2 * trial.true_filter[:, 0], targets=["0"]),
     ]
-    assert listed(graphshift.infer(processes)) == {"01", "12", "23"}
+    np.testing.assert_allclose(graphshift.infer(processes).confidence, CHAIN, atol=0.1)
 
 
 def test_a_hidden_cause_is_named_only_where_edges_will_not_do():

@@ -107,8 +107,8 @@ def _from_one(data: Dataset, settings: Settings, progress: Progress) -> Estimate
 
 def _unused(data: Dataset) -> Iterator[str]:
     for place, condition in enumerate(data.conditions, 1):
+        label = condition.label or f"process {place}"
         if condition.input_covariance is not None or condition.input_mean is not None:
-            yield (
-                f"{condition.label or f'process {place}'}: did not use its inputs, since "
-                "input_model independent takes them as unknown."
-            )
+            yield f"{label}: did not use its inputs, which input_model independent takes as unknown."
+        if condition.covariance is None and data.within is None:
+            yield f"{label}: did not use it, since it has one row or lacks a node."

@@ -21,6 +21,8 @@ CHANCE = 1e-3  # How often a true model fails the fit test.
 FINEST = 1e-9  # The least dispersion of covariances without a count: their rounding.
 STEADY = 1.3  # A dispersion, or the odds of a sign, that changes by a smaller factor has settled.
 MUTUAL = 2.0  # In links, for each unit of excess dispersion: edges that cancel soak up misfit.
+SLIGHT = 1.03  # A misfit of this factor changes no edge, however surely many numbers show it.
+NEAR = 1.5  # Heavy tails alone may raise a misfit by this factor.
 MAX_HIDDEN = 8
 SPARE_WORK = 1e10  # Multiplications, about a second's, for the moves that seldom pay.
 MISFIT_WORK = 2.5  # A search that finds no fit may take this many times the work of its first try.
@@ -49,8 +51,12 @@ class Search:
         return float(max(count * n * (n + 1) / 2 - free, 1))
 
     @property
+    def tolerated(self) -> float:
+        return max(float(chdtri(self.dof, CHANCE)), SLIGHT * self.dof)
+
+    @property
     def fits(self) -> bool:
-        return bool(self.best.misfit < chdtri(self.dof, CHANCE))
+        return bool(self.best.misfit < self.tolerated)
 
     @property
     def spare(self) -> bool:
@@ -126,16 +132,20 @@ class Search:
             noisy = structure if len(structure.noise) else with_noise(structure, data)
             self.attempt(replace(noisy, uneven=True))
         own = replace(self, rivals=[])
-        while wanted and len(own.best.structure.weights) < len(data.units) + MAX_HIDDEN:
+        for _ in range(len(data.units) + MAX_HIDDEN - len(structure.weights)):
+            if not wanted or self.fitter.work > 2 * self.limit:
+                break
             wider = with_causes(own.best, data, self.fitter.prices)
             wanted = any(
                 own.attempt(start)
                 for k, start in enumerate(wider)
                 if self.spare or not (k or own.fits)
             )
-        near = STEADY * chdtri(own.dof, CHANCE) / max(self.dispersion, 1)
-        # Where misfit remains, hidden causes would only soak some of it up, and true edges with it.
-        if own.best.misfit < max(self.best.misfit / 2, near):
+        # Hidden causes could soak up part of any misfit, and true edges with it. So they must
+        # remove most of it, or save links in a structure that about fits.
+        near = own.best.misfit * max(self.dispersion, 1) < NEAR * own.tolerated
+        saved = own.best.structure.support.sum() <= self.best.structure.support.sum()
+        if own.best.misfit < self.best.misfit / 2 or (near and (saved or not self.fits)):
             self.rivals += own.rivals
             self.best = own.best
 
@@ -150,7 +160,7 @@ class Search:
         shape = max(shape, self.dispersion / self.shape_dispersion)
         prior, misfit = PRIOR_DOF * data.counted, self.best.misfit * self.dispersion
         dispersion = max((misfit + prior) / (self.dof + prior), FINEST)
-        if data.counted and misfit < chdtri(self.dof, CHANCE):
+        if data.counted and misfit < self.tolerated:
             dispersion = 1
         factor = dispersion / self.dispersion
         if self.dispersion > 1 or (shape > STEADY and self.shape_dispersion == 1):

@@ -9,7 +9,7 @@ from scipy.special import chdtrc, chdtri, expit
 from graphshift.aliases import Mask, Progress, no_progress
 from graphshift.data.dataset import Dataset
 from graphshift.estimate import Estimate, FilterModel, FitTest, HeldOut, Reason, some
-from graphshift.fit.search import CHANCE, Search, search
+from graphshift.fit.search import Search, search
 from graphshift.fit.structure import Fitter
 from graphshift.inference.equations import q_values
 from graphshift.inference.structure import grade
@@ -74,7 +74,7 @@ def _fit_test(found: Search) -> FitTest:
     """Without sample counts, the misfit is taken as the level of the noise."""
     misfit = found.best.misfit * (found.dispersion if found.fitter.data.counted else 1)
     p_value = float(chdtrc(found.dof, misfit))
-    return FitTest(misfit / found.dof, p_value, p_value > CHANCE)
+    return FitTest(misfit / found.dof, p_value, misfit < found.tolerated)
 
 
 def _held_out(data: Samples, listed: Mask) -> HeldOut | None:

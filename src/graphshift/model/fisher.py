@@ -55,9 +55,7 @@ class Fisher:
         """D x D: about the information in each link, if all else were known."""
         size, counts = len(self.point.score), self.data.counts
         pp, qq = (np.einsum("mii->mi", gram)[:, :size] for gram in (self._pp, self._qq))
-        gain = np.ones(size)
-        if self.point.shapes:
-            gain[: len(self.data.units)] += self.point.shapes.curvature / counts.sum()
+        gain = 1 + self.point.shapes.curvature / counts.sum() if self.point.shapes else 1
         return np.asarray((counts[:, None] * gain * pp).T @ qq)
 
     def of(self, rows: Indices, columns: Indices) -> Information:
@@ -79,7 +77,7 @@ class Fisher:
             )
             matrix += samples * (grams[0] * grams[2] + grams[1] * grams[1].T)
             if point.shapes and m in data.tables:
-                matrix += self._of_shapes(m, columns, grams, pp[:n], pq[:n])
+                matrix += self._of_shapes(m, columns, grams, pp[:size], pq[:size])
             if exact:
                 matrix -= 2 * samples * same * np.outer(grams[1].diagonal(), grams[1].diagonal())
             else:
@@ -100,12 +98,11 @@ class Fisher:
     ) -> Array:
         """The estimate of input a moves by C^-1 (alpha_a p - vp_a q). Its part across counts."""
         assert self.point.shapes
-        (pp, pq, qq), n, tables = grams, len(vp), self.data.tables
-        size = len(self.point.score)
+        (pp, pq, qq), size, tables = grams, len(vp), self.data.tables
         share = len(tables[m].rows) / sum(len(table.rows) for table in tables.values())
-        sharp = self._pp[m].diagonal()[:n, None].clip(min=np.finfo(float).eps)
+        sharp = self._pp[m].diagonal()[:size, None].clip(min=np.finfo(float).eps)
         weight = share * self.point.shapes.curvature[:, None] / sharp
-        alpha = self.point.effects[m, columns % size, :n].T * (columns < size) - vq
+        alpha = self.point.effects[m, columns % size].T * (columns < size) - vq
         along = vp * (alpha - vq)
         total = qq * (vp.T @ (weight * vp)) - along.T @ (weight / sharp * along)
         if self.point.precisions is not None:  # Otherwise alpha is zero.

@@ -123,11 +123,13 @@ def _blurred(structure: Structure, data: Samples, ws: Array, clamped: Mask) -> P
     left, unmixings = precisions @ data.covariances - np.eye(n), seen.mT @ precisions
     deviance = counts @ (np.linalg.slogdet(modelled)[1] + np.einsum("mii->m", left))
     in_covariance, scores = counts[:, None, None] / 2 * left @ precisions, np.zeros(effects.shape)
-    if found := _shapes(unmixings[:, :n], data):
+    # In the plane of two nodes, a third input's shape could imitate any other.
+    own = np.r_[np.ones(n, dtype=bool), structure.support[:, n:].sum(axis=0) > 2]
+    if found := _shapes(unmixings * own[:, None], data):
         at = list(data.tables)
         deviance -= found.contrast
-        pull = precisions[at] @ found.gradients.mT / 2
-        scores[at], through = seen[at].mT @ pull @ effects[at, :, :n].mT, pull @ unmixings[at, :n]
+        pull = precisions[at] @ found.gradients.mT * own / 2
+        scores[at], through = seen[at].mT @ pull @ effects[at].mT, pull @ unmixings[at]
         in_covariance[at] -= (through + through.mT) / 2
     turned = seen.mT @ in_covariance
     variance_score = v * np.einsum("mai,mia->ma", turned, seen)
