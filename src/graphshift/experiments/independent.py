@@ -1,4 +1,4 @@
-"""Conditions that change the unknown variances of uncorrelated inputs."""
+"""Outputs alone, of independent inputs: one table of samples, or several conditions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -109,6 +109,6 @@ def _unused(data: Dataset) -> Iterator[str]:
     for place, condition in enumerate(data.conditions, 1):
         label = condition.label or f"process {place}"
         if condition.input_covariance is not None or condition.input_mean is not None:
-            yield f"{label}: did not use its inputs, which input_model independent takes as unknown."
+            yield f"{label}: did not use its inputs, as input_model is independent."
         if condition.covariance is None and data.within is None:
             yield f"{label}: did not use it, since it has one row or lacks a node."

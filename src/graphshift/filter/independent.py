@@ -12,7 +12,9 @@ from scipy.spatial.distance import pdist, squareform
 from graphshift.aliases import Array, Indices
 
 Shape = Callable[[Array], tuple[float, Array, Array]]
-STEPS, SHAPE_STEPS, BACKTRACKS = 500, 30, 12
+"""From W: the contrast of the inputs' shapes, its gradient in W, and its curvature for each."""
+STEPS, BACKTRACKS = 500, 12
+WITH_SHAPES = 30, 0.02, 2.0  # Steps, least contrast and settled fall: each step reads all the rows.
 SETTLED = 0.01  # The fall in the deviance at which a step no longer matters.
 LEAST_CONTRAST = 1e-6  # Bounds the step between two inputs whose variances change alike.
 ALIKE = 300.0  # Below this contrast, sparsity may know better than the data how two inputs mix.
@@ -44,6 +46,7 @@ def contrasts(variances: Array, samples: Array) -> Array:
 def diagonalise(stack: Array, samples: Array, start: Array, shape: Shape | None = None) -> Array:
     """Minimise sum_m P_m log(prod diag(W C_m W') / det(W)^2), which is Pham's criterion.
 
+    The contrast of a `shape` is taken off it.
     The steps are Newton's, with the Hessian that holds at the minimum: it couples only the
     entries (a, b) and (b, a) of a relative change in W.
     """
@@ -62,8 +65,9 @@ def diagonalise(stack: Array, samples: Array, start: Array, shape: Shape | None 
 
     w = start
     value, gradient, ratios = evaluate(w)
-    for _ in range(STEPS if shape is None else SHAPE_STEPS):
-        contrast = np.maximum(ratios * ratios.T - 1, LEAST_CONTRAST if shape is None else 0.02)
+    steps, least, settled = WITH_SHAPES if shape else (STEPS, LEAST_CONTRAST, SETTLED)
+    for _ in range(steps):
+        contrast = np.maximum(ratios * ratios.T - 1, least)
         step = (gradient.T - ratios.T * gradient) / contrast
         np.fill_diagonal(step, 0)
         step /= max(1.0, float(np.abs(step * np.sqrt(ratios)).max()))
@@ -75,7 +79,7 @@ def diagonalise(stack: Array, samples: Array, start: Array, shape: Shape | None 
         else:
             break
         w, fall, value = w + step @ w, value - trial, trial
-        if fall * samples.sum() < (SETTLED if shape is None else len(w) / 10):
+        if fall * samples.sum() < settled:
             break
     return w
 

@@ -9,7 +9,8 @@ from scipy.special import chdtrc, chdtri, expit
 from graphshift.aliases import Mask, Progress, no_progress
 from graphshift.data.dataset import Dataset
 from graphshift.estimate import Estimate, FilterModel, FitTest, HeldOut, Reason, some
-from graphshift.fit.search import Search, search
+from graphshift.fit.leader import Search
+from graphshift.fit.search import search
 from graphshift.fit.structure import Fitter
 from graphshift.inference.equations import q_values
 from graphshift.inference.structure import grade

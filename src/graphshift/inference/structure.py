@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import logit
 
 from graphshift.aliases import Array, Indices, Mask
+from graphshift.fit.leader import TIE, Search
 from graphshift.fit.reversals import reversal_losses
-from graphshift.fit.search import TIE, Search
 from graphshift.fit.stepwise import Quadratic
 from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.fisher import Fisher
