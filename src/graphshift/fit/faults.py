@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import block_diag, eigh
 
+from graphshift.aliases import Array
 from graphshift.fit.free_filter import free_model, free_step
 from graphshift.model.low_rank import spikes
 from graphshift.model.moment_conditions import MomentConditions
@@ -38,7 +39,7 @@ def with_faults(moments: MomentConditions, tick: Callable[[], None]) -> MomentCo
         return moments
     with suppress(np.linalg.LinAlgError):
         model, plain = _step(guess, moments.coarse)  # Sensor noise may be all that it lacked.
-        if plain < suspect:
+        if plain < suspect or _is_heavy_tails(moments, model):
             return moments
         goal = max(EXPLAINED * plain, min(NEAR * suspect, plain / SUSPECT))
         tried = [_settled(own, moments, model, goal, tick) for own in (_drifted, _confounded)]
@@ -66,6 +67,21 @@ def refreshed(moments: MomentConditions, model: Model, shrinkage: float) -> Mome
 
 def _misfit(moments: MomentConditions, model: Model) -> float:
     return moments.coarse.ratio(model, moments.coarse.evaluate(model).deviance)
+
+
+def _is_heavy_tails(moments: MomentConditions, model: Model) -> bool:
+    """Whether the gains seem to differ no more between processes than between blocks of rows.
+
+    Heavy tails move each node's own variance by more than the pooled overdispersion says.
+    """
+    seen = resampled = 0.0
+    for term in _terms(moments, model, COARSE):
+        if term.data.influences:
+            residuals = [term.residual(model.filter, model.variances), *term.data.influences()]
+            scores, steps = _drift_steps(term, model, residuals)
+            statistics = np.sum(scores * steps, axis=1)
+            seen, resampled = seen + statistics[0], resampled + statistics[1:].sum()
+    return seen < NEAR * resampled
 
 
 def _step(model: Model, objective: Objective) -> tuple[Model, float]:
@@ -129,14 +145,20 @@ def _terms(moments: MomentConditions, model: Model, shrinkage: float) -> list[Co
     return [term for term in terms if isinstance(term, CovarianceTerm)]
 
 
+def _drift_steps(term: CovarianceTerm, model: Model, residuals: list[Array]) -> tuple[Array, Array]:
+    """For each residual, the score and the Gauss-Newton step of d in diag(e^d) C diag(e^d)."""
+    predicted = term.data.predict(model.filter, model.variances)[0]
+    half = term.weight @ predicted
+    scores = np.array([np.einsum("ij,ji->i", term.weight, own @ half) for own in residuals])
+    return scores, np.linalg.solve(term.weight * (predicted @ half) + half * half.T, scores.T).T
+
+
 def _drifted(moments: MomentConditions, model: Model, shrinkage: float) -> MomentConditions:
-    """A Gauss-Newton step in d_m, for Cy_m = diag(exp d_m) C_m diag(exp d_m)."""
-    steps = []
-    for term in _terms(moments, model, shrinkage):
-        predicted = term.data.predict(model.filter, model.variances)[0]
-        half = term.weight @ predicted
-        score = np.einsum("ij,ji->i", term.weight, (term.data.outputs - predicted) @ half)
-        steps.append(np.linalg.solve(term.weight * (predicted @ half) + half * half.T, score))
+    """A step in the gain of each sensor in each process."""
+    steps = [
+        _drift_steps(term, model, [term.residual(model.filter, model.variances)])[1][0]
+        for term in _terms(moments, model, shrinkage)
+    ]
     gains = np.exp(np.clip(steps, -MAX_DRIFT_STEP, MAX_DRIFT_STEP))
     covariances = [own.divided(g) for own, g in zip(moments.covariances, gains, strict=True)]
     return replace(moments, covariances=covariances)

@@ -26,7 +26,7 @@ def free_step(filter: Array, variances: Array, objective: Objective) -> tuple[Ar
     Conjugate gradients solve it. The information in H is about sum_m G_m (x) Q_m, and the single
     Kronecker product of their means is the preconditioner. A step that fails is halved.
     """
-    deviance, *scores = objective.at(filter, variances)
+    deviance, in_filter, in_variances = objective.at(filter, variances)
     curvatures = [term.curvature(filter, variances, False) for term in objective.terms]
     left = np.linalg.inv(np.mean([c.g / np.trace(c.g) for c in curvatures], axis=0))
     right = np.linalg.pinv(sum(c.q * np.trace(c.g) for c in curvatures), hermitian=True)
@@ -39,10 +39,10 @@ def free_step(filter: Array, variances: Array, objective: Objective) -> tuple[Ar
         return np.append(*apply(curvatures, *split(vector)))
 
     def precondition(vector: Array) -> Array:
-        in_filter, in_variances = split(vector)
-        return np.append(left @ in_filter @ right, in_variances / diagonal)
+        change, noise = split(vector)
+        return np.append(left @ change @ right, noise / diagonal)
 
-    score = np.append(*scores)
+    score = np.append(in_filter, in_variances)
     matrix, inverse = (LinearOperator((len(score),) * 2, f) for f in (multiply, precondition))
     change, noise = split(cg(matrix, score, rtol=CG_TOLERANCE, maxiter=CG_STEPS, M=inverse)[0])
     for length in (1, 1 / 2, 1 / 4, 1 / 8):
