@@ -142,7 +142,10 @@ def misfit(folder: Path, nodes: int, rng: np.random.Generator, peers: bool) -> I
 WORKS: dict[str, Callable[..., Iterator[Line]]] = {
     work.__name__: work for work in (screen, table, series, conditions, misfit)
 }
-DEFAULT = "screen:1000 table:100 table:400 series:100 series:1000 conditions:200 conditions:800 misfit:100"
+DEFAULT = (
+    "screen:1000 table:100 table:400 series:100 series:1000 conditions:200 conditions:800 "
+    "misfit:100"
+)
 
 
 def main() -> None:
