@@ -101,7 +101,9 @@ def _notes(found: Search, nodes: tuple[str, ...]) -> Iterator[Reason]:
         yield Reason("non_gaussian", "The inputs are not Gaussian, which helps to tell directions.")
     if len(structure.noise):
         share = np.median(structure.noise)
-        yield Reason("sensor_noise", f"Sensor noise is about {share:.0%} of a node's variance.")
+        yield Reason(
+            "sensor_noise", f"Sensor noise is about {100 * share:.2g}% of a node's variance."
+        )
     for reached in structure.support[:n, n:].T:
         labels = tuple(sorted(np.compress(reached, nodes).tolist()))
         message = f"A cause that was not measured acts on {some(labels)}."
