@@ -25,6 +25,7 @@ FORGETFUL = 0.2  # Of a disturbance: nodes that keep more over a step pass on wh
 WANDERING = 0.95  # And nodes that keep more than this may be running totals.
 FAINT_DRIVER = 0.75  # Of the variance along its loadings. Only a true driver takes more.
 LEAST_MODE = 1e-3  # Of an implied correlation matrix, which is approximate and may not be positive.
+LEAD = 3  # In terms: what an account must save, since it has unknowns of its own.
 LEFT_OVER = 0.4  # Of the ties along the edges: what continuous time may leave unexplained.
 
 
@@ -46,12 +47,13 @@ def fit_accounts(recording: Recording, first: Lags) -> Lags:
             bare = replace(fit.account, nuisances=recording.stimuli, loadings=None)
             start = fit_lags(recording, bare, fit)
         trial = fit_lags(recording, update(recording, start, features), start, screen=False)
-        if start is fit and log_score(trial) < log_score(fit) - term_cost(fit):
+        # A first pass may still trail by a term for each node.
+        if start is fit and log_score(trial) < log_score(fit) - len(fit.noise) * term_cost(fit):
             continue
         trial = settle(recording, trial, features)
         left = _edge_ties(trial, independent_part(trial)) if feature == CONTINUOUS else 0
         explains = abs(left) < max(CLEAR_Z, LEFT_OVER * _edge_ties(start, start.innovations))
-        if explains and log_score(trial) > log_score(fit) + term_cost(fit):
+        if explains and log_score(trial) > log_score(fit) + LEAD * term_cost(fit):
             fit = trial
     return fit
 
