@@ -1,10 +1,11 @@
 """The answer to a job, with all that a user does with it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from graphshift.comparison import Comparison, compare
 from graphshift.display import html_summary, text_summary
 from graphshift.planning.targets import Target, next_targets
 from graphshift.prediction import Change, predict
@@ -12,6 +13,8 @@ from graphshift.record import Record
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from graphshift.plotting import Panel
 
 
 class Result(Record):
@@ -25,13 +28,17 @@ class Result(Record):
         """The nodes, ranked by how many open edges perturbing each would settle."""
         return next_targets(self)
 
-    def plot(self) -> "Figure":
-        """A Matplotlib figure of the network, S and H."""
+    def compare(self, other: Record | Iterable[tuple[str, str]]) -> Comparison:
+        """Which edges of another result, or known pairs (source, target), were found or missed."""
+        return compare(self, other)
+
+    def plot(self, panel: "Panel" = "overview", node: str | None = None) -> "Figure":
+        """A Matplotlib figure of the network, S and H, or of one of them; or of one `node`."""
         from matplotlib import pyplot
 
-        from graphshift.plotting import SIZE, draw
+        from graphshift.plotting import SIZE, View, draw
 
-        return draw(self, pyplot.figure(figsize=SIZE))
+        return draw(self, pyplot.figure(figsize=SIZE), View(panel, node=node))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file in the format of its suffix: json, npz, mat, csv, graphml, png, svg, pdf."""

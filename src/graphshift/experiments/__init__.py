@@ -37,9 +37,14 @@ def experiments_of(data: Dataset, input_model: str) -> list[tuple[Experiment, Da
             f"{'filter' if data.series is None else 'series'}. Leave it at auto."
         )
     shares: dict[str, list[Condition]] = {}
+    takers: dict[tuple[bool, ...], str] = {}
     for condition in data.conditions:
-        kind = next(k for k in EXPERIMENTS.values() if k.accepts(condition, data, input_model))
-        shares.setdefault(kind.name, []).append(condition)
+        # A kind may look through all the conditions, so it is asked once for those of one form.
+        form = tuple(isinstance(v, np.ndarray) or bool(v) for v in vars(condition).values())
+        if form not in takers or condition.filter is not None:
+            kinds = EXPERIMENTS.values()
+            takers[form] = next(k.name for k in kinds if k.accepts(condition, data, input_model))
+        shares.setdefault(takers[form], []).append(condition)
     return [
         (kind, replace(data, conditions=tuple(shares[name])))
         for name, kind in EXPERIMENTS.items()

@@ -30,6 +30,9 @@ class Experiment(Protocol):
     def accepts(self, condition: Condition, data: Dataset, input_model: str) -> bool:
         """Whether this condition is of its kind. The first kind that says so gets it."""
 
+    def constrain(self, settings: Settings) -> Settings:
+        """The settings, narrowed by what this kind implies; or an error if they contradict it."""
+
     def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
         """The network, from the conditions that it accepted."""
 
@@ -62,9 +65,7 @@ class FilterExperiment(ABC):
         self, data: Dataset, settings: Settings, progress: Progress
     ) -> tuple[MomentConditions, Settings]:
         """The moment conditions, and the settings that go with them."""
-        narrowing, settings = _narrowing(settings), self.constrain(settings)
-        if settings.order:
-            settings = with_family(settings, "polynomial", "an order")
+        narrowing, settings = _narrowing(settings), with_order(self.constrain(settings))
         if settings.scale == "natural" and not data.series:
             settings = with_family(settings, "iir", "scale natural")
         moments = self.moment_conditions(data, settings, part_of(progress, 0, FILTER_SHARE))
@@ -88,6 +89,11 @@ def with_family(settings: Settings, family: FamilyName, cause: str) -> Settings:
             f"options: {cause} needs the filter_family {family}, not {settings.filter_family}."
         )
     return replace(settings, filter_family=family)
+
+
+def with_order(settings: Settings) -> Settings:
+    """Only a polynomial has an order."""
+    return with_family(settings, "polynomial", "an order") if settings.order else settings
 
 
 def _narrowing(settings: Settings) -> str:

@@ -14,7 +14,7 @@ from graphshift.data.driven import as_pushes, is_driven
 from graphshift.data.responses import Responses, responses_of
 from graphshift.errors import NotIdentifiableError
 from graphshift.estimate import Estimate, Reason, some
-from graphshift.experiments.base import with_family
+from graphshift.experiments.base import with_family, with_order
 from graphshift.inference.pushes import fit_pushes, held_out_pushes
 from graphshift.inference.samples import sample_network
 from graphshift.inference.usability import doubts_of
@@ -41,10 +41,13 @@ class Perturbations:
             return is_driven(condition) and not condition.is_series and input_model == "known"
         return is_driven(condition) or any(process.targets for process in data.processes)
 
+    def constrain(self, settings: Settings) -> Settings:
+        """A push of unknown strength cannot tell a self-loop from a larger push."""
+        return replace(with_family(settings, "iir", "a perturbation"), self_loops=False)
+
     def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:
         """From the means and the covariances where the samples allow; else from the means."""
-        settings = replace(with_family(settings, "iir", "a perturbation"), self_loops=False)
-        data = as_pushes(data)
+        settings, data = with_order(self.constrain(settings)), as_pushes(data)
         responses = responses_of(data)
         if _has_covariance(data):
             estimate = sample_network(data, settings, progress)

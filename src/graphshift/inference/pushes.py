@@ -18,6 +18,7 @@ MAX_ROUNDS = 12  # While the noise level, or what stands in for a gap, is still 
 FOLDS = 5  # One condition in so many is held out.
 OVERSTATED = 0.25  # Residuals below this share of the variance show that it was no noise.
 UNDERSTATED = 1.5  # And above this multiple, that there is more noise than was measured.
+FEWEST_SPARE = 50  # Among fewer residuals, faint edges would pass for such noise.
 LEVEL, SLACK = 1e-4, 1.1  # A right model fails the test this rarely; and a tenth is forgiven.
 
 
@@ -43,7 +44,8 @@ def fit_pushes(
         )
         own = model.own.responses
         may_fall = not responses.known_noise and np.median(own.variance / own.least) > UNDERSTATED
-        if factor > UNDERSTATED or (factor < OVERSTATED and may_fall):
+        may_rise = spare >= FEWEST_SPARE
+        if (factor > UNDERSTATED and may_rise) or (factor < OVERSTATED and may_fall):
             level, model = level * factor, model.noisier(factor)
         elif model.is_settled(before) and attempt + 1 >= rounds:
             break

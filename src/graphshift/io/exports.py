@@ -51,13 +51,9 @@ def as_text_cell(label: str) -> str:
 
 
 def _picture(result: Record, format: str) -> bytes:
-    from matplotlib.figure import Figure
+    from graphshift.plotting import picture
 
-    from graphshift.plotting import SIZE, draw
-
-    file = io.BytesIO()
-    draw(result, Figure(SIZE)).savefig(file, format=format, dpi=150)
-    return file.getvalue()
+    return picture(result, format)
 
 
 def _dumps(value: object) -> bytes:

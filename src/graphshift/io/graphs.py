@@ -28,7 +28,7 @@ def read_graph(path: str | os.PathLike[str]) -> tuple[Labels, Array]:
     """
     listed = Path(path).with_suffix(".nodes.txt")
     with about(file_name(path)), ExitStack() as files:
-        edges = _edges(read_rows(open_file(path, files), "\t;, "))
+        edges = weighted_pairs(read_rows(open_file(path, files), "\t;, "))
         if listed.exists():
             nodes = [as_label(row[0]) for row in read_rows(open_file(listed, files), "\t")]
         else:
@@ -43,7 +43,7 @@ def read_graph(path: str | os.PathLike[str]) -> tuple[Labels, Array]:
     return tuple(nodes), shift
 
 
-def _edges(rows: list[list[str]]) -> dict[tuple[str, str], float]:
+def weighted_pairs(rows: list[list[str]]) -> dict[tuple[str, str], float]:
     rows = [row for row in rows if not is_comment(row[0])]
     columns = [0, 1, 2]
     for k, row in enumerate(rows):
@@ -69,3 +69,6 @@ def _edges(rows: list[list[str]]) -> dict[tuple[str, str], float]:
         if edges.setdefault((source, target), weight) != weight:
             raise InvalidInputError(f"the edge {quote(source)} to {quote(target)} has two weights.")
     return edges
+
+
+_edges = weighted_pairs  # TEMP

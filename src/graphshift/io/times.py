@@ -63,7 +63,9 @@ def _dates(column: Any) -> Any:
     if not re.match(_SHORT, column.iloc[0]):
         column = column.str.replace(r"(?i)^(q\d)[- ]?(\d{4})$", r"\2\1", regex=True)
         column = column.str.replace(r"(?i)^(\d{4})[- ]?m(\d+)$", r"\1-\2", regex=True)
-        column = column.str.replace(r"^(\d{4}) (?=[qQ])", r"\1", regex=True)
+        column = column.str.replace(
+            r"^(\d{4})[- ]?[qQ]([1-4])$", lambda m: f"{m[1]}-{3 * int(m[2]) - 2:02}", regex=True
+        )
         if column.str.fullmatch(r"[A-Za-z]{3}-\d\d").all():  # A spreadsheet's month: 'Jan-24'.
             return _in_one_century(_seconds(column, "%b-%y"))
         return _seconds(column, "mixed")
