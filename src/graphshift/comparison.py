@@ -20,6 +20,8 @@ class Match:
     source: str
     target: str
     status: Status
+    direction_open: bool
+    """This result links the two nodes, but does not say which drives the other."""
     weight: float | None
     confidence: float | None
     other_weight: float | None
@@ -96,7 +98,7 @@ def compare(record: Record, other: Record | Iterable[Pair], top: int | None = No
             statuses[a, b] = "new"
     usable = shared if theirs.record else {*own.at}  # A list of edges need not name every node.
     matches = (
-        Match(*pair, status, *own.values(pair), *theirs.values(pair))
+        Match(*pair, status, pair in own.two_way, *own.values(pair), *theirs.values(pair))
         for pair, status in statuses.items()
         if usable.issuperset(pair)
     )

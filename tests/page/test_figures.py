@@ -84,6 +84,12 @@ def test_a_figure_has_whole_labels_a_title_a_legend_and_its_doubt():
     assert not any("Doubtful" in text for text in chosen)
 
 
+def test_a_dense_network_shows_its_strongest_arrows_and_says_so():
+    (axes,) = draw(random_result(20, 350), Figure(), View("network")).axes
+    assert axes.get_title() == "20 nodes: 350 edges; the 300 strongest arrows are drawn"
+    assert len(axes.patches) == 300
+
+
 def test_a_clipped_colour_scale_says_so():
     note = "Clipped: the diagonal reaches 6.44"
     assert {note, *NAMES} <= texts(
@@ -102,10 +108,11 @@ def test_letters_are_drawn_from_an_installed_font_or_else_written_as_their_codes
 
 
 def test_no_label_of_a_crowded_network_covers_another_or_leaves_the_figure():
-    figure = draw(random_result(40, 90), Figure(), View("network"))
+    figure = draw(random_result(40, 90), Figure(), View("network", "A title"))
     figure.draw_without_rendering()
     boxes = [text.get_window_extent() for text in figure.axes[0].texts]
     assert len(boxes) == 40
+    boxes += [figure.axes[0].title.get_window_extent(), figure.texts[0].get_window_extent()]
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
     assert all(figure.bbox.count_contains(box.corners()) == 4 for box in boxes)
 

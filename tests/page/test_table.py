@@ -72,7 +72,6 @@ def test_a_table_shows_its_rows_and_roles_and_each_change_reaches_the_job(page, 
 
 def test_a_file_for_each_condition_can_say_what_was_perturbed(page, stage):
     stage.visit(page)
-    page.get_by_text("Known input statistics").click()
     page.get_by_text("Perturbations", exact=True).click()
     drop(page, {name: text for name, text in named().items() if name.startswith("y")})
     expect(page.get_by_role("alert")).to_contain_text("Say what was perturbed")
@@ -80,4 +79,5 @@ def test_a_file_for_each_condition_can_say_what_was_perturbed(page, stage):
     button(page, "Infer the network").click()
     expect(page.locator(".title")).to_contain_text("Perturbations")
     button(page, "Cancel").click()
-    expect(page.get_by_label("Python call")).to_contain_text('"y2.csv", targets="a, b")')
+    for process in ('"y1.csv", targets=[])', '"y2.csv", targets="a, b")'):
+        expect(page.get_by_label("Python call")).to_contain_text(process)

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from graphshift.errors import InvalidInputError
 from graphshift.plotting.charts import heat_map, residual_bars
@@ -18,7 +19,7 @@ from graphshift.record import Record
 
 SIZE = (13.0, 7.5)  # Inches: a slide, or the width of a notebook.
 SMALLEST = (6.5, 3.0)  # Inches: the text of a page is as wide.
-FRAME = (0.3, 1.3)  # Inches around a panel, for the title and the legend.
+FRAME = (0.3, 1.6)  # Inches around a panel, for the title and the legend.
 DPI, MOST_PIXELS = 300, 6000  # What journals ask for; and along a side, to bound the memory.
 DOUBT = "#946200"
 _EDITABLE_TEXT = {"svg.fonttype": "none", "pdf.fonttype": 42}  # Journals refuse Type 3 fonts.
@@ -45,7 +46,7 @@ def draw(result: Record, figure: Figure, view: View | None = None) -> Figure:
     if view.node is not None and view.node not in result.nodes:
         raise InvalidInputError(f"figure: no node is labelled {view.node[:80]!r}.")
     letters = Lettering([view.title, *result.nodes, *result.residuals.labels])
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine(layout := ConstrainedLayoutEngine())
     edges = top_edges(result, view.top)
     matrices = {
         "shift": (result.shift, "Direct effects, S"),
@@ -76,6 +77,10 @@ def draw(result: Record, figure: Figure, view: View | None = None) -> Figure:
     if remarks:
         text = "\n".join(letters(remark, 85) for remark in remarks)
         figure.supxlabel(text, size=9, color=DOUBT, **letters.style)
+    layout.execute(figure)
+    if view.panel in ("overview", "network"):  # With a fixed aspect, the titles would get no room.
+        figure.set_layout_engine("none")
+        figure.axes[0].set_aspect("equal")
     return figure
 
 

@@ -1,6 +1,6 @@
 """Users' text in a figure: whole, never read as mathematics, and in a font that has its letters."""
 
-import textwrap
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,7 +15,7 @@ from matplotlib.textpath import text_to_path
 from graphshift.aliases import Array
 
 FONT = "DejaVu Sans"  # It comes with Matplotlib.
-LINE = 40  # Letters; a longer label wraps.
+LINE = 40  # Letters; a longer label wraps, between its words if it can.
 LEADING = 1.25  # The height of a line, in units of the font's size.
 POINTS = 72  # In an inch.
 
@@ -41,7 +41,8 @@ class Lettering:
 
     def __call__(self, text: str, line: int = LINE) -> str:
         drawn = "".join(f"[U+{ord(c):04X}]" if c in self.missing else c for c in _printable(text))
-        return textwrap.fill(drawn, line) if len(drawn) > line else drawn
+        lines = re.findall(rf".{{1,{line}}}(?:$|(?<=[ _/-]))|.{{{line}}}", drawn)
+        return "\n".join(lines)
 
     def extents(self, texts: Iterable[str], size: float) -> Array:
         """The width and the height of each text that this has made, in points."""

@@ -42,7 +42,7 @@ function python(value) {
 
 /** A count and a list of nodes are written the same in Python; targets are a text. */
 function argument(field, value) {
-  if (field === "targets") return python(value);
+  if (field === "targets") return python(value || []);
   return value.name ? python(value.name) : value;
 }
 
@@ -51,7 +51,7 @@ export function pythonCall({ parts, options, example }, { url, keyed, processFie
   const processes = [];
   const others = [];
   for (const [field, group] of d3.group(parts, ([field]) => field)) {
-    const values = group.map(([, value]) => value && argument(field, value));
+    const values = group.map(([, value]) => argument(field, value));
     if (hasProcesses && processFields.includes(field))
       values.forEach((value, k) => value && (processes[k] ??= []).push(`${field}=${value}`));
     else others.push(`${field}=${values.length > 1 ? `[${values.join(", ")}]` : values[0]}`);

@@ -35,7 +35,8 @@ function start(schema) {
     const job = await json(jobPath(id), { signal });
     const form = jobForm(schema, onSent);
     form.takeJob(job.name, noteOf(id)?.options ?? changedOptions(schema, job.options));
-    const text = "The options are those of the job. Add its files again: the server keeps none.";
+    const lacking = noteOf(id) ? "" : ", less any lists of edges";
+    const text = `The options are those of the job${lacking}. Add its files again, and say what they hold: the server keeps none.`;
     form.element.querySelector(".intro").after(h("p.read", text));
     return form;
   }

@@ -34,7 +34,10 @@ export function fileTable(files, inspector, fields) {
 
   /** `perturbed`: each process is asked what was perturbed in it. */
   function update(perturbed) {
-    table.classList.toggle("perturbed", perturbed && files.outputs.length > 0);
+    table.classList.toggle(
+      "perturbed",
+      files.outputs.some(({ targets }) => perturbed || targets),
+    );
     element.hidden = !files.entries.length;
     fill(above, summary(inspector.report, files.entries));
     const bodies = files.entries.map((entry, k) => {
@@ -165,7 +168,7 @@ function summary(report, entries) {
       h("strong", `Read ${facts.filter(Boolean).join(", ")}`),
       unused && h("span.muted", ` · ${count(unused, "file")} not used`),
     ),
-    reading && h("p", sentence(reading.replaceAll(/`([^`]*)`/g, "“$1”"))),
+    reading && h("p", inWords(reading)),
     h(
       "ul.chips",
       { "aria-label": "Node labels" },

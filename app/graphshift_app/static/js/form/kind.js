@@ -9,10 +9,10 @@ const ASIDE = ["nodes", "options", "inputs"];
 export function kindChoice(files, inspector, onChange) {
   const radios = new Map();
   const choice = ([value, { title, about }], k) => {
-    const onchange = () => choose(value);
+    const onclick = () => choose(value); // Also on the one that is checked already.
     radios.set(
       value,
-      h("input", { type: "radio", name: "input_model", checked: k === 0, onchange }),
+      h("input", { type: "radio", name: "input_model", checked: k === 0, onclick }),
     );
     return h("label", radios.get(value), h("strong", title), h("small", about));
   };

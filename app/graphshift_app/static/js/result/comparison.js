@@ -48,12 +48,13 @@ export function comparisonCard(model, job, group) {
     };
     const row = (edge) => {
       const onclick = () => {
-        model.choose(model.position.get(edge.source), model.position.get(edge.target));
+        const ends = [edge.source, edge.target].map((label) => model.position.get(label));
+        model.choose(...(model.edge(...ends) || !edge.weight ? ends : ends.reverse()));
         document.querySelector(".network").scrollIntoView({ block: "nearest" });
       };
       return [
         h("button.link", { onclick }, h("bdi", edge.source), " → ", h("bdi", edge.target)),
-        words[edge.status],
+        [words[edge.status], edge.direction_open && h("span.muted", ", direction open")],
         number(edge.weight),
         chance(edge.confidence),
         ...(against.id ? [number(edge.other_weight), chance(edge.other_confidence)] : []),

@@ -11,7 +11,8 @@ const SHOWN_NODES = 12; // Of a note: a line of them.
 export function notesCard(model, notes, job) {
   if (!notes.length) return null;
   const item = ({ code, message, nodes }) => {
-    const links = nodes.slice(0, SHOWN_NODES).map((label) => h("li", nodeLink(model, label)));
+    const named = nodes.length < model.nodes.length ? nodes.slice(0, SHOWN_NODES) : [];
+    const links = named.map((label) => h("li", nodeLink(model, label)));
     const element = h(
       "li",
       h("strong", `${spelled(code)}. `),

@@ -48,19 +48,13 @@ export function verdictBanner(result, job) {
         ),
       ),
     remarks.length && h("p", remarks.join(" ")),
-    repairs(provenance.repairs),
+    howRead(result.reading, provenance.repairs),
   );
 }
 
-function repairs(texts) {
-  if (!texts.length) return null;
-  const title = `${count(texts.length, "repair")} to the input`;
-  return h(
-    "details",
-    h("summary", title),
-    h(
-      "ul",
-      texts.map((text) => h("li", sentence(text))),
-    ),
-  );
+function howRead(reading, repairs) {
+  const texts = [reading, ...repairs].filter(Boolean);
+  const title = `How the input was read${repairs.length ? `, with ${count(repairs.length, "repair")}` : ""}`;
+  const items = texts.map((text) => h("li", inWords(text)));
+  return texts.length && h("details", h("summary", title), h("ul", items));
 }
