@@ -18,8 +18,6 @@ SIMULATED = {
 }
 MEASURED = {
     "leontief": (measured.leontief, "H_total.csv and A_direct.csv"),
-    "sachs": (measured.sachs, "a CSV file for each condition, and reference_edges.csv"),
-    "netsim": (measured.netsim, "sim2_timeseries.csv and sim2_true_edges.csv"),
 }
 
 

@@ -67,9 +67,12 @@ def test_every_field_and_reason_of_a_result_is_explained():
     names = [f.name for c in (Result, Edge, Residuals, FilterModel, FitTest) for f in fields(c)]
     assert [name for name in names if f"`{name}`" not in text] == []
     sources = (file for file in (ROOT / "src").rglob("*.py") if file.parent.name != "planning")
-    given = {code for f in sources for code in re.findall(r'Reason\(\s*"(\w+)"', f.read_text())}
+    code = "".join(file.read_text() for file in sources)
     table = text.partition("### Reasons")[2].partition("\n## ")[0]
-    assert {*re.findall(r"^\| `(\w+)`", table, re.M)} - {"code"} == given
+    cells = " ".join(re.findall(r"^\| ([^|]+)", table, re.M))
+    explained = {*re.findall(r"`(\w+)`", cells)} - {"code"}
+    assert {*re.findall(r'Reason\(\s*"(\w+)"', code)} - explained == set()
+    assert [name for name in explained if f'"{name}"' not in code] == []
 
 
 @pytest.mark.parametrize(
