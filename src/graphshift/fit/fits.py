@@ -123,11 +123,11 @@ def refine(
         return fit
 
     point = moments.coarse.evaluate(start)
-    if not moments.coarse.ratio(start, point.deviance) < NEAR:
-        point = refit(point, moments.coarse, tick) if point.deviance < np.inf else point
-        coarse = select(point, moments.coarse, until_near=True)
-        if not near(point := coarse.point, moments.coarse):
-            return coarse
+    if point.deviance < np.inf:  # Fine weights from an unfitted start would cost a round more.
+        point = refit(point, moments.coarse, tick)
+    coarse = select(point, moments.coarse, until_near=True)
+    if not near(point := coarse.point, moments.coarse):
+        return coarse
     if len(link_blocks(point.model)) > 1:  # Fine weights tie the blocks too tightly for CG.
         return reweighted(COARSE, point.model)
     fine = reweighted(FINE, point.model)
