@@ -75,9 +75,9 @@ def ours(case: Case) -> Answer:
 def _line(entry: Entry, rival: Rival | None, pooled: list[Array]) -> list[float]:
     lines = []
     for case in entry.cases:
-        rows, started = rival and case.rows(), time.perf_counter()
+        rows, started = rival and case.rows(), time.process_time()
         answer = rival(rows) if rival else ours(case)
-        seconds = time.perf_counter() - started
+        seconds = time.process_time() - started
         lines.append([*scores(answer, case), seconds])
         if rival is None and not entry.name.startswith(INCOMPLETE):
             truth, counted = _reference(case, list(answer.nodes))

@@ -65,8 +65,8 @@ def _dream(root: Path, size: int) -> Iterator[Entry]:
     baseline = rivals.z_score if size > 10 else rivals.response_size
     name, peers = f"DREAM4, {size} genes", [rivals.genie3, rivals.portia]
     yield Entry(f"{name}, steady states", steady, baseline, peers)
-    yield Entry(f"{name}, series", series, rivals.least_squares, [rivals.pcmci_plus])
-    yield Entry(f"{name}, both", both, baseline, peers)
+    yield Entry(f"{name}, series", series, rivals.least_squares, [rivals.pcmci_plus] * (size == 10))
+    yield Entry(f"{name}, both", both, baseline)
 
 
 def _light_tunnel(folder: Path) -> Iterator[Entry]:
