@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.harness import Row, Timing, measure, print_table
 from benchmarks.speed.baselines import time_plain_program
 from graphshift.aliases import Array
-from graphshift.constraints import shift_set
 from graphshift.options import Options
-from graphshift.paper import recover_shift
+from graphshift.shift import recover_shift
+from graphshift.shift.sets import shift_set
 from graphshift.simulate import random_filter, random_graph
 
 TARGET_RATIOS = {50: 20, 100: 50}

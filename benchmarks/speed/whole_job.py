@@ -12,9 +12,9 @@ from benchmarks.cluster import Cluster
 from benchmarks.harness import BASELINE_LIMIT, Row, Timing, measure
 from benchmarks.speed.baselines import time_plain_program
 from benchmarks.speed.filter_fit import GRAPHS, draw, graphshift_filter, simulated, time_pymanopt
-from graphshift.constraints import shift_set
 from graphshift.options import Options
-from graphshift.paper import recover_shift
+from graphshift.shift import recover_shift
+from graphshift.shift.sets import shift_set
 from graphshift.simulate import Simulation, edge_f1
 
 

@@ -22,7 +22,7 @@ from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 from graphshift.model.space import Space
-from graphshift.paper import recover_shift
+from graphshift.shift import recover_shift
 
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 MIXED = 0.1  # With this share of its entries against the rest, a matrix has both signs.

@@ -1,6 +1,1 @@
-"""The filter H to the shift S: the convex programs (9) and (10)."""
-
-from graphshift.paper.recover import ShiftFit, recover_shift
-from graphshift.paper.solver import check_size
-
-__all__ = ["ShiftFit", "check_size", "recover_shift"]
+"""The paper's two-step method, and the verdict on what it finds."""

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from graphshift.aliases import Array, Progress, no_progress
-from graphshift.constraints import shift_set
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError
 from graphshift.estimate import Estimate, FilterModel
@@ -14,7 +13,8 @@ from graphshift.filter import Stop, fit_filter
 from graphshift.model.scale import has_fixed_scale, scale_factor
 from graphshift.model.sets import ShiftSet
 from graphshift.options import Options
-from graphshift.paper import check_size, recover_shift
+from graphshift.shift import check_size, recover_shift
+from graphshift.shift.sets import shift_set
 
 FILTER_SHARE = 0.2  # Of the progress bar: the convex program takes most of the time.
 STOPPED_SHORT = "The filter fit reached its step limit, and its last H was used."

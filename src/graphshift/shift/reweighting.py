@@ -6,8 +6,8 @@ import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.model.scale import edge_sizes
-from graphshift.paper.costs import Norm
-from graphshift.paper.region import Region
+from graphshift.shift.costs import Norm
+from graphshift.shift.region import Region
 
 FAINT = 0.01  # Of the largest edge: an absent edge is priced as if it were this large.
 

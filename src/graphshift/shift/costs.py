@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.paper.region import Region
+from graphshift.shift.region import Region
 
 
 @dataclass(frozen=True, eq=False)

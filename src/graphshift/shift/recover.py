@@ -8,14 +8,14 @@ from graphshift.aliases import Array, Cost, Indices, Progress, no_progress
 from graphshift.errors import NotIdentifiableError
 from graphshift.model.scale import edge_sizes
 from graphshift.model.sets import ShiftSet
-from graphshift.paper.commutator import Commutator
-from graphshift.paper.costs import Norm
-from graphshift.paper.infeasible import check_set
-from graphshift.paper.pins import column_strengths, needs_pin, pin, strongest_columns
-from graphshift.paper.program import RESOLUTION
-from graphshift.paper.region import Region
-from graphshift.paper.search import Search
-from graphshift.paper.solver import Solver, check_size
+from graphshift.shift.commutator import Commutator
+from graphshift.shift.costs import Norm
+from graphshift.shift.infeasible import check_set
+from graphshift.shift.pins import column_strengths, needs_pin, pin, strongest_columns
+from graphshift.shift.program import RESOLUTION
+from graphshift.shift.region import Region
+from graphshift.shift.search import Search
+from graphshift.shift.solver import Solver, check_size
 
 WEAK_COLUMN = 0.15  # Of H's typical column. Empty ones stayed below it at 1,000 samples.
 NOISE_FACTOR = 1e3  # The shift that commutes best can hide all but a 200th of the noise in H.
@@ -51,7 +51,7 @@ def recover_shift(
     `effort` caps the steps for each program, and keeps Clarabel from taking over.
 
     >>> from graphshift.options import Options
-    >>> from graphshift.constraints import shift_set
+    >>> from graphshift.shift.sets import shift_set
     >>> s = np.array([[0, 1, 0], [2, 0, 1], [2, 0, 0]]) / 4
     >>> fit = recover_shift(np.eye(3) + s + s @ s, shift_set(("a", "b", "c"), Options()))
     >>> bool(np.allclose(fit.shift, s))

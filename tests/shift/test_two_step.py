@@ -6,7 +6,7 @@ import pytest
 from graphshift import Process, infer
 from graphshift.errors import InvalidInputError, TimeLimitError, TooLargeError
 from graphshift.simulate import diffuse, edge_f1, random_filter, shift_error, simulate
-from tests.paper.cases import SETS, graph, known
+from tests.shift.cases import SETS, graph, known
 
 TRUTH = graph(12, seed=1)
 UNDIRECTED = graph(12, seed=1, symmetric=True)

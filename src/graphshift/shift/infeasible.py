@@ -12,9 +12,9 @@ from graphshift.aliases import Indices
 from graphshift.errors import InfeasibleError
 from graphshift.model.scale import edge_sizes
 from graphshift.model.sets import KINDS, ShiftSet
-from graphshift.paper.pins import pin, strongest_columns
-from graphshift.paper.region import Region, allowed
-from graphshift.paper.solver import Solver
+from graphshift.shift.pins import pin, strongest_columns
+from graphshift.shift.region import Region, allowed
+from graphshift.shift.solver import Solver
 
 TRIAL_STEPS = 2_000  # For each constraint that is tried without: enough to see a steep fall.
 STEEP_FALL = 100  # A constraint that raises the smallest epsilon so many times is at fault.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from graphshift.aliases import Array
-from graphshift.paper.commutator import Commutator
-from graphshift.paper.costs import Norm
-from graphshift.paper.region import Region
+from graphshift.shift.commutator import Commutator
+from graphshift.shift.costs import Norm
+from graphshift.shift.region import Region
 
 RESOLUTION = 1e-7  # Of |H| |S| / sqrt(N): a smaller commutator counts as zero, as in (9).
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.paper.program import Program
+from graphshift.shift.program import Program
 
 SUM_SHARE = 0.15  # Of the step size that stability allows, for the pin and for the row sums.
 NEWTON_STEPS = 50  # From the last step's root, one or two are enough.

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from graphshift.aliases import Progress, no_progress
 from graphshift.errors import TooLargeError
-from graphshift.paper.commutator import Commutator
-from graphshift.paper.matrix_free import solve_matrix_free
-from graphshift.paper.program import RESOLUTION, Program, Solution, Stop
-from graphshift.paper.reference import solve_conic
-from graphshift.paper.region import Region
+from graphshift.shift.commutator import Commutator
+from graphshift.shift.matrix_free import solve_matrix_free
+from graphshift.shift.program import RESOLUTION, Program, Solution, Stop
+from graphshift.shift.reference import solve_conic
+from graphshift.shift.region import Region
 
 MAX_NODES = 300  # Steps grow dearer as N^3 and more numerous; here a program takes minutes.
 MAX_CONIC_NODES = 50  # Here Clarabel takes over ten seconds, and at 100 nodes minutes.

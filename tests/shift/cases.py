@@ -4,9 +4,9 @@ import cvxpy as cp
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from graphshift.constraints import shift_set
 from graphshift.options import Options
-from graphshift.paper import recover_shift
+from graphshift.shift import recover_shift
+from graphshift.shift.sets import shift_set
 from graphshift.simulate import random_filter, random_graph
 
 # Every kind of set, as the options that ask for it.

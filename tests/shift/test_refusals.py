@@ -7,7 +7,7 @@ import pytest
 
 from graphshift.errors import InfeasibleError, NotIdentifiableError, SolverError, TooLargeError
 from graphshift.simulate import random_filter
-from tests.paper.cases import SETS, graph, known, plain, recover
+from tests.shift.cases import SETS, graph, known, plain, recover
 
 
 def refusal(h, options=None, **arguments):

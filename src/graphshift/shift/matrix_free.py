@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graphshift.paper.anderson import Anderson
-from graphshift.paper.program import Program, Solution, Stop
-from graphshift.paper.saddle import Certificate, Saddle
+from graphshift.shift.anderson import Anderson
+from graphshift.shift.program import Program, Solution, Stop
+from graphshift.shift.saddle import Certificate, Saddle
 
 TOLERANCE = 6e-4  # The certified excess of the cost over its optimum.
 CLOSEST_TOLERANCE = 5e-2  # The same for the least |KX|^2, which only guides epsilon.

@@ -8,12 +8,12 @@ import numpy as np
 from graphshift.aliases import Array, Indices
 from graphshift.errors import InfeasibleError, SolverError
 from graphshift.model.scale import edge_sizes
-from graphshift.paper.costs import Norm
-from graphshift.paper.infeasible import explain
-from graphshift.paper.program import RESOLUTION, Program, Solution, Stop
-from graphshift.paper.region import Region
-from graphshift.paper.reweighting import reweighted, soft_count, strong_edges_only
-from graphshift.paper.solver import Solver
+from graphshift.shift.costs import Norm
+from graphshift.shift.infeasible import explain
+from graphshift.shift.program import RESOLUTION, Program, Solution, Stop
+from graphshift.shift.region import Region
+from graphshift.shift.reweighting import reweighted, soft_count, strong_edges_only
+from graphshift.shift.solver import Solver
 
 EPSILON_FACTOR = 1.5  # Times the smallest feasible epsilon: with more, l1 drifts from the truth.
 WIDEST_RADIUS = 1e6  # No optimum comes near it, and its square is finite.

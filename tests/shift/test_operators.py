@@ -4,11 +4,11 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from graphshift.paper.anderson import Anderson
-from graphshift.paper.commutator import Commutator
-from graphshift.paper.costs import Norm
-from graphshift.paper.region import Region
-from tests.paper.cases import commutator, shifts
+from graphshift.shift.anderson import Anderson
+from graphshift.shift.commutator import Commutator
+from graphshift.shift.costs import Norm
+from graphshift.shift.region import Region
+from tests.shift.cases import commutator, shifts
 
 
 @pytest.mark.parametrize("shape", [np.asarray, np.tril, lambda h: h + h.T])

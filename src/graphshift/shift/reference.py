@@ -5,8 +5,8 @@ import numpy as np
 from scipy import sparse
 
 from graphshift.aliases import Array
-from graphshift.paper.program import RESOLUTION, Program, Solution, Stop
-from graphshift.paper.region import Region
+from graphshift.shift.program import RESOLUTION, Program, Solution, Stop
+from graphshift.shift.region import Region
 
 MARGIN = 1e-4  # Of the radius: Clarabel may end just outside the ball that it is given.
 LEAST_MARGIN = RESOLUTION / 50  # Making its sums exact moves X by about this.

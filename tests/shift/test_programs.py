@@ -4,10 +4,10 @@ import cvxpy as cp
 import numpy as np
 import pytest
 
-from graphshift.paper import solver
-from graphshift.paper.program import Solution, Stop
+from graphshift.shift import solver
+from graphshift.shift.program import Solution, Stop
 from graphshift.simulate import edge_f1, random_filter, shift_error
-from tests.paper.cases import COSTS, SETS, commutator, graph, known, perturb, plain, recover
+from tests.shift.cases import COSTS, SETS, commutator, graph, known, perturb, plain, recover
 
 MATRIX_FREE = 20_000  # An effort: Clarabel never takes over.
 LOOPED = {

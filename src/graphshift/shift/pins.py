@@ -5,7 +5,7 @@ import numpy as np
 from graphshift.aliases import Array, Indices
 from graphshift.model.scale import edge_sizes
 from graphshift.model.sets import ShiftSet
-from graphshift.paper.region import allowed
+from graphshift.shift.region import allowed
 
 TIE = 1e-6  # Columns this alike differ only by the error of a filter from exact covariances.
 
