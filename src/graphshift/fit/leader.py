@@ -16,6 +16,7 @@ DOUBTED = 8.0  # In links' worth: a reversal is worth a try if the quadratic mod
 PASSES = 4  # Of reversals, and of tempering: each settles in two or three.
 CHANCE = 1e-3  # How often a true model fails the fit test.
 SLIGHT = 1.03  # A misfit of this factor changes no edge, however surely many numbers show it.
+LIGHT = 1e8  # With more work in one evaluation, only one start is tried, and limits are kept to.
 HEAVY = 2e9  # With more work in one evaluation, no move is tried by itself.
 
 
@@ -52,6 +53,10 @@ class Search:
     def spare(self) -> bool:
         return self.fitter.work < self.limit and self.fitter.data.work < HEAVY
 
+    @property
+    def light(self) -> bool:
+        return self.fitter.data.work < LIGHT
+
     def offer(self, point: Point | None) -> bool:
         """True if it is clearly better than the best so far."""
         if point is None:
@@ -71,7 +76,9 @@ class Search:
             return False
         if not self.best.structure.support.any():  # Something to show, should the time run out.
             self.offer(point)
-        own = replace(self, best=self.fitter.descend(point))
+        own = replace(
+            self, best=self.fitter.descend(point, until=np.inf if self.light else self.limit)
+        )
         if polish and not np.array_equal(own.best.structure.support, self.best.structure.support):
             own.polish()
         return self.offer(own.best)
@@ -99,7 +106,8 @@ class Search:
         return improved
 
     def polish(self) -> None:
-        for _ in range(PASSES * (self.fitter.data.work < HEAVY)):
+        worthwhile = self.light or (self.dispersion <= 1 and self.fitter.data.work < HEAVY)
+        for _ in range(PASSES * worthwhile):
             improved, self.surveyed = self.survey(), True
             if not improved:
                 break

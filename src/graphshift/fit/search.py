@@ -14,7 +14,6 @@ from graphshift.model.structure import PRIOR_DOF, Structure, evaluate
 FINEST = 1e-9  # The least dispersion of covariances without a count: their rounding.
 STEADY = 1.3  # A dispersion that changes by a smaller factor has settled.
 SIGN_STEADY = 0.15  # So has a share of positive weights that changes by less.
-LIGHT = 1e8  # With more work in one evaluation, the first start that fits is the last.
 MUTUAL = 2.0  # In links, for each unit of excess dispersion: edges that cancel soak up misfit.
 NEAR = 1.5  # Heavy tails alone may raise a misfit by this factor.
 MAX_HIDDEN = 8  # Each costs a search of its own.
@@ -45,13 +44,13 @@ def _add_blocks(found: Search) -> None:
     wanted = data.work < HEAVY and (found.spare or not found.fits)
     if wanted and not len(structure.noise) and structure.support.any():
         found.attempt(with_noise(structure, data))
-    structure = found.best.structure
+    structure, wanted = found.best.structure, wanted and (found.light or found.spare)
     if wanted and not structure.uneven and (len(structure.noise) or not found.fits):
         noisy = structure if len(structure.noise) else with_noise(structure, data)
         found.attempt(replace(noisy, uneven=True))
     own = replace(found, rivals=[])
     for _ in range(len(data.units) + MAX_HIDDEN - len(structure.weights)):
-        if not wanted or found.fitter.work > 2 * found.limit:
+        if not wanted or found.fitter.work > (1 + found.light) * found.limit:
             break
         wider = with_causes(own.best, data, found.fitter.prices)
         wanted = any(
@@ -117,7 +116,7 @@ def _run(found: Search) -> None:
         found.attempt(starts[-1])
         if len(starts) == 1:
             found.limit = fitter.work * (1 if found.fits else MISFIT_WORK) + SPARE_WORK
-        if not found.spare or (found.fits and found.fitter.data.work > LIGHT):
+        if not found.spare or not found.light:
             break
     _add_blocks(found)
     for _ in range(PASSES):
@@ -125,7 +124,7 @@ def _run(found: Search) -> None:
             break
         if found.spare and not found.fits:
             _restart(found, starts, polish=False)
-    if found.dispersion * found.shape_dispersion != 1:
+    if found.light and found.dispersion * found.shape_dispersion != 1:
         found.limit = max(found.limit, fitter.work + SPARE_WORK)
         _add_blocks(found)
     found.polish()

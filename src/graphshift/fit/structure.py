@@ -112,7 +112,7 @@ class Fitter:
                 break
         return point
 
-    def descend(self, point: Point, *, grow: bool = True) -> Point:
+    def descend(self, point: Point, *, grow: bool = True, until: float = np.inf) -> Point:
         """Make the moves that the quadratic model favours, or as many of them as hold good."""
         point, most, failures = self.refit(point), PATCH, 0
         barred = np.zeros_like(point.structure.support)
@@ -125,7 +125,7 @@ class Fitter:
                 moves = max(moves, select(model, prices, np.flatnonzero(movable), most))
                 support[patch.at] = model.free[: len(movable)]
                 steps.append((patch, model.values * model.free - patch.start))
-            if not moves:
+            if not moves or self.work > until:
                 break
             trial = self.evaluate(replace(_stepped(fisher, steps, 1), support=support))
             if not trial or self.total(trial) > self.total(point):
