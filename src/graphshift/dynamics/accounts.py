@@ -47,8 +47,10 @@ def fit_accounts(recording: Recording, first: Lags) -> Lags:
             bare = replace(fit.account, nuisances=recording.stimuli, loadings=None)
             start = fit_lags(recording, bare, fit)
         trial = fit_lags(recording, update(recording, start, features), start, screen=False)
-        # A first pass may still trail by a term for each node.
-        if start is fit and log_score(trial) < log_score(fit) - len(fit.noise) * term_cost(fit):
+        # A first pass may trail by a term for each node. Noise that saves no term is too faint.
+        trails = log_score(fit) - log_score(trial) > len(fit.noise) * term_cost(fit)
+        idle = feature == SENSOR_NOISE and trial.found.support.sum() >= fit.found.support.sum()
+        if start is fit and (trails or idle):
             continue
         trial = settle(recording, trial, features)
         left = _edge_ties(trial, independent_part(trial)) if feature == CONTINUOUS else 0
