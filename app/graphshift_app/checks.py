@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from graphshift import limits
 from graphshift.constraints import settings_of
 from graphshift.experiments import EXPERIMENTS
-from graphshift.experiments.base import FilterExperiment, with_family
+from graphshift.experiments.base import with_order
 from graphshift.io.request import read_options
 from graphshift_app.jobs import read_body
 from graphshift_app.openapi import json_body
@@ -40,7 +40,5 @@ async def check_options(request: Request) -> None:
 def _check(draft: Draft) -> None:
     settings = settings_of(tuple(draft.nodes), read_options(draft.options))
     for name, kind in EXPERIMENTS.items():
-        if name in draft.experiments and isinstance(kind, FilterExperiment) and settings.order:
-            with_family(kind.constrain(settings), "polynomial", "an order")
-        if name in draft.experiments and hasattr(kind, "constrain"):
-            kind.constrain(settings)
+        if name in draft.experiments:
+            with_order(kind.constrain(settings))

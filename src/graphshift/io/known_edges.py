@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from graphshift.errors import InvalidInputError
 from graphshift.io.containers import CONTAINERS, Container
-from graphshift.io.graphs import _edges
+from graphshift.io.graphs import weighted_pairs
 from graphshift.io.lines import read_rows
 from graphshift.io.messages import about
 from graphshift.io.source import file_name, open_file
@@ -19,4 +19,6 @@ def read_known_edges(source: object) -> list[tuple[str, str]]:
             if len(container.members) != 1:
                 raise InvalidInputError("the file must hold one list of edges and nothing else.")
             upload = container.open(*container.members)
-        return [pair for pair, weight in _edges(read_rows(upload, "\t;, ")).items() if weight]
+        return [
+            pair for pair, weight in weighted_pairs(read_rows(upload, "\t;, ")).items() if weight
+        ]

@@ -18,10 +18,10 @@ const VALUES = {
 const VALUE = `(?:${Object.keys(VALUES).join("|")})\\b`;
 // Some names are plain words too. They count only in the company in which messages name them.
 const PLAIN = [
-  "(?<=filter_family and )order",
+  "(?<=filter_family(?: and|,) )order",
   "(?<=^an )order",
   "(?<=\\(|because |out: [a-z_, ]*)(?:signed|symmetric)",
-  "symmetric(?= cannot)",
+  "symmetric(?= cannot| unset)",
   `(?:method|scale|transform)(?= ${VALUE})`,
   "(?<=try a )transform",
   "^(?:tiers|by)\\b",
