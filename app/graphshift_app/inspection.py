@@ -94,6 +94,7 @@ def inspect(parts: Parts) -> Inspection:
         )
     files = [FileReport(part=k, name=file_name(upload)) for k, (_, upload) in enumerate(parts)]
     uploads = [upload for _, upload in parts]
+    options = Options()
     try:
         parts = _pair(parts, files) if unsorted.pop() else _named(parts, files)
         arguments, _ = arguments_of(parts)
@@ -104,7 +105,8 @@ def inspect(parts: Parts) -> Inspection:
         problem = read_problem(**arguments)
     except GraphshiftError as error:
         _blame(files, error.detail)
-        return Inspection(files=files, error=failure(error.code, error.detail))
+        given = options.model_dump(mode="json", exclude_unset=True)
+        return Inspection(files=files, error=failure(error.code, error.detail), options=given)
     loose = []
     for repair in problem.repairs:
         if found := _subject(files, repair):

@@ -84,6 +84,18 @@ def test_a_clamp_and_a_push_that_did_nothing_are_named():
     assert notes(result)["idle_push"] == ("d",)
 
 
+@pytest.mark.parametrize("count", [150, 400])
+def test_knock_outs_to_zero_give_natural_weights(count):
+    rng, tables = np.random.default_rng(count), {}
+    for k, name in enumerate([*NAMES, "control"]):
+        kept = np.arange(4) != k
+        tables[name] = cells(rng, 2.0 * kept, CHAIN * kept[:, None], 1.0 * kept, count)
+    result = graphshift.infer(table=screen(rng, **tables))
+    assert set(notes(result)) == {"clamping_push"}
+    np.testing.assert_allclose(result.shift, CHAIN, atol=0.1)
+    assert arrows(result) == SIGNED_CHAIN
+
+
 def test_a_drug_that_leaves_its_targets_level_alone_is_named():
     rng = np.random.default_rng(3)
     result = graphshift.infer(table=screen(rng, b=cells(rng, 1.2 * np.eye(4)[2])))

@@ -51,6 +51,11 @@ def transformed(
         return _on_scale(data, _logarithm, amounts, "log_scale")
     # Where a series comes with other conditions, they all take the scale that it shows.
     series = [own.rows for own in measured if own.rows and own.is_series]
+    # A push bends its target's readings, as a clamp does most of all, whatever the sensor is like.
+    controls = [own.rows for own in measured if own.rows and not own.targets]
+    is_pushed = len(controls) < len(rows)
+    if sum(len(own.values) for own in controls) >= CURVE_ROWS:
+        rows = controls
     trial = ScaleTrial(series or rows, bool(series))
     if not trial.rows or not trial.tails.max() > CLEAR:
         return data, ()
@@ -58,7 +63,9 @@ def transformed(
     is_skewed = trial.tails[0, amounts].max(initial=0) > CLEAR
     if is_skewed and trial.gain(_logarithm, amounts, is_free=False) > CLEAR:
         return _on_scale(data, _logarithm, amounts, "log_scale")
-    if trial.rows < CURVE_ROWS or (shared := trial.gain(straightened, bent, is_free=True)) < CLEAR:
+    if is_pushed or trial.rows < CURVE_ROWS:
+        return data, ()
+    if (shared := trial.gain(straightened, bent, is_free=True)) < CLEAR:
         return data, ()
     differs = len(trial.tables) > 1 and trial.gain(_one_by_one, bent, is_free=True) > shared + CLEAR
     return _on_scale(data, _one_by_one if differs else straightened, bent, "saturation")

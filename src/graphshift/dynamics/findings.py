@@ -61,7 +61,10 @@ def baseline_notes(baseline: Baseline, wild: Mask, nodes: tuple[str, ...]) -> It
     periods = ", ".join(f"{period:.3g}" for period in sorted(baseline.periods, reverse=True))
     message = f"A season of {periods} steps was fitted, and is plain in {{}}."
     yield from about("season", message, baseline.seasons, nodes)
-    message = f"{wild.sum():,} wild values of {{}} moved nothing else, and were taken as gaps."
+    message = (
+        f"Wild values of {{}} ({wild.sum():,} in all) moved nothing else, so they got no weight. "
+        "If they are placeholders, list them in missing_values."
+    )
     yield from about("artefacts", message, wild.sum(axis=0) > 0, nodes)
 
 

@@ -115,7 +115,8 @@ def _reasons(estimate: Estimate, nodes: tuple[str, ...]) -> Iterator[Reason]:
         yield Reason(
             "poor_fit",
             f"The best network leaves {estimate.fit_test.misfit:.3g} times the misfit that noise "
-            "would, which lowers every confidence. Effects may not add: try a transform.",
+            "would, which lowers every confidence. Effects may not add, or the network may differ "
+            "between conditions. Trust the links more than their directions.",
         )
     yield from doubts_of(replace(estimate, fit_test=None))
     is_open = estimate.edges & ~estimate.arrows

@@ -69,6 +69,3 @@ def weighted_pairs(rows: list[list[str]]) -> dict[tuple[str, str], float]:
         if edges.setdefault((source, target), weight) != weight:
             raise InvalidInputError(f"the edge {quote(source)} to {quote(target)} has two weights.")
     return edges
-
-
-_edges = weighted_pairs  # TEMP

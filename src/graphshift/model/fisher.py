@@ -56,7 +56,7 @@ class Fisher:
         size, counts = len(self.point.score), self.data.counts
         pp, qq = (np.einsum("mii->mi", gram)[:, :size] for gram in (self._pp, self._qq))
         gain = 1 + self.point.shapes.curvature / counts.sum() if self.point.shapes else 1
-        return np.asarray((counts[:, None] * gain * pp).T @ qq)
+        return np.asarray((counts[:, None] * gain * pp * ~self.point.clamped).T @ qq)
 
     def of(self, rows: Indices, columns: Indices) -> Information:
         point, data, (count, size) = self.point, self.data, self.variance_step.shape

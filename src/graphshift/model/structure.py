@@ -12,10 +12,8 @@ from graphshift.aliases import Array, Mask
 from graphshift.model.samples import Samples
 from graphshift.model.shapes import Shapes, shapes
 
-EVEN, UNEVEN = (
-    0.01,
-    0.7,
-)  # The prior spread of the sensors' log variances, if they are alike or not.
+# The prior spread of the sensors' log variances, if they are alike or not.
+EVEN, UNEVEN = 0.01, 0.7
 SPREAD = 0.1  # That of a hidden cause's between conditions, as a first guess.
 PRIOR_DOF = 4.0  # What such a guess counts as: the data soon outweigh it.
 
@@ -66,7 +64,7 @@ def evaluate(structure: Structure, data: Samples) -> Point:
     s, n, measured = structure.weights, len(data.units), data.covariances
     clamped, w = np.zeros(structure.variances.shape, dtype=bool), np.eye(len(s)) - s
     for m, i in np.argwhere(data.pushed):
-        clamped[m, i] = measured[m, i, i] < w[i, :n] @ measured[m] @ w[i, :n]
+        clamped[m, i] = measured[m, i, i] <= w[i, :n] @ measured[m] @ w[i, :n]
     ws = np.eye(len(s)) - s * ~clamped[:, :, None] if clamped.any() else w[None]
     term = _exact if len(s) == n and not len(structure.noise) else _blurred
     point = term(structure, data, ws, clamped)
