@@ -13,9 +13,12 @@ def stage(tmp_path_factory):
         yield stage
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def tab():
-    """A tab and its faults so far. Tests share it: a new one costs more than most of them."""
+    """A tab and its faults so far. The tests of a file share it: a new one costs more than most.
+
+    It ends with the file, as a second Playwright cannot start in a process while one runs.
+    """
     faults = []
 
     def check_request(request):
