@@ -51,7 +51,8 @@ def test_each_example_reads_the_same_zipped_and_unpacked(stage, experiment):
     with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
         unpacked = inspect(stage, {name: archive.read(name) for name in archive.namelist()})
     zipped = inspect(stage, {"example.zip": bundle})
-    assert [file["field"] for file in zipped["files"]] == ["bundle"]
+    field = "table" if experiment in ("perturbation", "white") else "bundle"  # One table is itself.
+    assert [file["field"] for file in zipped["files"]] == [field]
     assert zipped | {"files": None} == unpacked | {"files": None}
     contents = {"independent": "outputs", "white": "outputs", "perturbation": "perturbed"}
     assert zipped["contents"] == contents.get(experiment, experiment)

@@ -151,4 +151,8 @@ def click_in_network(page, *nodes):
     """Click on the node of this number, or half way between two."""
     spots = graph(page, f"{list(nodes)}.map((k) => cy.$id(`${{k}}`).renderedPosition())")
     middle = {axis: float(np.mean([spot[axis] for spot in spots])) for axis in "xy"}
-    page.locator(".frame").click(position=middle)
+    frame = page.locator(".frame")
+    frame.scroll_into_view_if_needed()
+    # Cytoscape learns where its frame is from the scroll event, which comes with the next paint.
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    frame.click(position=middle)
