@@ -1,7 +1,7 @@
 """The routes that work on a result: its ranked edges, its figures, and comparisons."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar, cast
 
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -107,6 +107,6 @@ async def _use(
     def use_group(result: Result) -> T:
         if group is not None and group not in result.groups:
             raise InvalidInputError(f"This result has no group {quote(group)}.")
-        return use(result if group is None else result.groups[group])
+        return use(result if group is None else cast(Result, result.groups[group]))
 
     return await with_result(service, owner, job_id, use_group)

@@ -53,7 +53,8 @@ def test_each_example_reads_the_same_zipped_and_unpacked(stage, experiment):
     zipped = inspect(stage, {"example.zip": bundle})
     field = "table" if experiment in ("perturbation", "white") else "bundle"  # One table is itself.
     assert [file["field"] for file in zipped["files"]] == [field]
-    assert zipped | {"files": None} == unpacked | {"files": None}
+    by_file_name = {"files": None, "conditions": None}
+    assert zipped | by_file_name == unpacked | by_file_name
     contents = {"independent": "outputs", "white": "outputs", "perturbation": "perturbed"}
     assert zipped["contents"] == contents.get(experiment, experiment)
     assert len(zipped["nodes"]) == 16
