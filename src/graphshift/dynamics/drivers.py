@@ -5,11 +5,10 @@ step tie few (Chandrasekaran, Parrilo and Willsky, 2012).
 """
 
 import numpy as np
-from scipy.signal import lfilter
 
 from graphshift.aliases import Array, Mask
 from graphshift.dynamics.lags import CLEAR_Z, Lags, Recording
-from graphshift.dynamics.timeline import TINY
+from graphshift.dynamics.timeline import TINY, decayed
 
 MAX_DRIVERS = 8  # With more, their pasts would take too many of each equation's samples.
 MEMBER = 0.3  # Of a driver's largest loading: nodes with more are named as sharing it.
@@ -56,7 +55,7 @@ def driver_pasts(recording: Recording, fit: Lags, weights: Array) -> Array:
     line, account = recording.line, fit.account
     drivers = (account.values - account.known) @ weights
     drivers[line.age > 0] -= fit.equations.regressors @ (fit.found.coefficients.T @ weights)
-    running = [lfilter([1.0], [1, -decay], drivers, axis=0) for decay in DECAYS]
+    running = [decayed(drivers, decay) for decay in DECAYS]
     # An edge also passes on what the drivers did to its source, so they need its delay.
     lags = [*range(1, DRIVER_LAGS + 1), *(lag for lag in fit.coefficients if lag > DRIVER_LAGS)]
     pasts = [line.lagged(own, 1) for own in running] + [line.lagged(drivers, lag) for lag in lags]

@@ -1,11 +1,10 @@
 """Values and stretches that are far louder than the rest of a series."""
 
 import numpy as np
-from scipy.signal import lfilter
 
 from graphshift.aliases import Array, Mask
 from graphshift.dynamics.lags import Lags, Recording
-from graphshift.dynamics.timeline import TINY
+from graphshift.dynamics.timeline import TINY, decayed
 
 WILD = 3.0  # Times the deviation that nine values in ten stay under: 5 sigma, if Gaussian.
 HARMFUL = 0.15  # Of a node's variance. Wild values with less weaken its edges by little.
@@ -44,7 +43,7 @@ def robust_weights(recording: Recording, fit: Lags) -> Array | None:
     """
     innovations, prediction, counts = fit.innovations, fit.prediction, recording.counts
     power = np.mean(innovations**2 / (innovations.var(axis=0) + TINY), axis=1)
-    recent = lfilter([0, 1 - BURST], [1, -BURST], power - power.mean()) + power.mean()
+    recent = (1 - BURST) * decayed(np.r_[0, power[:-1] - power.mean()], BURST) + power.mean()
     weights = 1 / (recent + QUIET * power.mean() + TINY)
     weights *= power.sum() / (weights @ power + TINY)
     # The variances of a slope on the past, without the weights and with them.

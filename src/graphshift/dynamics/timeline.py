@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_banded
 
 from graphshift.aliases import Array, Indices
 from graphshift.data.dataset import Rows
@@ -72,3 +73,9 @@ def surrogate_rows(blocks: Moments, rng: np.random.Generator) -> Rows:
     values = np.roll(np.vstack(pairs), width // 2, axis=1).reshape(-1, width // 2)
     starts = np.arange(0, len(values), 2)
     return Rows(values=values, starts=starts, runs=np.zeros_like(starts))
+
+
+def decayed(values: Array, decay: float) -> Array:
+    """y[t] = decay y[t-1] + values[t], down the first axis. SciPy's own filter is slow to load."""
+    bands = np.repeat([[1.0], [-decay]], len(values), axis=1)
+    return np.asarray(solve_banded((1, 0), bands, values, check_finite=False))

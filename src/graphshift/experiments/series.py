@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.linalg import expm
-from scipy.signal import lfilter
 
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset, Rows
@@ -13,7 +12,7 @@ from graphshift.dynamics import findings, same_step
 from graphshift.dynamics.accounts import first_fit, fit_accounts
 from graphshift.dynamics.network import delayed_network, held_out, with_same_step
 from graphshift.dynamics.recording import prepare
-from graphshift.dynamics.timeline import surrogate_rows
+from graphshift.dynamics.timeline import decayed, surrogate_rows
 from graphshift.estimate import Estimate, FilterModel
 from graphshift.experiments.base import FilterExperiment
 from graphshift.experiments.known import known_inputs
@@ -159,7 +158,7 @@ def simulate_series(
         rows[SETTLING_STEPS:] = inputs
     if loadings is not None:
         shocks = rng.standard_normal((loadings.shape[1], total)) * np.sqrt(1 - DRIVER_MEMORY**2)
-        rows += (loadings @ lfilter([1.0], [1, -DRIVER_MEMORY], shocks)).T
+        rows += decayed(shocks.T, DRIVER_MEMORY) @ loadings.T
     if period:
         rows += np.sin(2 * np.pi * (np.arange(total)[:, None] / period + rng.random(nodes)))
     delays = np.broadcast_to(lags, shift.shape)
