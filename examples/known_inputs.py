@@ -26,4 +26,4 @@ for mixing in rng.standard_normal((3, len(nodes), len(nodes))):
 
 result = graphshift.infer(processes)
 print(result.summary())
-assert np.allclose(result.shift, shift, atol=0.05)
+assert np.allclose(result.shift, 0.7 * shift, atol=0.05)

@@ -97,7 +97,7 @@ CASES = (
     Case("Nodes reordered", plain, SAME, change=draws.reordering),
     Case("Units from 1e-3 to 1e3", plain, SAME, change=draws.units),
     Case("Broken: dense random H", draws.dense_filter, HONEST, kinds=("fir",)),
-    Case("Broken: saturating sensors", draws.nonlinear, HONEST, kinds=("fir",)),
+    Case("Saturating sensors", draws.nonlinear, HONEST, kinds=("fir",)),
     Case("Broken: swapped covariances", draws.swapped, HONEST, kinds=("iir",)),
     Case("Base, weights over five orders", plain, HONEST, suits=lambda graph: graph.wide, share=5),
 )

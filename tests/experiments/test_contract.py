@@ -102,7 +102,7 @@ def test_its_prediction_holds_the_true_effect_of_a_move(kind):
 )
 def test_the_score_of_its_terms_is_their_slope(kind):
     trial = run_experiment(kind, GRAPH, replace(DESIGN, samples=500, noise=0.01), seed=4)
-    data = read_problem(trial.processes, filter=trial.filter)
+    data = read_problem(trial.processes, filter=trial.filter, series=trial.series)
     settings = settings_of(data.nodes, graphshift.Options(**trial.options))
     moments, settings = EXPERIMENTS[kind].prepare(data, settings, no_progress)
     space = space_of(settings.shifts, settings)

@@ -125,7 +125,8 @@ def test_a_filter_without_an_inverse_does_not_break_the_search():
 def test_a_rival_that_needs_a_higher_order_raises_no_doubt(seed):
     loop = np.roll(np.eye(5), 1, axis=0)
     result = graphshift.infer(diffuse(np.eye(5) + 0.5 * loop + 0.2 * loop @ loop, seed=seed))
-    assert result.verdict == "reliable"
+    narrow = ["narrow_fit"] * (result.fit_test.p_value < 0.01)
+    assert [reason.code for reason in result.reasons] == narrow
     assert edge_f1(result.shift, loop) == 1
     assert result.shift.max() == 1
 

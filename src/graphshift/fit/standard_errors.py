@@ -12,6 +12,7 @@ from graphshift.model.objective import Objective
 from graphshift.model.parameters import Model
 
 TINY = np.finfo(float).tiny
+LOOSE = 0.1  # Of the median weight: a smaller error leaves no room to slide.
 SLIDING = 12.0  # The largest error over the median: under 10 in sound fits, over 17 in slid ones.
 SLAB = 1024  # Columns of the sandwich formed at a time, to bound its memory.
 
@@ -56,7 +57,8 @@ class StandardErrors:
         """
         if self.model.family.order < 2 or not len(self.model.weights):
             return False
-        return bool(self._nominal.max() > SLIDING * np.median(self._nominal))
+        typical = np.median(self._nominal), np.median(np.abs(self.model.weights))
+        return bool(self._nominal.max() > max(SLIDING * typical[0], LOOSE * typical[1]))
 
     @cached_property
     def std_error(self) -> Array:

@@ -109,7 +109,7 @@ def _learn(
         by_pair = np.bincount(pair, chances, count**2).reshape(count, count).clip(max=1)
         by_lag = np.bincount(lag[columns], chances, lag.max() + 1) + 1 / (lag.max() + 1)
         own = pair_log_odds(by_pair, free).flat[pair] + fixed[learnt]
-        own += np.log(by_lag / by_lag.sum())[lag[columns]]
+        own += np.log((by_lag[lag[columns]] - chances) / (by_lag.sum() - chances))
     log_odds = prior.log_odds.copy()
     log_odds[learnt] = own
     return replace(prior, log_odds=log_odds, mixture=mixture)

@@ -8,6 +8,7 @@ from graphshift.aliases import Array, Mask
 SCALES = 4.0 * 5.0 ** np.arange(5)  # In sampling variances: from barely visible to unmistakable.
 EVEN = np.full(len(SCALES), 1 / len(SCALES))
 CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
+SURE = 0.999  # The chance of an edge whose evidence no prior would overturn.
 FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
 PAIRS_SEEN = (
     2.0  # Mutual pairs, as many as chance would make, that are counted beside the real ones.
@@ -34,7 +35,9 @@ def mixed(factors: Array, mixture: Array) -> Array:
 def learn_mixture(factors: Array, mixture: Array, chances: Array) -> Array:
     """One step of EM for the shares of the scales (Stephens, 2017), from K x M factors."""
     shares = mixture[:, None] * np.exp(factors - mixed(factors, mixture))
-    counts = shares @ chances + EVEN
+    # An edge that is in doubt must not vouch for its own size.
+    doubtful = (shares * chances * (chances < SURE)).max(axis=1, initial=0)
+    counts = shares @ chances - doubtful + EVEN
     return np.asarray(counts / counts.sum())
 
 
