@@ -12,7 +12,7 @@ from graphshift.estimate import Estimate, FilterModel, FitTest, HeldOut, Reason,
 from graphshift.fit.leader import Search
 from graphshift.fit.search import search
 from graphshift.fit.structure import Fitter
-from graphshift.inference.equations import q_values
+from graphshift.inference.equations import LISTED, q_values
 from graphshift.inference.structure import grade
 from graphshift.inference.usability import doubts_of
 from graphshift.initial.orders import regressions
@@ -47,6 +47,7 @@ def sample_network(data: Dataset, settings: Settings, progress: Progress = no_pr
     grades, structure, units = grade(found), found.best.structure, found.fitter.data.units
     squares, chances = grades.weight**2 / grades.variance, expit(grades.score)
     listed = structure.support[:n, :n] & (chances + grades.is_open * chances.T > 1 / 2)
+    listed &= chances + chances.T > LISTED
     listed = listed & (squares + 2 * prices.prior > prices.bar) | prices.required
     noise = float(structure.noise @ units[: len(structure.noise)] ** 2 / n)
     estimate = Estimate(
