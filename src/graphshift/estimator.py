@@ -10,6 +10,7 @@ from graphshift.data.dataset import Dataset
 from graphshift.estimate import Estimate
 from graphshift.experiments import experiments_of
 from graphshift.inference.combine import combined
+from graphshift.inference.required import with_required
 from graphshift.model.scale import scale_factor
 from graphshift.model.settings import Settings
 from graphshift.options import Options
@@ -34,7 +35,7 @@ def estimate_network(
         )
         for k, (kind, own) in enumerate(kinds)
     ]
-    estimate = combined(estimates)
+    estimate = with_required(combined(estimates), settings, data.nodes)
     if settings.scale in ("max", "first_column"):
         return estimate.scaled(scale_factor(estimate.shift, settings.shifts, settings.scale))
     return estimate

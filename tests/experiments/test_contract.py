@@ -111,3 +111,14 @@ def test_the_score_of_its_terms_is_their_slope(kind):
     up, down = (moments.coarse.evaluate(model.at(model.parameters + s)) for s in (step, -step))
     slope = moments.coarse.evaluate(model).score @ step
     assert (down.deviance - up.deviance) / 4 == pytest.approx(slope, rel=1e-4)
+
+
+@every_kind
+def test_a_required_edge_that_is_not_there_keeps_its_sign_and_raises_a_doubt(kind):
+    trial = run_experiment(kind, GRAPH, replace(DESIGN, kind="fir", noise=0.001), seed=5)
+    reach = np.linalg.matrix_power(np.eye(NODES) + GRAPH + GRAPH.T, 2)
+    absent = [(str(j), str(i)) for i, j in np.argwhere(np.tril(reach == 0))[:4]]
+    result = graphshift.infer(**trial.arguments(), required_edges=absent, signed=False)
+    assert edges(result) >= set(absent)
+    assert min(edge.weight for edge in result.edges) > 0
+    assert "unsupported_edges" in [reason.code for reason in result.reasons]

@@ -4,6 +4,7 @@ import pytest
 
 import graphshift
 from graphshift import Process
+from graphshift.errors import InvalidInputError
 from graphshift.simulate import edge_f1, random_graph
 from graphshift.simulate.trials import stable
 
@@ -166,3 +167,9 @@ def test_the_planner_picks_a_node_of_the_open_links():
     first, *_, last = result.next_targets()
     assert first.node == "0"
     assert first.settles > 2 > 0.1 > last.settles
+
+
+@pytest.mark.parametrize("option", [{"symmetric": True}, {"method": "two_step"}])
+def test_an_option_that_pushes_cannot_take_is_refused(option):
+    with pytest.raises(InvalidInputError, match=next(iter(option))):
+        graphshift.infer(filter=response(CHAIN), filter_error=0.01, **option)

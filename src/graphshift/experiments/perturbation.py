@@ -12,7 +12,7 @@ from graphshift.aliases import Array, Mask, Progress
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.data.driven import as_pushes, is_driven
 from graphshift.data.responses import Responses, responses_of
-from graphshift.errors import NotIdentifiableError
+from graphshift.errors import InvalidInputError, NotIdentifiableError
 from graphshift.estimate import Estimate, Reason, some
 from graphshift.experiments.base import with_family, with_order
 from graphshift.inference.pushes import fit_pushes, held_out_pushes
@@ -43,6 +43,10 @@ class Perturbations:
 
     def constrain(self, settings: Settings) -> Settings:
         """A push of unknown strength cannot tell a self-loop from a larger push."""
+        if settings.shifts.symmetric or settings.shift_type != "adjacency":
+            raise InvalidInputError(
+                "options: pushes show a directed network, so leave symmetric and shift_type alone."
+            )
         return replace(with_family(settings, "iir", "a perturbation"), self_loops=False)
 
     def estimate(self, data: Dataset, settings: Settings, progress: Progress) -> Estimate:

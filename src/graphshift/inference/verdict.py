@@ -73,14 +73,6 @@ def fit_findings(
             "those edges are left out. Take more samples, or give required or forbidden edges."
         )
         yield Finding(Reason("runaway_weight", message, labels(loose, nodes)), withheld=loose)
-    weights = grades.tests.weight
-    unseen = (grades.tests.squared_z < best.cut) | (weights < 0) & (not model.space.may_be_negative)
-    if (unseen := unseen & model.space.required).any():
-        message = (
-            f"The data do not support the required edges between {name_nodes(unseen, nodes)}. "
-            "Take them out of required_edges, or take more samples."
-        )
-        yield Finding(Reason("unsupported_edges", message, labels(unseen, nodes)))
 
 
 def _has_open_paths(best: Fit, grades: Grades, edges: Mask) -> bool:

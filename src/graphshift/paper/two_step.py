@@ -57,6 +57,11 @@ def _check(problem: Dataset, options: Options) -> None:
             f"options: method two_step needs known or white inputs, or a known filter, so it "
             f"cannot take {data}. Use method joint."
         )
+    has_errors = any(own.filter_error is not None for own in problem.conditions)
+    if has_errors or (problem.filter is not None and np.isnan(problem.filter).any()):
+        raise InvalidInputError(
+            "options: method two_step needs a whole filter, without filter_error. Use method joint."
+        )
     if options.scale == "natural" and options.filter_family not in ("auto", "iir"):
         raise InvalidInputError(
             f"options: scale natural is for an iir filter, not {options.filter_family}. "
