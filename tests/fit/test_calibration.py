@@ -129,3 +129,8 @@ def test_a_network_predicts_what_it_did_not_see_and_no_network_does_not(kind, of
     assert real.of == of
     assert real.baseline + 0.05 < real.explained < 1
     assert none.explained == pytest.approx(none.baseline, abs=0.005)
+
+
+def test_pushes_turn_round_a_triangle_that_the_covariance_leaves_open():
+    reliable, wrong = calibration.tiny("perturbation", [80053])
+    assert (reliable.value, wrong.seeds) == (1, ())

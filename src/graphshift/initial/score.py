@@ -14,6 +14,7 @@ from graphshift.model.parameters import Model, model_of
 from graphshift.model.settings import Settings
 from graphshift.model.space import Space
 
+DIVERGED = 1e30  # The powers of a larger weight would overflow when they are squared.
 WORTH_AN_ORDER = 0.6  # Each further coefficient must leave less than this share of the misfit.
 
 
@@ -59,7 +60,7 @@ class Target:
 
     def starts(self, weights: Array) -> list[Start]:
         """For each allowed family, the start on these N x N weights; the best first."""
-        if not (shift := self.space.matrix(weights)).any():
+        if not 0 < np.abs(shift := self.space.matrix(weights)).max() < DIVERGED:
             return []
         h, order = self.filter, self.settings.order
         fits = self.preconditioner.regressions(powers(shift, MAX_ORDER), h)

@@ -29,6 +29,7 @@ def first_weights(data: Samples, prices: Prices, tick: Callable[[], None]) -> It
     ordered = n <= (ORDERED_ALONE if data.is_bare else ORDERED)
     if screened:
         yield _linked(data, prices)
+        yield _responded(data, prices)
     elif data.pushes is not None:
         yield regressions(
             covariance,
@@ -45,6 +46,21 @@ def first_weights(data: Samples, prices: Prices, tick: Callable[[], None]) -> It
         yield regressions(covariance, support & prices.allowed)
     if not screened:
         yield _linked(data, prices)
+
+
+def _responded(data: Samples, prices: Prices) -> Array:
+    """The clear entries of I - H^-1, where column j of H is the response to a push on j alone."""
+    assert data.pushes is not None
+    means, pushed = data.pushes.means, data.pushes.pushed
+    controls = ~pushed.any(axis=1)
+    shifts = means - means[controls].mean(axis=0) if controls.any() else means
+    pushes = shifts * pushed * (pushed.sum(axis=1, keepdims=True) == 1)
+    information = data.pushes.counts.max(axis=1) @ pushes**2
+    seen, identity = information > prices.bar, np.eye(len(information))
+    h = np.where(seen, shifts.T @ pushes / np.sum(pushes**2, axis=0), identity)
+    w = np.linalg.pinv(h)
+    weights = np.nan_to_num(identity - w / w.diagonal()[:, None], posinf=0, neginf=0)
+    return np.asarray(weights * prices.allowed * (information * weights**2 > prices.bar))
 
 
 def _unmixed(data: Samples, bar: float, tick: Callable[[], None]) -> Array:
