@@ -131,6 +131,11 @@ def test_a_network_predicts_what_it_did_not_see_and_no_network_does_not(kind, of
     assert none.explained == pytest.approx(none.baseline, abs=0.005)
 
 
+def test_noise_beside_one_strong_edge_invents_no_units():
+    reliable, wrong = calibration.tiny("filter", [80103, 80173])
+    assert (reliable.value, wrong.seeds) == (1, ())
+
+
 def test_pushes_turn_round_a_triangle_that_the_covariance_leaves_open():
     reliable, wrong = calibration.tiny("perturbation", [80053])
     assert (reliable.value, wrong.seeds) == (1, ())

@@ -39,6 +39,8 @@ def node_units(filter: Array) -> Array:
     sizes, ones = np.abs(filter), np.ones(len(filter))
     own = float(np.median(sizes.diagonal()))
     np.fill_diagonal(sizes, 0)
+    if sizes.max() <= LOPSIDED * own:  # Noise beside such edges must not pass for faint units.
+        return ones
     units = ones
     for nothing in NOTHING:
         links = sizes / units[:, None] * units > nothing * own
