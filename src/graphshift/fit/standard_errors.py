@@ -13,6 +13,7 @@ from graphshift.model.parameters import Model
 
 TINY = np.finfo(float).tiny
 LOOSE = 0.1  # Of the median weight: a smaller error leaves no room to slide.
+RUNAWAY = 2.0  # Times the weight that nine edges in ten stay under.
 SLIDING = 12.0  # The largest error over the median: under 10 in sound fits, over 17 in slid ones.
 SLAB = 1024  # Columns of the sandwich formed at a time, to bound its memory.
 
@@ -57,8 +58,10 @@ class StandardErrors:
         """
         if self.model.family.order < 2 or not len(self.model.weights):
             return False
-        typical = np.median(self._nominal), np.median(np.abs(self.model.weights))
-        return bool(self._nominal.max() > max(SLIDING * typical[0], LOOSE * typical[1]))
+        sizes, worst = np.abs(self.model.weights), self._nominal.max()
+        has_slid = sizes.max() > RUNAWAY * np.quantile(sizes, 0.9)
+        may_slide = worst > LOOSE * np.median(sizes)
+        return bool(worst > SLIDING * np.median(self._nominal) and (has_slid or may_slide))
 
     @cached_property
     def std_error(self) -> Array:
