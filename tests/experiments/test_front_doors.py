@@ -70,8 +70,9 @@ def test_the_doubts_of_a_series_survive_http(server):
     )
     with Client(server) as client:
         served = solve(experiment, client.infer)
-    assert codes(served) >= {"long_memory", "instantaneous"}
-    assert sum(edge.direction_open for edge in served.edges) == 2
+    assert codes(served) == {"long_memory"}
+    (instant,) = (edge for edge in served.edges if edge.lag == 0)
+    assert (instant.source, instant.target, instant.direction_open) == ("1", "5", False)
 
 
 def test_the_benchmark_measures_its_targets(capsys):
