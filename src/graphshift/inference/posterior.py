@@ -27,15 +27,6 @@ class Exchanges:
     """The log posterior of that support, less that of the best."""
 
 
-def log_bayes_factor(weight: Array, variance: Array, slab: Array | float) -> Array:
-    """log N(w; 0, v + slab) - log N(w; 0, v), for an estimate w of sampling variance v.
-
-    `slab` is the prior variance of a true edge's weight (Wakefield, 2009). Any equal shapes.
-    """
-    share = slab / (slab + variance)
-    return np.asarray((share * weight**2 / variance - np.log1p(slab / variance)) / 2)
-
-
 def log_odds(present: Mask, toggles: Array, exchanges: Exchanges | None = None) -> Array:
     """N x N log-odds that each link exists.
 

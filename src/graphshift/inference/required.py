@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from graphshift.estimate import Estimate, Reason, some
+from graphshift.inference.finding import labels
 from graphshift.model.settings import Settings
 
 
@@ -22,7 +23,7 @@ def with_required(estimate: Estimate, settings: Settings, nodes: tuple[str, ...]
     unseen = required & ~(shift**2 >= cut * estimate.std_error**2)
     if not unseen.any():
         return replace(estimate, shift=shift)
-    ends = tuple(sorted(np.compress((unseen | unseen.T).any(axis=1), nodes).tolist()))
+    ends = labels(unseen, nodes)
     message = (
         f"The data do not support the required edges between {some(ends)}. Take them out of "
         "required_edges, or take more samples."

@@ -13,6 +13,7 @@ from graphshift.fit.leader import Search
 from graphshift.fit.search import search
 from graphshift.fit.structure import Fitter
 from graphshift.inference.equations import LISTED, q_values
+from graphshift.inference.finding import labels
 from graphshift.inference.structure import grade
 from graphshift.inference.usability import doubts_of
 from graphshift.initial.orders import regressions
@@ -106,9 +107,9 @@ def _notes(found: Search, nodes: tuple[str, ...]) -> Iterator[Reason]:
             "sensor_noise", f"Sensor noise is about {100 * share:.2g}% of a node's variance."
         )
     for reached in structure.support[:n, n:].T:
-        labels = tuple(sorted(np.compress(reached, nodes).tolist()))
-        message = f"A cause that was not measured acts on {some(labels)}."
-        yield Reason("hidden_cause", message, labels)
+        moved = labels(reached, nodes)
+        message = f"A cause that was not measured acts on {some(moved)}."
+        yield Reason("hidden_cause", message, moved)
 
 
 def _reasons(estimate: Estimate, nodes: tuple[str, ...]) -> Iterator[Reason]:
@@ -122,7 +123,7 @@ def _reasons(estimate: Estimate, nodes: tuple[str, ...]) -> Iterator[Reason]:
     yield from doubts_of(replace(estimate, fit_test=None))
     is_open = estimate.edges & ~estimate.arrows
     if is_open.any():
-        ends = tuple(sorted(np.compress((is_open | is_open.T).any(axis=1), nodes).tolist()))
+        ends = labels(is_open, nodes)
         yield Reason(
             "alike_inputs",
             f"The direction is open for {is_open.sum():,} of the {estimate.edges.sum():,} links, "
