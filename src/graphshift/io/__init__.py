@@ -2,20 +2,28 @@
 
 from graphshift.io.exports import MEDIA_TYPES, export
 from graphshift.io.graphs import read_graph
+from graphshift.io.known_edges import read_known_edges
 from graphshift.io.names import Pairing, pair_files
-from graphshift.io.reader import read_input_covariances, read_problem
-from graphshift.io.request import read_json, read_options, read_parts
+from graphshift.io.reader import preview_columns, read_input_covariances, read_problem
+from graphshift.io.request import read_arguments, read_json, read_options, read_parts
 from graphshift.io.source import Upload
+from graphshift.io.tables.columns import Kind
+from graphshift.io.tables.headers import Role
 
 __all__ = [
     "MEDIA_TYPES",
+    "Kind",
     "Pairing",
+    "Role",
     "Upload",
     "export",
     "pair_files",
+    "preview_columns",
+    "read_arguments",
     "read_graph",
     "read_input_covariances",
     "read_json",
+    "read_known_edges",
     "read_options",
     "read_parts",
     "read_problem",

@@ -17,7 +17,9 @@ from graphshift.io.nodes import check_size
 from graphshift.io.source import file_name, is_file
 from graphshift.io.table import Labels
 from graphshift.io.tables.assembly import assemble
+from graphshift.io.tables.columns import Kind
 from graphshift.io.tables.filters import read_filter
+from graphshift.io.tables.headers import Role
 from graphshift.io.tables.opening import Opener, place_of
 from graphshift.options import Options
 from graphshift.process import Process
@@ -112,6 +114,19 @@ def read_input_covariances(
         ]
     labels = opener.nodes.settle(opener.given, read[0][1])
     return labels, [opener.aligned(*matrix) for matrix in read], opener.repairs()
+
+
+def preview_columns(
+    source: Any, kind: Kind, nodes: Any, options: Options
+) -> list[tuple[str, Role | None, Any]]:
+    """Each column's name, its role unless that is ambiguous, and its first cells; text first."""
+    with ExitStack() as files:
+        sheet, roles = Opener(files, nodes, options, 1, 0).preview(source, kind)
+    values, side = sheet.first
+    header = sheet.table.columns or tuple(map(str, range(values.shape[1])))
+    usual: Role | None = None if sheet.table.columns else "node"
+    columns = (*side.items(), *zip(header, values.T, strict=True))
+    return [(name, roles.get(name, usual), cells) for name, cells in columns]
 
 
 def several(source: Any) -> list[Any]:

@@ -125,6 +125,13 @@ def parse_request(body: bytes, model: type[Model]) -> Model:
         raise explained(error, "") from None
 
 
+def read_arguments(processes: Any, **arguments: Any) -> tuple[Dataset, Options]:
+    """The job in the arguments of `graphshift.infer`: those that are no data are its options."""
+    data = {name: arguments.pop(name, None) for name in (*DATA_FIELDS, "nodes", "bundle")}
+    options = read_options(arguments)
+    return read_problem(processes, options=options, **data), options
+
+
 def read_json(body: bytes, overrides: Mapping[str, Any] | None = None) -> tuple[Dataset, Options]:
     """The job in a JSON request. `overrides` outrank its options."""
     request = parse_request(body, JobRequest)
