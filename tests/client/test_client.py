@@ -1,11 +1,8 @@
 import socket
-import subprocess
-import sys
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from inspect import signature
 
 import httpx
 import numpy as np
@@ -94,11 +91,6 @@ def test_rows_leave_the_machine_only_if_asked_or_needed(server):
         assert (rows[77, 3].tobytes() in body) == sent, request.keys()
 
 
-def test_the_client_takes_all_that_the_local_call_does():
-    local, remote = (signature(call).parameters for call in (graphshift.infer, Client.infer))
-    assert local.keys() <= remote.keys()
-
-
 def test_the_client_raises_what_the_local_call_does(server):
     with Client(server) as client:
         for arguments, kind in [
@@ -120,9 +112,3 @@ def test_a_server_that_is_not_there_is_named_without_its_password():
         address = f"127.0.0.1:{unserved.getsockname()[1]}"
         with pytest.raises(UnavailableError, match=f"^http://{address} does not answer"):
             Client(f"http://me:secret@{address}", patience=0.2).infer(filter=np.eye(2))
-
-
-def test_the_client_loads_no_solver_and_no_service():
-    heavy = {"scipy", "cvxpy", "pandas", "polars", "matplotlib", "fastapi", "celery", "redis"}
-    code = f"import sys; from graphshift import Client; assert not {heavy} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

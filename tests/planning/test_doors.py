@@ -61,6 +61,18 @@ def test_the_command_takes_files_a_folder_or_a_server(files, tmp_path, server, e
         assert graphshift.Plan(**json.loads(run.stdout)) == expected
 
 
+def test_the_command_takes_a_lone_table(files, tmp_path):
+    for path in files[1:]:
+        path.unlink()
+    assert command(tmp_path, "--density", 0.3).stdout.startswith("Not identifiable: 1 process")
+    screen = ["--out", str(tmp_path / "screen"), "--experiment", "perturbation", "--nodes", "5"]
+    CliRunner().invoke(main, ["simulate", *screen, "--samples", "100"])
+    table = tmp_path / "screen/table.csv"
+    ranked = [target.node for target in graphshift.infer(table=table).next_targets()]
+    assert [row.split(",")[0] for row in command("--next", table).stdout.split()[1:]] == ranked
+    assert "--next" in command(table).stderr
+
+
 def test_the_exit_code_tells_a_useless_design_from_bad_input(files):
     useless = command(files[0], "--density", 0.3)
     assert (useless.exit_code, useless.stdout[:16]) == (4, "Not identifiable")

@@ -1,14 +1,11 @@
 """Flags that are also GRAPHSHIFT_* variables, and those that come from the shared definitions."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
+from pydantic import BaseModel
 
 
 def flag(name: str, *declarations: str, **settings: Any) -> click.Option:
@@ -17,22 +14,14 @@ def flag(name: str, *declarations: str, **settings: Any) -> click.Option:
     return click.Option([f"--{name.replace('_', '-')}", *declarations], envvar=variable, **settings)
 
 
-class LazyCommand(click.Command):
-    """A command whose flags are made only once it is chosen, since that needs slow imports."""
-
-    def __init__(self, *, flags: Callable[[], list[click.Parameter]], **settings: Any) -> None:
-        super().__init__(**settings)
-        self._make_flags = flags
-
-    @cached_property
-    def _flags(self) -> list[click.Parameter]:
-        return self._make_flags()
-
-    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        return [*self._flags, *super().get_params(ctx)]
+def server_flags() -> list[click.Option]:
+    return [
+        flag("server", metavar="URL", help="Work on this service, not in this process."),
+        flag("api_key", metavar="KEY", help="The key of the service; best set as a variable."),
+    ]
 
 
-def option_flags(model: "type[BaseModel]") -> Iterator[click.Option]:
+def option_flags(model: type[BaseModel]) -> Iterator[click.Option]:
     """One flag for each field of `model`. Values stay text: the model checks them."""
     for name, schema in model.model_json_schema()["properties"].items():
         help, default = schema["description"], schema.get("default")

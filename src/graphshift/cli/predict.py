@@ -3,9 +3,11 @@
 import click
 
 from graphshift.errors import InvalidInputError
+from graphshift.io.exports import as_csv
+from graphshift.result import Result
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})  # A label may start with "-".
 @click.argument("result", type=click.Path(exists=True, dir_okay=False))
 @click.argument("moves", nargs=-1, required=True, metavar="NODE=CHANGE...")
 def predict(result: str, moves: tuple[str, ...]) -> None:
@@ -13,9 +15,6 @@ def predict(result: str, moves: tuple[str, ...]) -> None:
 
     RESULT is a JSON or npz file that `graphshift infer --out` wrote. A move is as in raf=-1.
     """
-    from graphshift.io.exports import as_csv
-    from graphshift.result import Result
-
     changes = Result.load(result).predict(dict(map(_move, moves)))
     rows = ((label, *vars(change).values()) for label, change in changes.items())
     click.echo(as_csv(("node", "change", "low", "high"), rows), nl=False)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from graphshift.jobs.logs import start_logging
 from graphshift.jobs.settings import Settings, default_data_dir
 from graphshift.system import require_posix
 
@@ -74,7 +75,6 @@ def serve(cors_origins: str | None, **flags: Any) -> None:
     process list.
     """
     require_posix()
-    from graphshift.jobs.logs import start_logging
     from graphshift_app.server import Server
 
     settings = Settings(
@@ -94,7 +94,6 @@ def serve(cors_origins: str | None, **flags: Any) -> None:
 def worker(**flags: Any) -> None:
     """Add this machine to a service that keeps its jobs in Redis."""
     require_posix()
-    from graphshift.jobs.logs import start_logging
     from graphshift_worker.worker import Worker
 
     settings = Settings(**flags)
