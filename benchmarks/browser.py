@@ -4,6 +4,7 @@ import io
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -51,12 +52,12 @@ class Stage(Cluster):
 
     def claim(self, job_id: str) -> Record:
         """Start this job, and any that were left in the queue before it."""
-        while (held := self.jobs.claim("stage", 2**62)).job.id != job_id:
+        while (held := self.jobs.leases.claim("stage", 2**62)).job.id != job_id:
             pass
         return held
 
     def finish(self, held: Record, result: Result) -> None:
-        self.jobs.succeed(held, dump_result(result), result.verdict)
+        self.jobs.leases.succeed(held, dump_result(result), result.verdict)
 
     def visit(self, page: Page, job_id: str | None = None) -> None:
         """Open the form or a job, and give the key unless the tab has it."""
@@ -102,3 +103,12 @@ def random_result(size: int = 1000, count: int = 5000) -> Result:
         for j, i in pairs
     ]
     return made_up(nodes, edges)
+
+
+def with_confidence(result: Result, doubts: np.ndarray) -> Result:
+    """The same with every pair graded: the listed edges are sure, and the rest have `doubts`."""
+    confidence = np.where(result.shift, 1.0, doubts)
+    weight = np.where(result.shift, result.shift, doubts)
+    return replace(
+        result, confidence=confidence, score=confidence, weight=weight, std_error=doubts / 10
+    )

@@ -12,8 +12,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 
 from graphshift import errors
-from graphshift.jobs.lifecycle import failure
-from graphshift.jobs.records import Failure
+from graphshift.jobs.records import Failure, failure
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_AFTER = {"Retry-After": "5"}  # Seconds; about the time that Redis takes to restart.

@@ -19,6 +19,7 @@ class Watch:
     def __init__(self, jobs: Jobs) -> None:
         self._jobs = jobs
         self._waiters: dict[str, set[asyncio.Event]] = {}
+        self._wanted = threading.Event()  # Set while a request waits.
         self._closed = False
 
     def start(self) -> None:
@@ -44,17 +45,20 @@ class Watch:
                 left = deadline - time.monotonic()
                 if job.ended or left <= 0 or self._closed:
                     return
+                self._wanted.set()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), min(left, RECHECK))
         finally:
             self._waiters[job_id].remove(changed)
             if not self._waiters[job_id]:
                 del self._waiters[job_id]
+            if not self._waiters:
+                self._wanted.clear()
 
     def _listen(self, loop: asyncio.AbstractEventLoop) -> None:
         while True:
             with suppress(UnavailableError):
-                for key in self._jobs.store.changes():
+                for key in self._jobs.store.changes(self._wanted):
                     if key in self._waiters:
                         loop.call_soon_threadsafe(self._wake, key)
             time.sleep(RECHECK)

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import tomllib
+import zipfile
 
 import pytest
 from uv import find_uv_bin
@@ -20,20 +21,21 @@ polars.DataFrame(h, strict=False).write_parquet("h.parquet")
 for table in ("h.parquet", pandas.DataFrame(h, index=list(h)), polars.read_parquet("h.parquet")):
     result = graphshift.infer(filter=table)
     assert result.nodes == tuple(h) and len(result.to_pandas()) == len(result.edges)
+print(len(result.nodes))
 """
 
 
-def run(*command, folder):
-    environment = clean_environment(PYTHONPATH="", XDG_DATA_HOME=str(folder))
+def run(*command, folder, **variables):
+    environment = clean_environment(PYTHONPATH="", **variables)
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 def wheel(folder):
     """It is built from the source distribution, so that is tested too."""
     run(find_uv_bin(), "build", "--python", sys.executable, "-o", folder, ROOT, folder=folder)
-    return str(next(folder.glob("*.whl")))
+    return next(folder.glob("*.whl"))
 
 
 def git_url(folder):
@@ -46,15 +48,45 @@ def git_url(folder):
     return f"graphshift @ git+{(folder / 'graphshift.git').as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-def test_the_demo_runs_from_a_clean_install(tmp_path, source):
-    run(find_uv_bin(), "venv", "--python", sys.executable, "clean", folder=tmp_path)
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """An environment with graphshift from a Git URL, and nothing else."""
+    folder = tmp_path_factory.mktemp("install")
+    run(find_uv_bin(), "venv", "--python", sys.executable, "clean", folder=folder)
     install = [find_uv_bin(), "pip", "install", "--python", "clean", "-c", ROOT / "constraints.txt"]
-    run(*install, source(tmp_path), folder=tmp_path)
-    report = run(tmp_path / "clean/bin/graphshift", "demo", folder=tmp_path)
-    assert "Verdict: reliable" in report
-    assert "Edge F1 1.000" in report
-    run(tmp_path / "clean/bin/python", "-c", WITHOUT_TEST_EXTRAS, folder=tmp_path)
+    run(*install, git_url(folder), folder=folder)
+    return folder / "clean"
+
+
+def test_the_demo_recovers_its_network_and_leaves_nothing(clean, tmp_path, dead_proxy):
+    homes = dict.fromkeys(["TMPDIR", "XDG_DATA_HOME"], str(tmp_path))
+    report = run(clean / "bin/graphshift", "demo", folder=tmp_path, **homes, **dead_proxy)
+    assert report.splitlines()[-2] == "Verdict: reliable"
+    assert report.splitlines()[-1].startswith("Edge F1 1.000")
+    assert not list(tmp_path.iterdir())
+
+
+def test_no_test_extra_is_needed(clean, tmp_path):
+    assert run(clean / "bin/python", "-c", WITHOUT_TEST_EXTRAS, folder=tmp_path) == "3\n"
+
+
+def test_the_wheel_installs_the_same_with_the_page_and_each_licence(clean, tmp_path):
+    (installed,) = clean.glob("lib/*/site-packages")
+    with zipfile.ZipFile(wheel(tmp_path)) as archive:
+        held = {name: archive.read(name) for name in archive.namelist()}
+    assert [name for name in held if (installed / name).read_bytes() != held[name]] == [
+        name
+        for name in held
+        if name.endswith("RECORD")  # The installer adds to it.
+    ]
+    static = ROOT / "app/graphshift_app/static"
+    needed = [path for path in static.rglob("*") if path.is_file()]
+    needed += [library / "LICENSE" for library in static.glob("vendor/*/")]
+    assert len(needed) > 30
+    assert {path.relative_to(ROOT / "app").as_posix() for path in needed} <= held.keys()
+    assert {path.name for path in installed.glob("graphshift*/**/*.py")} <= {
+        name.rpartition("/")[2] for name in held
+    }
 
 
 @pytest.mark.parametrize(
@@ -62,7 +94,7 @@ def test_the_demo_runs_from_a_clean_install(tmp_path, source):
     [
         ("import graphshift", {*HEAVY, "numpy"}),
         ("import graphshift.cli", {*HEAVY, "numpy"}),
-        ("from graphshift import Client, Process, Result", HEAVY),
+        ("from graphshift import Client, Process, Result", {*HEAVY, "polars"}),
         ("from graphshift import infer", HEAVY - {"scipy"}),
     ],
 )

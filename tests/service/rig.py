@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import orjson
 import psutil
+import pytest
 
-from benchmarks.cluster import Cluster, until
+from benchmarks.cluster import STORES, Cluster, until
 from graphshift.io import read_json
 from graphshift.io.request import JobRequest
 from graphshift.solve import solve
@@ -18,6 +19,10 @@ from graphshift.solve import solve
 EXAMPLE = JobRequest.model_json_schema()["examples"][0]
 RIGGED = Path(__file__).with_name("rigged")
 LEASE = 3.0  # Seconds: short, so that recovery is quick, yet safe on a busy machine.
+
+
+# For what lies above the stores, which test_lifecycle.py holds to one behaviour.
+on_sqlite, on_redis = (pytest.mark.parametrize("store", [store]) for store in STORES)
 
 
 def assert_problem(reply, status, code):

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from benchmarks.cluster import GRAPHSHIFT, Cluster, clean_environment, until
+from benchmarks.cluster import GRAPHSHIFT, STORES, Cluster, clean_environment, until
 from graphshift import limits
 from tests.service.rig import EXAMPLE, assert_problem
 
@@ -17,13 +17,13 @@ FIRST, SECOND = ({"Authorization": f"Bearer {key}"} for key in KEYS)
 CLIENT = "https://client.lab.example"
 
 
-@pytest.fixture(scope="module")
-def keyed(store, tmp_path_factory):
+@pytest.fixture(scope="module", params=STORES)
+def keyed(request, tmp_path_factory):
     """The API alone, so that jobs stay queued."""
     settings = {"api_keys": ", ".join(KEYS), "cors_origins": CLIENT, "max_queued": 2, "workers": 0}
     folder = tmp_path_factory.mktemp("keyed")
     (folder / "data").mkdir(mode=0o755)
-    with Cluster(store, folder, **settings) as cluster:
+    with Cluster(request.param, folder, **settings) as cluster:
         yield cluster
 
 
@@ -190,16 +190,10 @@ def test_the_data_folder_is_private(keyed):
     assert not [path for path in kept if stat.S_IMODE(path.stat().st_mode) & 0o077]
 
 
-def test_a_redis_that_cannot_serve_is_refused_without_its_password(tmp_path):
-    cluster = Cluster("redis", tmp_path)
-    try:
-        cluster.start_redis("--maxmemory", "100mb", "--maxmemory-policy", "allkeys-lru")
-        assert "noeviction" in refusal("worker", "--redis", cluster.redis_url)
-        for wrong, advice in [("hunter2", "password"), ("hunter2/x", "percent-encoded")]:
-            message = refusal(
-                "worker", "--redis", cluster.redis_url.replace(cluster.password, wrong)
-            )
-            assert advice in message
-            assert "hunter2" not in message
-    finally:
-        cluster.close()
+def test_a_redis_that_cannot_serve_is_refused_without_its_password(cluster):
+    cluster.start_redis("--maxmemory", "100mb", "--maxmemory-policy", "allkeys-lru")
+    assert "noeviction" in refusal("worker", "--redis", cluster.redis_url)
+    for wrong, advice in [("hunter2", "password"), ("hunter2/x", "percent-encoded")]:
+        message = refusal("worker", "--redis", cluster.redis_url.replace(cluster.password, wrong))
+        assert advice in message
+        assert "hunter2" not in message

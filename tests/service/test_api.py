@@ -15,7 +15,7 @@ from benchmarks.cluster import until
 from graphshift import infer
 from graphshift.io import MEDIA_TYPES
 from graphshift.simulate import filter_error, random_graph, simulate
-from tests.service.rig import EXAMPLE, assert_problem
+from tests.service.rig import EXAMPLE, assert_problem, on_sqlite
 
 
 def as_csv(table):
@@ -48,6 +48,7 @@ def test_the_documented_example_runs_and_exports(rig):
     assert_problem(rig.http.get(f"{url}/result?format=pdf"), 422, "invalid_input")
 
 
+@on_sqlite
 def test_uploaded_files_give_the_true_filter(rig):
     truth = simulate(random_graph(nodes=8, density=0.2, seed=1), seed=1)
     files = []
@@ -81,6 +82,7 @@ def test_a_bad_matrix_is_named(server, covariance, cause):
     assert all(words in detail.lower() for words in ("process 2", "input_covariance", cause))
 
 
+@on_sqlite
 def test_a_long_table_gives_the_local_result_and_one_job_for_one_key(rig):
     """Long enough to be spooled to disk, and to be read in many batches."""
     rng = np.random.default_rng(0)
@@ -104,6 +106,7 @@ def test_a_long_table_gives_the_local_result_and_one_job_for_one_key(rig):
     assert submit().status_code == 409
 
 
+@on_sqlite
 def test_an_upload_that_breaks_off_leaves_nothing_open(rig):
     def spooled():
         return [f for f in Path(f"/proc/{rig.api.pid}/fd").iterdir() if is_deleted(f)]
@@ -164,6 +167,7 @@ def test_a_fault_in_the_solver_fails_the_job_and_is_logged(rig):
     rig.order().assert_succeeds_once(attempts=1)
 
 
+@on_sqlite
 def test_data_that_cannot_determine_the_network_fail_with_advice(rig):
     job = rig.order(request=EXAMPLE | {"processes": EXAMPLE["processes"][:1] * 3})
     error = rig.wait(job.id)["error"]

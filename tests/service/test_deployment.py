@@ -1,10 +1,9 @@
-"""The compose file's own commands and settings, run as plain processes; and the demo."""
+"""The compose file's own commands and settings, run as plain processes."""
 
 import json
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,21 +11,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from benchmarks.cluster import GRAPHSHIFT, Cluster, clean_environment
+from benchmarks.cluster import Cluster, clean_environment
 from graphshift.cli.service import serve
 from graphshift.jobs.settings import Settings
 from tests.service.rig import EXAMPLE, Rig
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def dead_proxy():
-    """The variables of a proxy that refuses every connection."""
-    with socket.socket() as unserved:
-        unserved.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{unserved.getsockname()[1]}"
-        yield {"http_proxy": url, "HTTP_PROXY": url, "no_proxy": "", "NO_PROXY": ""}
 
 
 def compose_config(folder, **secrets):
@@ -101,12 +91,3 @@ def test_a_new_service_counts_from_zero_and_outlives_its_terminal_under_nohup(tm
             assert len(rig.events("worker ready")) == 1
     finally:
         signal.signal(signal.SIGHUP, inherited)
-
-
-def test_the_demo_recovers_its_network_and_leaves_nothing(tmp_path, dead_proxy):
-    environment = clean_environment(TMPDIR=str(tmp_path), XDG_DATA_HOME=str(tmp_path), **dead_proxy)
-    run = subprocess.run([GRAPHSHIFT, "demo"], env=environment, capture_output=True, text=True)
-    assert (run.returncode, run.stderr) == (0, "")
-    assert "Verdict: reliable" in run.stdout
-    assert "Edge F1 1.000" in run.stdout
-    assert not list(tmp_path.iterdir())

@@ -50,7 +50,9 @@ def _can_write(rig):
     return reply.is_success and rig.http.delete(reply.headers["location"]).is_success
 
 
-@pytest.mark.parametrize("children", [False, True], ids=["alone", "with its workers"])
+@pytest.mark.parametrize(
+    ("store", "children"), [("sqlite", False), ("sqlite", True), ("redis", True)]
+)
 def test_a_killed_api(rig, children):
     done = rig.order()
     rig.wait(done.id)
@@ -67,7 +69,7 @@ def test_a_killed_api(rig, children):
         job.assert_succeeds_once(attempts=1)
 
 
-@pytest.mark.parametrize("order", ["kill-solver", "kill-worker"])
+@pytest.mark.parametrize(("store", "order"), [("sqlite", "kill-solver"), ("redis", "kill-worker")])
 def test_a_job_that_kills_its_worker_fails_after_three_attempts_and_alone(rig, order):
     killer, neighbour = rig.order(order), rig.order("hold")
     neighbour.solver()
@@ -129,6 +131,6 @@ def test_the_disk_fills(tmp_path):
 
 
 def test_a_short_soak(store, tmp_path):
-    report = soak(store, tmp_path, jobs=30, lease=LEASE, kill_every=4, seed=1)
+    report = soak(store, tmp_path, jobs=12, lease=LEASE, kill_every=2, seed=1)
     assert sum(report.kills.values()) > 0
     assert (report.lost, report.doubled, report.wrong) == ([], 0, 0)

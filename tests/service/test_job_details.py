@@ -8,7 +8,7 @@ import pytest
 from graphshift import Client
 from graphshift.experiments import EXPERIMENTS, run_experiment
 from graphshift.simulate import random_graph
-from tests.service.rig import EXAMPLE, assert_problem, known_filter
+from tests.service.rig import EXAMPLE, assert_problem, known_filter, on_redis
 
 
 def test_a_job_is_renamed_at_any_time_and_counted_once(rig):
@@ -46,6 +46,7 @@ def test_a_job_tells_its_experiments_and_samples(server):
         ] == expected
 
 
+@on_redis
 def test_a_result_predicts_and_ranks_as_in_python(rig):
     job = rig.order("hold")
     url = f"{job.url}/predict"

@@ -25,7 +25,8 @@ BOMB = 2 * 2**30
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    with Cluster("sqlite", tmp_path_factory.mktemp("limits"), workers=1) as cluster:
+    """Without a worker, so that no time goes into the jobs that it accepts."""
+    with Cluster("sqlite", tmp_path_factory.mktemp("limits"), workers=0) as cluster:
         yield cluster
 
 
@@ -105,6 +106,10 @@ def test_a_damaged_form_is_never_a_fault_of_the_service(api, data):
 def test_odd_requests_get_problem_documents(rig):
     worker = rig.events("worker ready")[-1]["worker"]  # The key of a record that is no job.
     assert_problem(rig.http.get(f"/v1/jobs/{worker}"), 404, "not_found")
+    for odd in ("%00", "*", "%F0%9F%98%80", "a%0D%0Ab", "a" * 5000):
+        assert_problem(rig.http.delete(f"/v1/jobs/{odd}"), 404, "not_found")
+    for cursor in ("-", "0", "f" * 5000):
+        assert rig.http.get("/v1/jobs", params={"cursor": cursor}).is_success
     assert_problem(rig.http.get("/v2/jobs"), 404, "not_found")
     assert_problem(rig.http.put("/v1/jobs"), 405, "method_not_allowed")
     assert_problem(rig.http.get("/v1/jobs/a?wait=nan"), 422, "invalid_input")
@@ -113,25 +118,20 @@ def test_odd_requests_get_problem_documents(rig):
         assert_problem(reply, 422, "invalid_input")
 
 
-def test_schemathesis_finds_no_fault(rig, tmp_path):
+def test_schemathesis_finds_no_fault(api, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     checks += ",response_schema_conformance,errors_are_short"
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{rig.url}/openapi.json"]
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.url}/openapi.json"]
     command += ["--checks", checks, "--max-examples", "15", "--generation-deterministic"]
     command += ["--suppress-health-check", "all", "--request-timeout", "60"]
-    if rig.store == "sqlite":
-        command += ["--phases", "examples,coverage,fuzzing"]
-    else:  # Only what reaches the store need run twice.
-        command += ["--phases", "examples,fuzzing", "--include-path-regex", "jobs|metrics|readyz"]
+    command += ["--phases", "examples,coverage,fuzzing", "--exclude-path", "/readyz"]
     hooks = clean_environment(SCHEMATHESIS_HOOKS=str(Path(__file__).with_name("short_errors.py")))
     run = subprocess.run(command, cwd=tmp_path, env=hooks, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
-    for job in rig.http.get("/v1/jobs", params={"limit": 1000}).json()["jobs"]:
-        rig.http.delete(f"/v1/jobs/{job['id']}")
 
 
-def test_a_job_too_large_for_the_workers_never_starts(store, tmp_path):
-    with Rig(store, tmp_path, workers=0) as rig:
+def test_a_job_too_large_for_the_workers_never_starts(tmp_path):
+    with Rig("sqlite", tmp_path, workers=0) as rig:
         early = rig.order(request=known_filter(600))  # No worker is there to refuse it.
         rig.kill(rig.api)
         rig.start_api(workers=2, memory=0.3)

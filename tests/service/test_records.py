@@ -13,7 +13,7 @@ import numpy as np
 import orjson
 import pytest
 
-from benchmarks.cluster import Cluster, until
+from benchmarks.cluster import until
 from graphshift import Result, infer
 from graphshift.errors import UnavailableError
 from graphshift.io import read_json, read_problem
@@ -67,16 +67,6 @@ def test_a_problem_of_the_first_release_keeps_its_moments_and_its_answer(kind):
         numbers = np.concatenate([now[key] for key in now if key != "graphshift"])
         assert all(np.isin(first[key], numbers).all() for key in first if key != "graphshift")
     assert chain_of(infer(bundle=path).to_dict()) == CHAIN
-
-
-@pytest.fixture
-def jobs(store, tmp_path):
-    """The life cycle over an empty store, with no service around it."""
-    cluster = Cluster(store, tmp_path)
-    if store == "redis":
-        cluster.start_redis()
-    yield Jobs(Settings(data_dir=tmp_path, redis=cluster.redis_url if store == "redis" else None))
-    cluster.close()
 
 
 def test_format_1_opens_and_later_jobs_expire_as_they_show(store, tmp_path):
@@ -143,12 +133,12 @@ def test_a_backup_restores_results_and_unfinished_jobs(store, tmp_path):
 
 def test_only_the_current_lease_ends_a_job(jobs):
     job = jobs.submit("owner", *JOB)
-    stale = jobs.claim("machine", ROOM)
-    assert jobs.claim("machine", ROOM) is None
-    jobs.release(stale, lost=True)
-    current = jobs.claim("machine", ROOM)
+    stale = jobs.leases.claim("machine", ROOM)
+    assert jobs.leases.claim("machine", ROOM) is None
+    jobs.leases.release(stale, lost=True)
+    current = jobs.leases.claim("machine", ROOM)
     for held, result in [(stale, b"stale"), (current, b"first"), (current, b"second")]:
-        jobs.succeed(held, result, "reliable")
+        jobs.leases.succeed(held, result, "reliable")
     assert jobs.result("owner", job.id) == b"first"
     assert jobs.store.tallies()["ended:succeeded"] == 1
 
@@ -156,17 +146,17 @@ def test_only_the_current_lease_ends_a_job(jobs):
 def test_two_jobs_never_share_a_worker_on_their_last_attempts(jobs):
     first, second = jobs.submit("owner", *JOB), jobs.submit("owner", *JOB)
     for _ in range(2):
-        for held in [jobs.claim("machine", ROOM), jobs.claim("machine", ROOM)]:
-            jobs.release(held, lost=True)
-    fresh, held = jobs.submit("owner", *JOB), jobs.claim("machine", ROOM)
+        for held in [jobs.leases.claim("machine", ROOM), jobs.leases.claim("machine", ROOM)]:
+            jobs.leases.release(held, lost=True)
+    fresh, held = jobs.submit("owner", *JOB), jobs.leases.claim("machine", ROOM)
     assert held.job.id == first.id
-    assert jobs.claim("machine", ROOM, [held]).job.id == fresh.id
-    assert jobs.claim("another", ROOM).job.id == second.id
+    assert jobs.leases.claim("machine", ROOM, [held]).job.id == fresh.id
+    assert jobs.leases.claim("another", ROOM).job.id == second.id
 
 
 def test_inputs_go_when_a_job_ends_and_the_rest_when_it_is_deleted(jobs):
     job = jobs.submit("owner", *JOB)
-    jobs.succeed(jobs.claim("machine", ROOM), b"result", "doubtful")
+    jobs.leases.succeed(jobs.leases.claim("machine", ROOM), b"result", "doubtful")
     assert [jobs.store.blob(job.id, name) for name in ("problem", "options")] == [None, None]
     jobs.delete("owner", job.id)
     assert jobs.store.blob(job.id, "result") is None
@@ -177,7 +167,7 @@ def test_a_record_of_a_later_format_is_left_alone(jobs):
     later, present = jobs.submit("owner", *JOB), jobs.submit("owner", *JOB)
     (old,) = jobs.store.read([later.id])
     jobs.store.commit(Change(key=later.id, old=old, new=old.replace(b'"format":1', b'"format":2')))
-    assert jobs.claim("machine", ROOM).job.id == present.id
+    assert jobs.leases.claim("machine", ROOM).job.id == present.id
     with pytest.raises(UnavailableError, match="Upgrade"):
         jobs.get("owner", later.id)
 
@@ -189,7 +179,7 @@ def test_the_last_of_the_disk_is_kept_for_accepted_jobs(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite_store, "RESERVED_SHARE", 1)
     with pytest.raises(UnavailableError, match="full"):
         jobs.submit("owner", *JOB)
-    jobs.succeed(jobs.claim("machine", ROOM), b"result", "reliable")
+    jobs.leases.succeed(jobs.leases.claim("machine", ROOM), b"result", "reliable")
     assert jobs.result("owner", job.id) == b"result"
 
 

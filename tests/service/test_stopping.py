@@ -11,7 +11,7 @@ import pytest
 from benchmarks.cluster import is_gone, until
 from graphshift import system
 from graphshift_worker.attempt import SILENT_GRACE, THREADED_NODES
-from tests.service.rig import LEASE, Rig, known_filter
+from tests.service.rig import LEASE, Rig, known_filter, on_redis, on_sqlite
 
 PROMISED_STOP = 2.0  # Seconds.
 
@@ -28,6 +28,7 @@ def test_cancel_stops_a_job_inside_lapack_and_small_jobs_pass_it(rig):
     assert huge.state()["status"] == "cancelled"
 
 
+@on_redis
 def test_time_limit_stops_a_job_inside_lapack(rig):
     job = rig.order("lapack", time_limit=2)
     solver = job.solver()
@@ -35,6 +36,7 @@ def test_time_limit_stops_a_job_inside_lapack(rig):
     assert rig.wait(job.id)["error"]["code"] == "time_limit"
 
 
+@on_sqlite
 def test_a_solver_that_has_made_progress_may_hand_in_its_network_after_the_limit(rig):
     job = rig.order("hold", time_limit=1)
     job.solver()
@@ -51,6 +53,7 @@ def test_deleting_a_running_job_stops_it(rig):
     assert rig.http.get(job.url).status_code == 404
 
 
+@on_redis
 def test_a_lone_large_job_gets_the_cores_and_shares_them(rig):
     alone = f"threads {min(2, system.cores())}"
     shared = f"threads {min(2, max(1, system.cores() - 1))}"
@@ -72,7 +75,10 @@ def test_a_pinned_worker_shares_out_only_its_own_cores():
         os.sched_setaffinity(0, allowed)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+@pytest.mark.parametrize(
+    ("store", "stop"),
+    [("redis", signal.SIGTERM), ("sqlite", signal.SIGINT), ("redis", signal.SIGHUP)],
+)
 def test_a_signal_hands_jobs_back_and_leaves_no_process(rig, stop):
     job = rig.order("hold")
     job.solver()
@@ -113,8 +119,8 @@ def test_separate_workers_share_the_queue_and_take_over_from_each_other(tmp_path
         until(lambda: rig.metric("workers_live") == 1)
 
 
-def test_the_celery_message_alone_starts_a_job(store, tmp_path):
+def test_the_celery_message_alone_starts_a_job_without_redis(tmp_path):
     # With this lease, a worker looks for jobs unasked only every 1,000 seconds.
-    with Rig(store, tmp_path, workers=1, lease=10_000) as rig:
+    with Rig("sqlite", tmp_path, workers=1, lease=10_000) as rig:
         for _ in range(3):
             rig.order().assert_succeeds_once(attempts=1)

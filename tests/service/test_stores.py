@@ -10,12 +10,11 @@ import httpx
 import numpy as np
 import pytest
 
-from benchmarks.cluster import Cluster, free_port, until
+from benchmarks.cluster import free_port, until
 from graphshift.errors import ConfigurationError, SolverError, UnavailableError
 from graphshift.io import read_problem
-from graphshift.jobs.lifecycle import MAX_LOSSES, Jobs
+from graphshift.jobs.leases import MAX_LOSSES
 from graphshift.jobs.redis_store import RedisStore
-from graphshift.jobs.settings import Settings
 from graphshift.jobs.store import PIECE, Change
 from graphshift.options import Options
 from graphshift_app.watch import RECHECK
@@ -24,20 +23,6 @@ from tests.service.rig import Rig
 LARGE = np.random.default_rng(0).bytes(20 * PIECE + 1)
 NEW = Change(key="a", old=None, new=b"1", blobs={"problem": LARGE}, index=[("queued", "a")])
 RIGHTS = ["~graphshift:*", "+@all", "-@dangerous", "+info"]
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    with closing(Cluster("redis", tmp_path)) as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def jobs(store, cluster, tmp_path):
-    if store == "redis":
-        cluster.start_redis("--rdbcompression", "no")
-    redis = cluster.redis_url if store == "redis" else None
-    return Jobs(Settings(data_dir=tmp_path / "data", redis=redis))
 
 
 def user_url(cluster, *rights):
@@ -72,14 +57,14 @@ def test_the_data_of_a_job_go_however_it_ends(jobs, store, cluster, tmp_path, en
     if ending == "drop":  # While it is queued.
         jobs.cancel("owner", job.id)
     for _ in range(MAX_LOSSES):
-        if held := jobs.claim("machine", 2**62):
+        if held := jobs.leases.claim("machine", 2**62):
             match ending:
                 case "succeed":
-                    jobs.succeed(held, b"result", "reliable")
+                    jobs.leases.succeed(held, b"result", "reliable")
                 case "fail":
-                    jobs.fail(held, SolverError("It stopped."))
+                    jobs.leases.fail(held, SolverError("It stopped."))
                 case "lose":
-                    jobs.release(held, lost=True)
+                    jobs.leases.release(held, lost=True)
                 case _:
                     getattr(jobs, ending)("owner", job.id)
     assert not is_kept()
@@ -93,9 +78,7 @@ def test_a_large_blob_costs_redis_little_more_than_its_size(cluster):
     assert store.blob("a", "problem") == LARGE
     assert redis.info()["used_memory_peak"] - before < 1.5 * len(LARGE)
     assert not store.commit(NEW)
-    assert {redis.ttl(key) for key in redis.scan_iter()} == {
-        -1
-    }  # Nothing staged, nothing expiring.
+    assert {*map(redis.ttl, redis.scan_iter())} == {-1}  # Nothing is staged, or expires.
 
 
 def test_a_full_redis_refuses_a_large_job_whole_but_takes_a_large_result(cluster):
@@ -122,7 +105,8 @@ def test_jobs_run_for_a_user_without_channels(tmp_path):
     with closing(Rig("redis", tmp_path, workers=1, lease=10_000)) as rig:
         rig.start_redis()
         rig.start_api(redis=user_url(rig, *RIGHTS))
-        rig.order().assert_succeeds_once(attempts=1)
+        for _ in range(3):
+            rig.order().assert_succeeds_once(attempts=1)
         assert not rig.events("store unavailable") + rig.events("doorbell failed")
 
 

@@ -38,13 +38,15 @@ class Attempt:
             lost = not self._stopping.is_set()
             if lost:
                 log.warning("solver died", extra={"job": held.job.id})
-            self._insist(lambda: jobs.release(held, lost=lost))
+            self._insist(lambda: jobs.leases.release(held, lost=lost))
         except GraphshiftError as error:
             failure = error
-            self._insist(lambda: jobs.fail(held, failure))
+            self._insist(lambda: jobs.leases.fail(held, failure))
         else:
             if outcome:
-                self._insist(lambda: jobs.succeed(held, outcome["result"], outcome["verdict"]))
+                self._insist(
+                    lambda: jobs.leases.succeed(held, outcome["result"], outcome["verdict"])
+                )
 
     def _solve(self) -> dict[str, Any] | None:
         """The solver's message of success; None if the job is no longer this attempt's."""
@@ -73,12 +75,12 @@ class Attempt:
                 )
             if now - last_tick >= TICK:
                 with suppress(UnavailableError):  # Keep solving: the store may be back in time.
-                    if not self._jobs.holds(self._held):
+                    if not self._jobs.leases.holds(self._held):
                         self._solver.kill()
                         return None
                     self._share_cores()
                     if progress:
-                        self._jobs.report(self._held, *progress)
+                        self._jobs.leases.report(self._held, *progress)
                         progress = None
                 last_tick = time.monotonic()
 

@@ -94,7 +94,7 @@ class Worker:
 
     def _keep_alive(self) -> None:
         for held in list(self._held.values()):
-            self._jobs.renew(held)
+            self._jobs.leases.renew(held)
         self._jobs.roster.announce(
             self._name,
             solvers=self._settings.workers,
@@ -143,7 +143,9 @@ class Worker:
         with self._claiming:
             if self._stopping.is_set():
                 return None
-            if held := self._jobs.claim(self._machine, self._memory, list(self._held.values())):
+            if held := self._jobs.leases.claim(
+                self._machine, self._memory, list(self._held.values())
+            ):
                 self._held[slot] = held
             return held
 

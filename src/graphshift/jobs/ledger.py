@@ -1,13 +1,17 @@
 """Job records in a store: each change is one compare-and-set, indexes and counters included."""
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from pydantic import ValidationError
 
 from graphshift.errors import UnavailableError
-from graphshift.jobs.records import Record, job_id_at
+from graphshift.jobs.records import Job, Record, job_id_at
 from graphshift.jobs.store import Change, Store
+
+log = logging.getLogger(__name__)
 
 Edit = Callable[[Record], bool]
 """Changes a record in place, or returns False to leave it alone."""
@@ -19,6 +23,9 @@ BATCH = 16  # Records read at once; most walks stop at the first.
 class Ledger:
     def __init__(self, store: Store) -> None:
         self._store = store
+
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self._store.now(), UTC)
 
     def read(self, job_id: str) -> Record | None:
         stored = self._stored(job_id)
@@ -69,6 +76,8 @@ class Ledger:
                 durable=after.job.ended or after.job.name != before.job.name,
             )
             if self._store.commit(change):
+                if after.job.status != before.job.status:
+                    _log_status(after.job)
                 return after
         return None
 
@@ -90,6 +99,11 @@ def _parse(stored: bytes) -> Record:
         raise UnavailableError(
             "This job is stored in a format that this release cannot read. Upgrade graphshift."
         ) from error
+
+
+def _log_status(job: Job) -> None:
+    error = {"code": job.error.code} if job.error else {}
+    log.info("job %s", job.status, extra={"job": job.id, "attempts": job.attempts, **error})
 
 
 def _tallies(before: Record, after: Record) -> dict[str, float]:

@@ -44,7 +44,7 @@ def _recover(jobs: Jobs, now: float) -> None:
     for record in jobs.ledger.walk("running"):
         if record.lease and record.lease.until < now:
             log.warning("lease ran out", extra={"job": record.job.id})
-            jobs.release(record, lost=True)
+            jobs.leases.release(record, lost=True)
     jobs.roster.prune()
 
 

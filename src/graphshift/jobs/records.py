@@ -1,18 +1,28 @@
 """A job as its owner sees it, and as it is stored."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from graphshift.errors import GraphshiftError
 from graphshift.jobs.store import IndexEntry
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+MAX_DETAIL = 1500  # Characters; escaped in JSON, they stay under 10 kB.
 
 
 class Failure(BaseModel):
     code: str = Field(description="Stable; for programs.")
     detail: str = Field(description="What went wrong, and what to change.")
+
+
+def failure(code: str, detail: str) -> Failure:
+    """An error that is short and can be encoded, whatever input it quotes."""
+    if len(detail) > MAX_DETAIL:
+        detail = f"{detail[: MAX_DETAIL // 2]} ... {detail[-MAX_DETAIL // 2 :]}"
+    return Failure(code=code, detail=detail.encode(errors="replace").decode())
 
 
 class Job(BaseModel):
@@ -70,6 +80,13 @@ class Record(BaseModel):
     @property
     def position(self) -> str:
         return _position(self.job.created_at, self.job.id)
+
+    def end(self, status: Status, now: datetime, error: GraphshiftError | None = None) -> None:
+        job, self.lease = self.job, None
+        job.status, job.stage, job.finished_at = status, None, now
+        job.error = failure(error.code, error.detail) if error else None
+        if job.retention is not None:
+            job.expires_at = now + timedelta(seconds=job.retention)
 
     def entries(self) -> set[IndexEntry]:
         """Where the indexes list this job."""

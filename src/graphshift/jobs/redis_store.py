@@ -4,6 +4,7 @@ import logging
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from threading import Event
 from typing import Any
 
 import redis
@@ -113,7 +114,7 @@ class RedisStore:
             tallies = self._redis.hgetall(f"{PREFIX}tallies")
         return {name.decode(): float(value) for name, value in tallies.items()}
 
-    def changes(self) -> Iterator[str]:
+    def changes(self, wanted: Event) -> Iterator[str]:
         subscription = self._redis.pubsub(ignore_subscribe_messages=True)
         with _translated(), subscription, suppress(NoPermissionError):
             subscription.subscribe(CHANNEL)

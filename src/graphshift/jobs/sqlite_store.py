@@ -108,9 +108,9 @@ class SqliteStore:
     def tallies(self) -> dict[str, float]:
         return dict(self._all("SELECT name, value FROM tallies"))
 
-    def changes(self) -> Iterator[str]:
+    def changes(self, wanted: threading.Event) -> Iterator[str]:
         seen = time.time_ns()
-        while True:
+        while wanted.wait():
             for key, changed in self._all(
                 "SELECT key, changed FROM records WHERE changed > ?", seen
             ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Protocol
 
 IndexEntry = tuple[str, str]
@@ -54,5 +55,8 @@ class Store(Protocol):
 
     def tallies(self) -> dict[str, float]: ...
 
-    def changes(self) -> Iterator[str]:
-        """Wait for records to change, and yield their keys. A hint only: some may be missed."""
+    def changes(self, wanted: Event) -> Iterator[str]:
+        """Wait for records to change, and yield their keys. A hint only: some may be missed.
+
+        A store that has to poll for them does so only while `wanted` is set.
+        """
