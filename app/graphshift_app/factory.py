@@ -5,13 +5,24 @@ from importlib.metadata import metadata
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
-from graphshift_app import health, jobs, page, plan, results
+from graphshift_app import (
+    checks,
+    example,
+    health,
+    inspection,
+    jobs,
+    page,
+    plan,
+    results,
+    view,
+    workbench,
+)
 from graphshift_app.access import Gate
 from graphshift_app.context import Parts
 from graphshift_app.openapi import complete_document
 from graphshift_app.problems import add_handlers
 
-ROUTERS = (jobs.router, results.router, plan.router, health.router, page.router)
+ROUTES = (jobs, results, workbench, view, inspection, checks, example, plan, health, page)
 
 
 def create_app(service: Parts) -> FastAPI:
@@ -27,8 +38,8 @@ def create_app(service: Parts) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for router in ROUTERS:
-        app.include_router(router)
+    for module in ROUTES:
+        app.include_router(module.router)
     add_handlers(app)
     complete_document(app, keyed=bool(settings.api_keys))
     app.add_middleware(Gate, settings=settings)

@@ -76,7 +76,10 @@ async def submit_job(
         str | None, Header(max_length=255, description="The same key gives the same job.")
     ] = None,
 ) -> Job:
-    """Check the data, store what the estimator needs of them, and queue a job."""
+    """Check the data, store what the estimator needs of them, and queue a job.
+
+    In a form, the k-th part of a name belongs to the k-th process.
+    """
     await run_in_threadpool(service.jobs.admit, owner, idempotency_key)
     async with receive(request, fingerprinted=bool(idempotency_key)) as body:
 

@@ -15,32 +15,31 @@ from graphshift_app.access import KEYED_PATHS
 from graphshift_app.problems import ProblemDocument
 
 _SCHEMAS = "#/components/schemas/"
-_FILE = {"type": "string", "format": "binary"}
+FILE = {"type": "string", "format": "binary"}
+OPTIONS = {"type": "string", "description": "The options, as JSON."}
 _TEXT, _COUNT = {"type": "string"}, {"type": "integer"}
 _NO_FILES = {"samples": _COUNT, "input_samples": _COUNT, "targets": _TEXT, "label": _TEXT}
-_FORM = {
-    "type": "object",
-    "description": "The k-th part of a name belongs to the k-th process.",
-    "properties": {
-        **{name: {"type": "array", "items": _NO_FILES.get(name, _FILE)} for name in PROCESS_FIELDS},
-        **{name: _FILE for name in (*DATA_FIELDS, "bundle", "nodes") if name not in PROCESS_FIELDS},
+
+
+def form_body(parts: dict[str, Any], json: type[BaseModel] | None = None) -> dict[str, Any]:
+    """The `openapi_extra` of a route that reads a form, or that model, with `uploads.receive`."""
+    form = {"type": "object", "properties": parts}
+    content: dict[str, Any] = (
+        {"application/json": {"schema": {"$ref": _SCHEMAS + json.__name__}}} if json else {}
+    )
+    content |= {"multipart/form-data": {"schema": form}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+JOB_REQUEST = form_body(
+    {
+        **{name: {"type": "array", "items": _NO_FILES.get(name, FILE)} for name in PROCESS_FIELDS},
+        **{name: FILE for name in (*DATA_FIELDS, "bundle", "nodes") if name not in PROCESS_FIELDS},
         "name": _TEXT,
-        "options": _TEXT | {"description": "The options, as JSON.", "examples": ["{}"]},
+        "options": OPTIONS | {"examples": ["{}"]},
     },
-}
-
-JOB_REQUEST = {
-    "requestBody": {
-        "required": True,
-        "content": {
-            "application/json": {"schema": {"$ref": f"{_SCHEMAS}JobRequest"}},
-            "multipart/form-data": {"schema": _FORM},
-        },
-    }
-}
-"""The `openapi_extra` of a route that reads a problem with `uploads.receive`."""
-
-
+    JobRequest,
+)
 RESULT = {"schema": {"$ref": f"{_SCHEMAS}Result"}}
 
 

@@ -6,8 +6,6 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from starlette.staticfiles import StaticFiles
 
-from graphshift_app import checks, example, inspection, workbench
-
 # The charts hold their rasters as data URLs; no other source but the service itself is allowed.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -24,10 +22,6 @@ mimetypes.add_type("text/javascript", ".js")  # Windows may call it text, which 
 _FILES = StaticFiles(directory=Path(__file__).with_name("static"))
 
 router = APIRouter()
-router.include_router(inspection.router)
-router.include_router(checks.router)
-router.include_router(example.router)
-router.include_router(workbench.router)
 
 
 @router.get("/static/{path:path}", include_in_schema=False)

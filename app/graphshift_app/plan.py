@@ -7,7 +7,8 @@ from fastapi import APIRouter, Request
 
 from graphshift.errors import TimeLimitError, UnavailableError
 from graphshift.planning.records import Plan
-from graphshift.planning.request import FIELD, read_plan_json, read_plan_parts
+from graphshift.planning.request import FIELD, PlanRequest, read_plan_json, read_plan_parts
+from graphshift_app.openapi import FILE, OPTIONS, form_body
 from graphshift_app.problems import documented
 from graphshift_app.uploads import Body, receive
 
@@ -16,26 +17,18 @@ router = APIRouter(prefix="/v1", tags=["planning"])
 MAX_WAIT, TIME_LIMIT = 30.0, 75.0  # Seconds: together, below what the client waits for a reply.
 
 _PLANNERS = CapacityLimiter(1)  # Its own, so that plans never hold up the uploads of jobs.
-_FILE = {"type": "string", "format": "binary"}
-_FORM = {
-    "type": "object",
-    "properties": {
-        FIELD: {"type": "array", "items": _FILE},
-        "bundle": _FILE,
-        "nodes": _FILE,
-        "options": {"type": "string", "description": "As JSON.", "examples": ['{"density": 0.1}']},
-    },
-}
-_CONTENT = {
-    "application/json": {"schema": {"$ref": "#/components/schemas/PlanRequest"}},
-    "multipart/form-data": {"schema": _FORM},
+_PARTS = {
+    FIELD: {"type": "array", "items": FILE},
+    "bundle": FILE,
+    "nodes": FILE,
+    "options": OPTIONS | {"examples": ['{"density": 0.1}']},
 }
 
 
 @router.post(
     "/plan",
     responses=documented(401, 403, 413, 422, 503),
-    openapi_extra={"requestBody": {"required": True, "content": _CONTENT}},
+    openapi_extra=form_body(_PARTS, PlanRequest),
 )
 async def plan_experiment(request: Request) -> Plan:
     """Say whether these input covariances identify a network, and how many samples it takes."""

@@ -1,20 +1,17 @@
 """The first rows of a table, and what each of its columns is taken for."""
 
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from graphshift.errors import GraphshiftError
-from graphshift.io import Upload
+from graphshift.io import Kind, Role, Upload, preview_columns
 from graphshift.io.messages import clip
-from graphshift.io.tables.columns import Kind
-from graphshift.io.tables.headers import Role
-from graphshift.io.tables.opening import Opener
 from graphshift.options import Options
 
 SHOWN_ROWS = 8  # Enough to recognise a table.
-SHOWN_COLUMNS = 200  # Of the nodes; every other column is shown.
+SHOWN_COLUMNS = 200  # Past these, only the columns that say what a row is are shown.
 
 
 class Column(BaseModel):
@@ -30,17 +27,14 @@ class Preview(BaseModel):
 
 def preview(upload: Upload, kind: Kind, nodes: Upload | None, options: Options) -> Preview | None:
     """None for a file that cannot be read: the reader says why."""
-    with suppress(GraphshiftError), ExitStack() as files:
-        sheet, roles = Opener(files, nodes, options, 1, 0).preview(upload, kind)
-        values, side = sheet.first
-        header = sheet.table.columns or tuple(map(str, range(values.shape[1])))
-        usual: Role | None = None if sheet.table.columns else "node"
-        columns = [
-            Column(name=name, role=roles.get(name, usual), cells=[*map(_text, own[:SHOWN_ROWS])])
-            for k, (name, own) in enumerate([*side.items(), *zip(header, values.T, strict=True)])
-            if k < len(side) + SHOWN_COLUMNS or roles.get(name) not in (None, "node", "unused")
+    with suppress(GraphshiftError):
+        columns = preview_columns(upload, kind, nodes, options)
+        shown = [
+            Column(name=name, role=role, cells=[*map(_text, cells[:SHOWN_ROWS])])
+            for k, (name, role, cells) in enumerate(columns)
+            if k < SHOWN_COLUMNS or role not in (None, "node", "unused")
         ]
-        return Preview(columns=columns, more_columns=len(side) + len(header) - len(columns))
+        return Preview(columns=shown, more_columns=len(columns) - len(shown))
     return None
 
 

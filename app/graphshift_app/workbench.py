@@ -1,36 +1,29 @@
 """The routes that work on a result: its ranked edges, its figures, and comparisons."""
 
-from collections.abc import Callable
-from typing import Annotated, Literal, TypeVar, cast
+from typing import Annotated, Literal
 
 from fastapi import Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from graphshift.comparison import Comparison, compare
 from graphshift.errors import InvalidInputError
-from graphshift.io.known_edges import read_known_edges
-from graphshift.io.messages import quote
+from graphshift.io import read_known_edges
 from graphshift.ranking import RankedEdge, ranked_edges
 from graphshift.result import Result
-from graphshift_app.context import Owner, Parts, Service
+from graphshift_app.context import Owner, Service
 from graphshift_app.jobs import JobId, job_router
+from graphshift_app.openapi import FILE, form_body
 from graphshift_app.problems import documented
-from graphshift_app.results import with_result
+from graphshift_app.results import Group, attachment, with_result
 from graphshift_app.uploads import receive
 
 router = job_router()
-T = TypeVar("T")
 
-Group = Annotated[str | None, Query(description="With the option `by`: this group's network.")]
 Top = Annotated[
     int | None, Query(ge=0, description="The edges down to this `rank`, not the listed ones.")
 ]
 
 _PICTURES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
-_EDGES = {"type": "object", "properties": {"edges": {"type": "string", "format": "binary"}}}
-_REQUEST = {
-    "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _EDGES}}}
-}
 
 
 @router.get("/{id}/ranking", responses=documented(404, 409))
@@ -38,7 +31,7 @@ async def get_ranking(
     job_id: JobId, service: Service, owner: Owner, group: Group = None
 ) -> list[RankedEdge]:
     """The listed edges and then the candidates, with the expected number of false ones so far."""
-    return await _use(service, owner, job_id, group, ranked_edges)
+    return await with_result(service, owner, job_id, group, ranked_edges)
 
 
 @router.get(
@@ -65,9 +58,10 @@ async def get_figure(
 
         return picture(result, format, View(panel, title, node, top))
 
-    download = {"Content-Disposition": f'attachment; filename="{job_id}-{panel}.{format}"'}
-    content = await _use(service, owner, job_id, group, drawn)
-    return Response(content, headers=download, media_type=_PICTURES[format])
+    content = await with_result(service, owner, job_id, group, drawn)
+    return Response(
+        content, headers=attachment(f"{job_id}-{panel}.{format}"), media_type=_PICTURES[format]
+    )
 
 
 @router.get("/{id}/comparison", responses=documented(404, 409))
@@ -80,11 +74,15 @@ async def compare_jobs(
     group: Group = None,
 ) -> Comparison:
     """Which edges of another job this one found, reversed or missed, and which are new."""
-    theirs = await _use(service, owner, other, None, lambda result: result)
-    return await _use(service, owner, job_id, group, lambda own: compare(own, theirs, top))
+    theirs = await with_result(service, owner, other, None, lambda result: result)
+    return await with_result(service, owner, job_id, group, lambda own: compare(own, theirs, top))
 
 
-@router.post("/{id}/comparison", responses=documented(404, 409, 413), openapi_extra=_REQUEST)
+@router.post(
+    "/{id}/comparison",
+    responses=documented(404, 409, 413),
+    openapi_extra=form_body({"edges": FILE}),
+)
 async def compare_with_known_edges(
     job_id: JobId,
     request: Request,
@@ -98,15 +96,4 @@ async def compare_with_known_edges(
         if [field for field, _ in body.parts] != ["edges"]:
             raise InvalidInputError("Send a multipart form with one part, named edges.")
         known = await body.run(lambda: read_known_edges(body.parts[0][1]))
-    return await _use(service, owner, job_id, group, lambda own: compare(own, known, top))
-
-
-async def _use(
-    service: Parts, owner: str, job_id: str, group: str | None, use: Callable[[Result], T]
-) -> T:
-    def use_group(result: Result) -> T:
-        if group is not None and group not in result.groups:
-            raise InvalidInputError(f"This result has no group {quote(group)}.")
-        return use(result if group is None else cast(Result, result.groups[group]))
-
-    return await with_result(service, owner, job_id, use_group)
+    return await with_result(service, owner, job_id, group, lambda own: compare(own, known, top))

@@ -9,9 +9,10 @@ from dataclasses import astuple, fields
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import Page
+import numpy as np
+from playwright.sync_api import Page, expect
 
-from benchmarks.browser import DRAWN, LAPTOP, Stage, chromium, random_result
+from benchmarks.browser import DRAWN, LAPTOP, Stage, chromium, random_result, with_confidence
 from benchmarks.cluster import PATIENCE
 from benchmarks.harness import Row, print_table
 
@@ -51,6 +52,7 @@ class Meter:
 
 def rows(quick: bool) -> Iterator[Row]:
     result, times = (random_result(200, 1000), 3) if quick else (random_result(), 15)
+    result = with_confidence(result, np.random.default_rng(0).beta(0.1, 20, result.shift.shape))
     with tempfile.TemporaryDirectory() as home, Stage(Path(home)) as stage, chromium() as browser:
         page = browser.new_page(viewport=LAPTOP)
         page.set_default_timeout(1000 * PATIENCE)
@@ -58,6 +60,12 @@ def rows(quick: bool) -> Iterator[Row]:
         meter, press, mouse = Meter(page), page.keyboard.press, page.mouse
         size = f"{len(result.nodes):,} nodes and {len(result.edges):,} edges"
         yield meter.row(f"open a result of {size}", OPENING, lambda _: stage.show(page, result), 1)
+
+        def slide(_: int) -> None:
+            told = page.locator(".confidence output")
+            before = told.text_content()
+            press("ArrowLeft")
+            expect(told).not_to_have_text(before, timeout=1000 * PATIENCE)
 
         def drag(k: int) -> None:
             if k == 0:
@@ -74,6 +82,8 @@ def rows(quick: bool) -> Iterator[Row]:
         page.get_by_label("Choose a node").focus()
         yield meter.row("choose a node", ANSWER, lambda _: press("ArrowDown"), times)
         press("Escape")
+        page.get_by_label("Confidence").focus()
+        yield meter.row("move the slider", ANSWER, slide, times)
         page.get_by_role("button", name="Weight").focus()
         yield meter.row("sort the edges", ANSWER, lambda _: press("Enter"), times)
         page.get_by_role("searchbox").focus()

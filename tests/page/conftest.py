@@ -13,11 +13,11 @@ def stage(tmp_path_factory):
         yield stage
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def tab():
-    """A tab and its faults so far. The tests of a file share it: a new one costs more than most.
+    """A tab and its faults so far. The tests share it: loading the page costs more than most.
 
-    It ends with the file, as a second Playwright cannot start in a process while one runs.
+    It ends with the package, as a second Playwright cannot start in a process while one runs.
     """
     faults = []
 
@@ -48,6 +48,4 @@ def page(tab):
     page.set_viewport_size(LAPTOP)
     yield page
     page.unroute_all()
-    page.evaluate("sessionStorage.clear()")
-    page.goto("about:blank")
     assert faults == []

@@ -2,19 +2,21 @@
 
 import io
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
+from typing import get_args
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from benchmarks.browser import made_up, random_result
-from graphshift.comparison import compare
+from graphshift.comparison import Status, compare
 from graphshift.errors import InvalidInputError
-from graphshift.io import Upload
-from graphshift.io.known_edges import read_known_edges
+from graphshift.io import Upload, read_known_edges
 from graphshift.plotting import View, draw, picture
 from graphshift.ranking import ranked_edges
 from graphshift.record import Edge
@@ -68,6 +70,23 @@ def test_an_open_or_undirected_link_matches_either_direction():
     assert {*statuses(graded(), graded()).values()} == {"found"}
     with pytest.raises(InvalidInputError, match="share no pair of nodes"):
         compare(graded(), [("N1", "N2")])
+
+
+PAIRS = st.sets(st.sampled_from([*permutations("abcd", 2)]), min_size=1)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(PAIRS, PAIRS)
+def test_a_comparison_accounts_for_each_edge_of_either_side_once(own, known):
+    edges = [Edge(*pair, weight) for weight, pair in enumerate(sorted(own), 1)]
+    told = statuses(made_up("abcd", edges), known)
+    having = {
+        status: {pair for pair in told if told[pair] == status} for status in get_args(Status)
+    }
+    assert having["found"] == own & known
+    assert having["missed"] | having["reversed"] == known - own
+    assert having["new"] | {pair[::-1] for pair in having["reversed"]} == own - known
+    assert not having["new"] & {pair[::-1] for pair in having["reversed"]}
 
 
 def test_known_edges_may_come_in_a_workbook():

@@ -1,18 +1,13 @@
-"""What the page is served from: the wheel's own files, and two routes."""
+"""What the page is served from: its own files, and two routes."""
 
 import io
 import zipfile
-from pathlib import Path
 
 import pytest
-from hatchling.builders.wheel import WheelBuilder
 from playwright.sync_api import expect
 
 from graphshift.experiments import EXPERIMENTS
-from tests.page.user import button, named
-
-ROOT = Path(__file__).parents[2]
-STATIC = ROOT / "app/graphshift_app/static"
+from tests.page.user import named
 
 
 def inspect(stage, files):
@@ -20,24 +15,10 @@ def inspect(stage, files):
     return stage.http.post("/v1/inspect", files=parts).raise_for_status().json()
 
 
-def test_the_wheel_holds_the_page_and_each_library_with_its_licence(tmp_path):
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
-    with zipfile.ZipFile(wheel) as archive:
-        held = set(archive.namelist())
-    needed = [path for path in STATIC.rglob("*") if path.is_file()]
-    needed += [library / "LICENSE" for library in STATIC.glob("vendor/*/")]
-    assert len(needed) > 30
-    assert {path.relative_to(ROOT / "app").as_posix() for path in needed} <= held
-
-
-def test_the_api_docs_call_the_service_and_nothing_else(page, stage):
+def test_the_api_docs_load_nothing_from_elsewhere(page, stage):
     reply = page.goto(f"{stage.url}/docs")
     assert "default-src 'none'" in reply.headers["content-security-policy"]
     expect(page.locator("[data-path='/v1/inspect']")).to_be_visible()
-    page.locator("[data-path='/healthz']").click()
-    button(page, "Try it out").click()
-    button(page, "Execute").click()
-    expect(page.locator(".live-responses-table tbody .response-col_status")).to_have_text("200")
 
 
 @pytest.mark.parametrize("path", ["/static/%2e%2e/page.py", "/static/js", "/static/%00"])

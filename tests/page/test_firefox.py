@@ -61,7 +61,7 @@ def test_files_become_a_job_and_a_result_becomes_a_figure(firefox, stage, tmp_pa
     assert find(".banner h2").text == "Doubtful: 3 edges among 4 nodes"
     assert find(".map image").rect["width"] > 200
     find("[type=range]").send_keys("\ue010")  # End.
-    shown("2 candidates among them")
+    shown("2 candidates")
     find("[type=search]").send_keys("n2")
     shown("Causes of")
     shown("PDF").click()

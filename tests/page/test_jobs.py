@@ -9,7 +9,8 @@ from tests.page.user import HOSTILE, button, drop, named
 
 def test_the_key_is_asked_for_until_it_is_right_and_kept_for_the_tab(page, stage):
     job_id = stage.queue()
-    page.goto(f"{stage.url}/#/jobs/{job_id}")
+    stage.visit(page, job_id)
+    button(page, "Forget my key").click()
     dialog = page.get_by_role("dialog")
     expect(dialog.get_by_label("API key")).to_be_focused()
     expect(dialog.get_by_role("alert")).to_be_hidden()
@@ -21,8 +22,6 @@ def test_the_key_is_asked_for_until_it_is_right_and_kept_for_the_tab(page, stage
     page.reload()
     expect(page.locator(".progress")).to_contain_text("Waiting for a free worker")
     assert KEY not in page.url + page.evaluate("JSON.stringify(localStorage) + document.cookie")
-    button(page, "Forget my key").click()
-    expect(dialog).to_be_visible()
 
 
 def test_progress_is_live_through_a_reload_and_an_outage(page, stage):
@@ -31,7 +30,7 @@ def test_progress_is_live_through_a_reload_and_an_outage(page, stage):
     progress = page.locator(".progress")
     expect(progress).to_contain_text("Waiting for a free worker")
     held = stage.claim(job_id)
-    stage.jobs.report(held, "Fitting the filter", 0.4)
+    stage.jobs.leases.report(held, "Fitting the filter", 0.4)
     expect(progress).to_contain_text("Fitting the filter40%")
 
     page.route(f"**/{job_id}", lambda route: route.abort())
@@ -46,12 +45,12 @@ def test_progress_is_live_through_a_reload_and_an_outage(page, stage):
 
 def test_jobs_are_cancelled_found_in_the_list_and_deleted(page, stage):
     failed, running = stage.queue(), stage.queue()
-    stage.jobs.fail(stage.claim(failed), NotIdentifiableError(HOSTILE[0]))
+    stage.jobs.leases.fail(stage.claim(failed), NotIdentifiableError(HOSTILE[0]))
     held = stage.claim(running)
     stage.visit(page, running)
     button(page, "Cancel").click()
     expect(page.locator(".banner")).to_have_text("The job was cancelled")
-    assert not stage.jobs.holds(held)
+    assert not stage.jobs.leases.holds(held)
 
     page.locator("#jobs a").nth(1).click()
     expect(page.locator(".banner")).to_contain_text(f"{HOSTILE[0]} not_identifiable")
@@ -73,7 +72,7 @@ def test_a_cancel_that_met_an_outage_and_a_lost_result_both_go_through(page, sta
     expect(page.locator(".banner")).to_have_text("The job was cancelled")
     expect(page.get_by_role("alert")).to_have_count(0)
 
-    page.route("**/result", lambda route: route.fulfill(status=502, body="Bad Gateway"), times=1)
+    page.route("**/view*", lambda route: route.fulfill(status=502, body="Bad Gateway"), times=1)
     stage.show(page, random_result(2, 1))
 
 
@@ -92,6 +91,7 @@ def test_six_tabs_on_unfinished_jobs_leave_room_to_cancel_one(page, stage):
     )
     button(page, "Cancel").click()
     expect(page.locator(".banner")).to_have_text("The job was cancelled")
+    page.goto("about:blank")  # It ends the other five.
 
 
 def test_a_colleague_sees_the_name_the_kind_and_the_samples(page, stage):
@@ -102,7 +102,7 @@ def test_a_colleague_sees_the_name_the_kind_and_the_samples(page, stage):
     page.locator(".progress").wait_for()
     page.evaluate("localStorage.clear()")
     page.reload()
-    facts = "brainKnown inputs · 4 nodes · 6,000 samples in 3 conditions of 2,000"
+    facts = "brainKnown inputs · 4 nodes · 6,000 samples in 3 conditions (2,000 each)"
     expect(page.locator(".title")).to_contain_text(facts)
     page.once("dialog", lambda dialog: dialog.accept(HOSTILE[0]))
     button(page, "Rename").click()

@@ -1,6 +1,5 @@
 """No file is paired wrongly in silence, and the form says what a job would fail on."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.page.user import READ, button, drop, file_row, named, runs, write
@@ -42,27 +41,24 @@ def test_files_pair_by_their_letters_and_stay_paired_when_one_is_exchanged(page,
     expect(file_row(page, "stim C.csv")).to_contain_text("do not say that it belongs to again.csv")
 
 
-@pytest.mark.parametrize(
-    ("outputs", "inputs"),
-    [
+def test_names_pair_in_any_order(page, stage):
+    stage.visit(page)
+    for outputs, inputs in [
         (["rest run", "task run"], ["rest stim", "task stim"]),
         (["s1 r1", "s1 r2", "s2 r1"], ["s1_x01", "s1_x02", "s2_x01"]),
         (["a/rec", "b/rec"], ["a/drive", "b/drive"]),
-    ],
-)
-def test_names_pair_in_any_order(page, stage, outputs, inputs):
-    stage.visit(page)
-    paired = page.evaluate(
-        """async ([outputs, inputs]) => {
-          const { pair } = await import("./static/js/form/pairing.js");
-          const entry = (name) => ({ name: `${name}.csv`, cast: true });
-          const files = inputs.map(entry);
-          pair(files, outputs.map(entry).reverse());
-          return files.map(({ partner, guessed }) => [partner.name, guessed]);
-        }""",
-        [outputs, inputs],
-    )
-    assert paired == [[f"{name}.csv", False] for name in outputs]
+    ]:
+        paired = page.evaluate(
+            """async ([outputs, inputs]) => {
+              const { pair } = await import("./static/js/form/pairing.js");
+              const entry = (name) => ({ name: `${name}.csv`, cast: true });
+              const files = inputs.map(entry);
+              pair(files, outputs.map(entry).reverse());
+              return files.map(({ partner, guessed }) => [partner.name, guessed]);
+            }""",
+            [outputs, inputs],
+        )
+        assert paired == [[f"{name}.csv", False] for name in outputs]
 
 
 def test_a_corrected_file_replaces_the_one_in_the_folder(page, stage, tmp_path):

@@ -1,13 +1,15 @@
 """From one table, and what its columns are, to a job."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
+from scipy.signal import lfilter
 
 from benchmarks.browser import DRAWN
-from tests.page.user import arrows, button, cells, drop, named
+from tests.page.user import arrows, button, cells, download, drop, named
 
 
 def screen():
@@ -68,6 +70,12 @@ def test_a_table_shows_its_rows_and_roles_and_each_change_reaches_the_job(page, 
         expect(python).to_contain_text(argument)
     page.get_by_label("Group to show").select_option("mutant")
     expect(page.locator(".edges tbody tr").first).to_contain_text(re.compile(r"rafmek0\.[89]"))
+    page.get_by_label("Node to move").select_option("raf")
+    button(page, "Predict").click()
+    assert cells(page.locator(".predict"))[0][0] == "mek"
+    assert float(cells(page.locator(".predict"))[0][1]) > 0.8  # Of the mutant alone.
+    exported = pd.read_csv(download(page, "Edges (CSV)")).set_index("source")
+    assert exported.weight["raf"] > 0.8
 
 
 def test_a_file_for_each_condition_can_say_what_was_perturbed(page, stage):
@@ -81,3 +89,24 @@ def test_a_file_for_each_condition_can_say_what_was_perturbed(page, stage):
     button(page, "Cancel").click()
     for process in ('"y1.csv", targets=[])', '"y2.csv", targets="a, b")'):
         expect(page.get_by_label("Python call")).to_contain_text(process)
+
+
+def test_what_libreoffice_saved_reads_the_same_as_a_workbook_and_as_text(page, stage):
+    stage.visit(page)
+    shown = []
+    for path in sorted(Path(__file__).with_name("libreoffice").iterdir()):
+        page.locator("input[multiple]").set_input_files(path)
+        expect(page.locator(".read")).to_contain_text("Read 3 nodes, 4 conditions")
+        shown.append(cells(page.locator(".preview")))
+        button(page, "Clear").click()
+    text, workbook = shown
+    assert text == workbook
+
+
+def test_rows_that_follow_each_other_are_offered_as_a_series_in_the_words_of_the_form(page, stage):
+    walk = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=(500, 3)), axis=0)
+    stage.visit(page)
+    drop(page, {"lab.csv": pd.DataFrame(walk, columns=[*"abc"]).to_csv(index=False)})
+    expect(page.locator(".files .repair")).to_contain_text("choose “A time series”")
+    page.get_by_text("A time series", exact=True).click()
+    expect(page.locator(".read")).to_contain_text("499 transitions")

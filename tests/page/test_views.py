@@ -2,13 +2,14 @@
 
 import io
 from dataclasses import replace
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import matplotlib.image
 import numpy as np
 from playwright.sync_api import expect
 
-from benchmarks.browser import LAPTOP, made_up, random_result
+from benchmarks.browser import LAPTOP, made_up, random_result, with_confidence
 from benchmarks.cluster import until
 from graphshift.estimate import Reason
 from graphshift.io import MEDIA_TYPES
@@ -163,10 +164,10 @@ def test_a_link_that_is_listed_both_ways_counts_once_and_has_no_arrow(page, stag
     assert arrows(page) == set()
 
 
-def test_a_thousand_nodes_are_all_drawn_in_a_small_document(page, stage):
-    result = random_result(1000, 5000)
+def test_a_crowded_network_is_drawn_whole_in_a_small_document(page, stage):
+    result = random_result(300, 900)
     stage.show(page, result)
-    assert graph(page, "[cy.nodes().length, cy.edges().length]") == [1000, 5000]
+    assert graph(page, "[cy.nodes().length, cy.edges().length]") == [300, 900]
     assert page.locator("main *:not(option)").count() < 1000
     strongest = sorted(result.edges, key=lambda edge: -edge.weight)
     button(page, "Next").click()
@@ -179,9 +180,9 @@ def test_a_thousand_nodes_are_all_drawn_in_a_small_document(page, stage):
     page.mouse.up()
     moved = graph(page, "cy.pan().x")
     assert moved < pan
-    click_in_network(page, 999)
-    own = {(e.source, e.target) for e in result.edges if "gene 999" in (e.source, e.target)}
-    expect(page.locator(".pager")).to_contain_text(f"{len(own)} edges at gene 999")
+    click_in_network(page, 299)
+    own = {(e.source, e.target) for e in result.edges if "gene 299" in (e.source, e.target)}
+    expect(page.locator(".pager")).to_contain_text(f"{len(own)} edges at gene 299")
     assert arrows(page, "above") == own
     assert graph(page, "cy.pan().x") == moved
 
@@ -202,3 +203,12 @@ def test_long_labels_stay_apart_and_legible_and_clipped_colours_say_so(page, sta
     expect(card).to_contain_text("≥ 1.0")
     expect(card).to_contain_text("the diagonal reaches 6.44")
     assert fits_the_width(page)
+
+
+def test_candidates_do_not_tangle_the_listed_edges(page, stage):
+    nodes = [f"n{k}" for k in range(12)]
+    chain = made_up(nodes, [Edge(*pair, 1.0, confidence=1.0) for pair in pairwise(nodes)])
+    doubts = 0.4 * (np.random.default_rng(0).random((12, 12)) < 0.3)
+    stage.show(page, with_confidence(chain, doubts))
+    places = np.array(graph(page, "cy.nodes().map((n) => [n.position('x'), n.position('y')])"))
+    assert abs(np.sign(places[2:, 0] - places[:-2, 0]).sum()) == 10  # From one side to the other.

@@ -1,11 +1,13 @@
 """What a user does with a result, and the planner."""
 
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import made_up
+from graphshift.estimate import FitTest, Reason
 from graphshift.record import Edge
 from tests.page.user import arrows, button, cells, download, drop, graded, listed, named
 
@@ -18,12 +20,10 @@ def test_the_slider_goes_down_to_the_candidates_and_the_figure_follows(page, sta
     told = page.locator(".confidence output")
     page.get_by_label("Confidence").press("Home")
     page.keyboard.press("ArrowRight")
-    expect(told).to_contain_text("1 edge, down to a chance of >99%")
+    expect(told).to_contain_text("1 edge, down to >99%")
     assert arrows(page) == {("n1", "n2")}
     page.keyboard.press("End")
-    expect(told).to_have_text(
-        "5 edges, 2 candidates among them, down to a chance of 20%. Expected false: 1.2"
-    )
+    expect(told).to_have_text("5 edges (2 candidates), down to 20%. Expected false: 1.2")
     assert arrows(page) == {("n1", "n2"), ("n2", "n10"), ("x", "n1"), ("x", "n2")}
 
     page.get_by_label("Choose a node").select_option("n2")
@@ -85,3 +85,16 @@ def test_the_planner_says_what_a_design_needs(page, stage):
     drop(page, covariances)
     button(page, "Plan the experiment").click()
     expect(page.locator(".banner")).to_contain_text("Identifiable: 3 processes on 4 nodesBudget")
+
+
+def test_a_series_on_logarithms_that_fits_poorly_says_what_its_numbers_mean(page, stage):
+    notes = (Reason("log_scale", "Logarithms were taken."),)
+    poor = FitTest(9.0, 1e-9, False)
+    stage.show(page, replace(graded(), experiments=("series",), notes=notes, fit_test=poor))
+    expect(page.locator(".confidence output")).to_contain_text("0.1, if the model held")
+    expect(page.locator(".predict")).to_contain_text("0.69 doubles a reading")
+    expect(page.locator(".heat h2").last).to_have_text("One step in time, H")
+    page.get_by_label("Figure", exact=True).select_option("All three")
+    texts = {*ElementTree.parse(download(page, "SVG")).getroot().itertext()}
+    assert "4 nodes: 3 edges, 0.1 expected to be false if the model held" in texts
+    assert "One step in time, H" in texts

@@ -14,12 +14,12 @@ from graphshift.errors import InvalidInputError
 from graphshift.plotting.charts import heat_map, residual_bars
 from graphshift.plotting.lettering import Lettering
 from graphshift.plotting.network import network
-from graphshift.ranking import top_edges
 from graphshift.record import Record
 
 SIZE = (13.0, 7.5)  # Inches: a slide, or the width of a notebook.
 SMALLEST = (6.5, 3.0)  # Inches: the text of a page is as wide.
-FRAME = (0.3, 1.6)  # Inches around a panel, for the title and the legend.
+FRAME = (0.3, 1.8)  # Inches around a panel, for the title and the legend.
+MARGIN = 0.08  # Inches above and below each part.
 DPI, MOST_PIXELS = 300, 6000  # What journals ask for; and along a side, to bound the memory.
 DOUBT = "#946200"
 _EDITABLE_TEXT = {"svg.fonttype": "none", "pdf.fonttype": 42}  # Journals refuse Type 3 fonts.
@@ -46,23 +46,23 @@ def draw(result: Record, figure: Figure, view: View | None = None) -> Figure:
     if view.node is not None and view.node not in result.nodes:
         raise InvalidInputError(f"figure: no node is labelled {view.node[:80]!r}.")
     letters = Lettering([view.title, *result.nodes, *result.residuals.labels])
-    figure.set_layout_engine(layout := ConstrainedLayoutEngine())
-    edges = top_edges(result, view.top)
+    figure.set_layout_engine(layout := ConstrainedLayoutEngine(h_pad=MARGIN))
+    effects = "One step in time" if result.experiments == ("series",) else "Total effects"
     matrices = {
         "shift": (result.shift, "Direct effects, S"),
-        "filter": (result.filter, "Total effects, H"),
+        "filter": (result.filter, f"{effects}, H"),
     }
     if view.panel == "overview":
         width, height = figure.get_size_inches() - FRAME
         mosaic = [["network", name] for name in matrices]
         axes = figure.subplot_mosaic(mosaic, width_ratios=[2, 1])  # type: ignore[arg-type]
-        network(axes["network"], result.nodes, edges, view.node, letters, (width / 2, height))
+        network(axes["network"], result, view.top, view.node, letters, (width / 2, height))
         for name, (matrix, title) in matrices.items():
             heat_map(axes[name], matrix, title, result.nodes, view.node, letters, height / 2)
     else:
         panel = figure.subplots()
         if view.panel == "network":
-            size = network(panel, result.nodes, edges, view.node, letters)
+            size = network(panel, result, view.top, view.node, letters)
         elif view.panel == "residuals":
             size = residual_bars(panel, result.residuals, letters)
         else:

@@ -1,6 +1,5 @@
 """The network as boxes and arrows, or one node between its causes and its effects."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from graphshift.aliases import Array
 from graphshift.plotting.charts import CHOSEN, GREY, NEGATIVE, POSITIVE
 from graphshift.plotting.layout import around, spread
 from graphshift.plotting.lettering import POINTS, Lettering
-from graphshift.ranking import RankedEdge
+from graphshift.ranking import RankedEdge, top_edges
+from graphshift.record import Record
 
 FONT_SIZE, PADDING = 9.0, 0.35  # In points, and around a label in units of that size.
 MAX_LABELS = 200  # More nodes are dots: their figure would be a poster.
@@ -23,8 +23,8 @@ BEND = 0.12  # Of two arrows that join the same nodes.
 
 def network(
     axes: Any,
-    nodes: Sequence[str],
-    edges: list[RankedEdge],
+    result: Record,
+    top: int | None,
     chosen: str | None,
     letters: Lettering,
     room: tuple[float, float] | None = None,
@@ -33,11 +33,12 @@ def network(
 
     The arrows meet their boxes once the axes have an equal aspect.
     """
+    nodes, edges = list(result.nodes), top_edges(result, top)
     if chosen is not None:
         edges = [edge for edge in edges if chosen in (edge.source, edge.target)]
         sides = {e.target: 1 for e in edges} | {e.source: -1 for e in edges} | {chosen: 0}
         nodes = list(sides)
-    title = _title(edges, len(nodes), chosen)
+    title = _title(edges, len(nodes), chosen, fits=not result.fit_test or result.fit_test.passed)
     most = np.clip(ARROWS_A_NODE * len(nodes), *ARROWS)
     if len(edges) > most:
         edges = sorted(edges, key=lambda edge: -abs(edge.weight))[:most]
@@ -108,14 +109,15 @@ def _arrows(
             axes.text(*place, edge.lag, ha="center", va="center", size=7 * zoom, bbox=box)
 
 
-def _title(edges: list[RankedEdge], nodes: int, chosen: str | None) -> str:
+def _title(edges: list[RankedEdge], nodes: int, chosen: str | None, fits: bool) -> str:
     links = {edge.rank: edge.confidence for edge in edges}
     subject = f"Causes and effects of {chosen}" if chosen else f"{nodes:,} nodes"
     title = f"{subject}: {len(links):,} edge{'s' * (len(links) != 1)}"
     if not links or None in links.values():
         return title
     false = round(sum(1 - (own or 0) for own in links.values()), 1)
-    return f"{title}, {false or 'under 0.1'} expected to be false"
+    title += f", {false or 'under 0.1'} expected to be false"
+    return title if fits else f"{title} if the model held"
 
 
 def _legend(axes: Any, edges: list[RankedEdge]) -> None:
@@ -125,7 +127,9 @@ def _legend(axes: Any, edges: list[RankedEdge]) -> None:
         ("direction open", any(e.direction_open for e in edges), {"color": GREY, "ls": "dashed"}),
         ("candidate", not all(e.listed for e in edges), {"color": POSITIVE, "alpha": FAINT}),
     ]
-    about = "Arrows point from cause to effect; thicker is stronger."
+    about = "Thicker is stronger."
+    if not all(edge.direction_open for edge in edges):
+        about = f"Arrows point from cause to effect. {about}"
     if any(edge.lag not in (None, 1) for edge in edges):
         about += "\nA number is the delay in steps, where that is not 1."
     axes.legend(

@@ -37,7 +37,10 @@ const TERMS = new RegExp(
 
 /** Text and links. `link` gives the address of an option's control; without it, there are none. */
 export function inWords(message, link) {
-  const text = message.replace(/^options[:,] /, "").replace(/`([^`]*)`/g, "‘$1’");
+  const text = message
+    .replace(/^options[:,] /, "")
+    .replace(/`([^`]*)`/g, "‘$1’")
+    .replace("give the table as series", `choose “${EXPERIMENTS.series.title}”`);
   const pieces = [];
   let done = 0;
   for (const { 0: whole, 1: name, 2: values, index } of text.matchAll(TERMS)) {

@@ -58,7 +58,7 @@ function samplesOf({ samples, conditions, sample_range: range }) {
   if (!samples) return null;
   if (conditions < 2) return count(samples, "sample");
   const each = [...new Set(range)].map(whole).join(" to ");
-  return `${count(samples, "sample")} in ${count(conditions, "condition")} of ${each}`;
+  return `${count(samples, "sample")} in ${count(conditions, "condition")} (${each} each)`;
 }
 
 function heading(job, notice, header) {

@@ -20,7 +20,7 @@ export const EXPERIMENTS = {
     field: "series",
   },
   independent: {
-    short: "conditions",
+    short: "samples",
     title: "Samples under conditions",
     about: "One or several. The inputs are unknown, but uncorrelated.",
     files: "One table with a column of conditions; or one for each: rest.csv, task.csv, drug.csv …",
@@ -143,3 +143,5 @@ export const FORMATS = {
   npz: "NumPy (npz)",
   mat: "MATLAB",
 };
+
+export const NOTES = { non_gaussian: "Not Gaussian", log_scale: "Logarithms" };

@@ -3,7 +3,7 @@
 
 import { inWords } from "../advice.js";
 import { fault, fill, h, select } from "../dom.js";
-import { bytes, count, sentence, spelled, whole } from "../format.js";
+import { bytes, count, spelled, whole } from "../format.js";
 import { FIELDS } from "../words.js";
 import { COUNTS } from "./files.js";
 import { EVERY } from "./pairing.js";
@@ -134,7 +134,7 @@ function fileRow(files, inspector, entry, roles) {
   };
 }
 
-const repair = (text) => h("p.repair", sentence(text));
+const repair = (text) => h("p.repair", inWords(text));
 
 function rowsRead(report, field, process) {
   const rows = report?.samples?.[process - 1];

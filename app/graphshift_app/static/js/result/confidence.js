@@ -30,15 +30,16 @@ export function confidenceSlider(model) {
     const { edges, top, listedRank } = model;
     const least = d3.min(edges, (edge) => edge.confidence);
     const falseOnes = edges.at(-1)?.expected_false;
-    const candidates = top > listedRank && `, ${count(top - listedRank, "candidate")} among them`;
+    const candidates = top > listedRank && ` (${count(top - listedRank, "candidate")})`;
     slider.value = top;
     fill(
       text,
       h("strong", count(top, "edge")),
       candidates,
       top && [
-        `, down to a chance of ${chance(least)}. Expected false: `,
+        `, down to ${chance(least)}. Expected false: `,
         h("strong", falseOnes < 0.05 ? "under 0.1" : falseOnes.toFixed(1)),
+        model.fitsPoorly && ", if the model held",
       ],
     );
     slider.ariaValueText = text.textContent;

@@ -16,19 +16,20 @@ export function downloadsCard(model, job, result, group, formats) {
   const outlet = h("div");
   const button = (text, path, ending) =>
     actionButton("button", text, outlet, async () => {
-      const stem = job.name?.replace(/[^\p{L}\p{N}]+/gu, "-") ?? `graphshift-${job.id.slice(0, 8)}`;
+      const title = [job.name ?? `graphshift ${job.id.slice(0, 8)}`, group ?? []].flat().join(" ");
+      const stem = title.replace(/[^\p{L}\p{N}]+/gu, "-");
       save(await (await request(`${jobPath(job.id)}/${path()}`)).blob(), stem + ending());
     });
   const exported = (format) =>
     button(
       FORMATS[format] ?? format,
-      () => query("result", { format }),
+      () => query("result", { format, group }),
       () => (format === "candidates" ? "-candidates.csv" : `.${format}`),
     );
 
   let panel = "network";
   const panels = Object.entries(PANELS).filter(
-    ([name]) => name !== "residuals" || result.residuals.covariance.length,
+    ([name]) => name !== "residuals" || result.residuals.covariance.length > 1,
   );
   const node = () => model.nodes[model.choice?.node];
   const figure = (format) =>
@@ -48,7 +49,7 @@ export function downloadsCard(model, job, result, group, formats) {
       h(
         "div",
         h("h3", "Result"),
-        formats.filter((format) => format !== "candidates" || result.confidence).map(exported),
+        formats.filter((format) => format !== "candidates" || result.targets).map(exported),
       ),
       h(
         "div",

@@ -2,7 +2,8 @@
 
 import { inWords } from "../advice.js";
 import { card, grid, h, select } from "../dom.js";
-import { number, spelled } from "../format.js";
+import { naturally, number, spelled } from "../format.js";
+import { NOTES } from "../words.js";
 import { nodeLink } from "./next.js";
 import { formLink } from "./verdict.js";
 
@@ -11,13 +12,14 @@ const SHOWN_NODES = 12; // Of a note: a line of them.
 export function notesCard(model, notes, job) {
   if (!notes.length) return null;
   const item = ({ code, message, nodes }) => {
-    const named = nodes.length < model.nodes.length ? nodes.slice(0, SHOWN_NODES) : [];
-    const links = named.map((label) => h("li", nodeLink(model, label)));
+    const named = nodes.length < model.nodes.length ? nodes.toSorted(naturally) : [];
+    const links = named.slice(0, SHOWN_NODES).map((label) => h("li", nodeLink(model, label)));
+    const more = named.length - links.length;
     const element = h(
       "li",
-      h("strong", `${spelled(code)}. `),
+      h("strong", `${NOTES[code] ?? spelled(code)}. `),
       inWords(message, formLink(job)),
-      links.length && h("ul.chips", links),
+      links.length && h("ul.chips", links, more && h("li.more", `and ${more} more`)),
     );
     model.onChoice((choice) =>
       element.classList.toggle("chosen", nodes.includes(model.nodes[choice?.node])),
@@ -28,8 +30,7 @@ export function notesCard(model, notes, job) {
 }
 
 /** `onGroup` gets the label of the group to show, or null for all together. */
-export function groupsCard(model, { groups, differences }, group, onGroup) {
-  const labels = Object.keys(groups);
+export function groupsCard(model, { groups: labels, differences }, group, onGroup) {
   if (!labels.length) return null;
   const choices = [[null, "All groups together"], ...labels.map((label) => [label, label])];
   const row = ({ source, target, weights, q_value: q }) => [

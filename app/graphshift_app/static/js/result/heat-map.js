@@ -11,8 +11,9 @@ const LEAST_ZOOM = 0.85; // In less room the map scrolls, as its labels would be
 const BAR = { gap: 10, width: 10, room: 72, steps: 50 }; // The colour bar, to the right.
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-export function heatMap(model, matrix, title, about) {
+export function heatMap(model, encoded, title, about) {
   const { nodes } = model;
+  const matrix = decode(encoded, nodes.length);
   const blocks = pool(matrix);
   const range = colourRange(matrix);
   const svg = draw(shortened(nodes, TICK_LENGTH), blocks, range);
@@ -97,6 +98,14 @@ export function heatMap(model, matrix, title, about) {
     svg,
   );
   return card("heat", title, null, frame, readout);
+}
+
+/** The rows of a square matrix of 32-bit floats in base64. */
+function decode(encoded, size) {
+  const text = atob(encoded);
+  const bytes = new Uint8Array(text.length);
+  for (let k = 0; k < text.length; k++) bytes[k] = text.charCodeAt(k);
+  return d3.range(size).map((row) => new Float32Array(bytes.buffer, 4 * size * row, size));
 }
 
 /** The strongest entry of each block, and its `[source, target]`: a lone edge stays visible. */

@@ -12,8 +12,9 @@ export class NetworkModel {
   #edgeListeners = [];
   #pairs;
 
-  /** `ranking` is the server's: the listed edges, then the candidates. */
-  constructor({ nodes }, ranking) {
+  /** `ranking` holds the listed edges, then the candidates. */
+  constructor({ nodes, ranking, fit_test: test }) {
+    this.fitsPoorly = test?.passed === false;
     this.nodes = nodes;
     this.shortLabels = shortened(nodes, LABEL_LENGTH);
     this.position = new Map(nodes.map((label, k) => [label, k]));

@@ -18,7 +18,7 @@ import {
 const MOST_EDGES = 6000; // Past this only the strongest are drawn: more is a solid blot, and slow.
 // With more edges, Cytoscape's test of every element at each move of the mouse is felt.
 const CROWDED = 600;
-const SHAPING = 0.2; // A candidate of this confidence draws its nodes together, shown or not.
+const SHAPING = 0.2; // A candidate of this confidence places a node that no listed edge does.
 const PADDING = 4; // Pixels around the network.
 const LARGEST_FIT = 1.3; // A tiny network is not blown up past this zoom.
 const [ZOOM_STEP, PAN_STEP] = [1.4, 60];
@@ -106,7 +106,11 @@ export function networkView(model, signal) {
     whole?.add(elements());
   });
 
-  const shaping = model.ranking.filter((edge) => edge.listed || edge.confidence > SHAPING);
+  const held = new Set(model.edges.flatMap(({ source, target }) => [source, target]));
+  const shaping = model.ranking.filter(
+    ({ listed, confidence, source, target }) =>
+      listed || (confidence > SHAPING && !(held.has(source) && held.has(target))),
+  );
   const ready = place(nodes, shaping.slice(0, MOST_EDGES), signal).then((positions) => {
     const boldness = boldnessOf(nodes.length, drawn.length);
     whole = cytoscape({

@@ -8,10 +8,14 @@ const MOST_BARS_LABELLED = 8; // More values than this would overlap.
 const MOST_TICKS = 12;
 
 export function residualsView({ residuals, fit_test: test, filter_model: filter, held_out: held }) {
-  const svg = residuals.covariance.length && bars(residuals.covariance, residuals.labels);
+  const svg = residuals.covariance.length > 1 && bars(residuals.covariance, residuals.labels);
   const worst = residuals.labels.length > 1 && residuals.labels[d3.maxIndex(residuals.covariance)];
   const facts = [
     worst && ["Worst fit", worst],
+    residuals.covariance.length === 1 && [
+      "Misfit of the covariance",
+      number(residuals.covariance[0], 2),
+    ],
     held && [`Predicted of held-out ${held.of}`, percent(held.explained)],
     held && ["The same without edges", percent(held.baseline)],
     test && ["Fit test", `${test.passed ? "passed" : "failed"}, p = ${number(test.p_value, 2)}`],

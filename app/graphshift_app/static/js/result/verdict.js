@@ -32,6 +32,7 @@ export function verdictBanner(result, job) {
     result.usability,
     method === "two_step" && "The paper’s two steps give weights without errors or q-values.",
     open &&
+      !reasons.some(({ code }) => code === "alike_inputs") &&
       `The direction of ${count(open, "link")} is open: the nodes are linked, but the data do not say which drives the other.`,
     held &&
       !result.usability &&

@@ -15,19 +15,21 @@ import { residualsView } from "./residuals.js";
 import { verdictBanner } from "./verdict.js";
 
 const LONG_LABEL = 7; // Characters; for more, the table and the heat maps take more room.
+const TOTAL = ["Total effects, H", "Each output’s response to each input."];
+const STEP = ["One step in time, H", "It takes one row of the series to the next."];
 
 /** `load` fetches what lies under the address of the job, through any outage. */
 export async function showResult(body, { job, schema, load, signal: leaving }) {
-  const whole = await load("result");
+  const whole = await load("view");
   let shown;
 
   async function show(group) {
     shown?.abort();
     shown = new AbortController();
     const signal = AbortSignal.any([leaving, shown.signal]);
-    const result = group === null ? whole : whole.groups[group];
-    const model = new NetworkModel(result, await load(query("ranking", { group })));
+    const result = group === null ? whole : await load(query("view", { group }));
     if (signal.aborted) return;
+    const model = new NetworkModel(result);
     const network = networkView(model, signal);
     const onGroup = (label) => show(label).catch(({ message }) => body.prepend(fault(message)));
     const { forbidden_edges, required_edges } = result.provenance.options;
@@ -41,14 +43,13 @@ export async function showResult(body, { job, schema, load, signal: leaving }) {
       groupsCard(model, whole, group, onGroup),
       h("div.pair", network.element, edgeTable(model)),
       notesCard(model, result.notes, job),
-      result.confidence &&
-        group === null &&
-        h("div.double", predictionCard(model, job), targetsCard(model, job, signal)),
+      result.targets &&
+        h("div.double", predictionCard(model, job, result, group), targetsCard(model, result)),
       comparisonCard(model, job, group),
       h(
         "div.triple",
         heatMap(model, result.shift, "Direct effects, S", "The listed edges as a matrix."),
-        heatMap(model, result.filter, "Total effects, H", "Each output’s response to each input."),
+        heatMap(model, result.filter, ...(result.experiments.join() === "series" ? STEP : TOTAL)),
         residualsView(result),
       ),
       downloadsCard(model, job, result, group, schema.formats),
