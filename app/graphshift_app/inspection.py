@@ -20,9 +20,9 @@ from graphshift.io.names import has_table_suffix
 from graphshift.io.reader import PROCESS_FIELDS
 from graphshift.io.request import arguments_of
 from graphshift.io.source import file_name, open_file
-from graphshift.jobs.lifecycle import failure
-from graphshift.jobs.records import Failure
+from graphshift.jobs.records import Failure, failure
 from graphshift.options import Options
+from graphshift_app.openapi import FILE, form_body
 from graphshift_app.preview import Preview, preview
 from graphshift_app.problems import documented
 from graphshift_app.uploads import receive
@@ -34,13 +34,7 @@ Contents = Literal["known", "paired", "outputs", "perturbed", "series", "filter"
 
 UNSORTED = "file"  # The name of a part whose field is told by its file name.
 _LABELLED = re.compile(r"^(process \d+) '.*?'(?=[,:] )")
-_FORM = {
-    "type": "object",
-    "properties": {UNSORTED: {"type": "array", "items": {"type": "string", "format": "binary"}}},
-}
-_REQUEST = {
-    "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}
-}
+_REQUEST = form_body({UNSORTED: {"type": "array", "items": FILE}})
 
 
 class FileReport(BaseModel):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy.io
 
-from graphshift.io import Upload
+from graphshift.io import Upload, anndata, dialect, frames, parser, table
 from graphshift.simulate import random_graph, simulate
 
 LABELS = ("raf", "01", "NA", "1e5", "p44/42 é")
@@ -99,6 +99,16 @@ def memory_under(size):
         assert tracemalloc.get_traced_memory()[1] < size
     finally:
         tracemalloc.stop()
+
+
+def in_pieces(monkeypatch):
+    """Small tables stream, and go through Polars, as large ones do."""
+    monkeypatch.setattr(parser, "SMALL_LENGTH", 1)
+    monkeypatch.setattr(dialect, "PIECE_LENGTH", 6000)
+    monkeypatch.setattr(table, "HELD_ROWS", 20)
+    monkeypatch.setattr(anndata, "BAND_ENTRIES", 90)
+    for module in (frames, anndata):
+        monkeypatch.setattr(module, "FRAME_CELLS", 140)
 
 
 def assert_same(problem, expected, rtol=1e-12):

@@ -139,6 +139,14 @@ def test_a_lone_table_is_the_table(name):
     assert (pairing.single, pairing.processes) == ({"table": name, "nodes": "nodes.txt"}, [])
 
 
+def test_perturbations_beside_a_series_are_used_and_what_describes_the_nodes_is_not():
+    pairing = pair_files(["n1_timeseries.csv", "n1_knockouts.csv", "channels.csv"])
+    assert pairing.processes == [{"observations": "n1_knockouts.csv"}]
+    assert (pairing.single, pairing.unknown) == ({"series": "n1_timeseries.csv"}, ["channels.csv"])
+    assert pair_files(["floods.csv", "stations.csv"]).single == {"table": "floods.csv"}
+    assert pair_files(["stations.csv"]).single == {"table": "stations.csv"}
+
+
 def test_several_series_are_runs():
     pairing = pair_files(["series_10.csv", "series_2.csv", "options.json"])
     assert (pairing.series, pairing.processes) == (["series_2.csv", "series_10.csv"], [])

@@ -7,13 +7,11 @@ import pytest
 
 from graphshift.errors import InvalidInputError
 from graphshift.io import (
-    parser,
     read_graph,
     read_json,
     read_options,
     read_parts,
     read_problem,
-    text,
 )
 from graphshift.io.request import JobRequest
 from tests.io import lab
@@ -98,9 +96,7 @@ def test_a_fault_is_named(field, content, cause):
 
 @pytest.mark.parametrize(("row", "cause"), [("1,2,x,4,5", ", column 3"), ("1,2,3", " has 3 cells")])
 def test_a_fault_deep_in_a_streamed_file_names_its_line(row, cause, monkeypatch):
-    monkeypatch.setattr(parser, "SMALL_LENGTH", 1)
-    monkeypatch.setattr("graphshift.io.lines.PIECE_LENGTH", 4000)
-    monkeypatch.setattr(text, "head_rows", lambda width: 20)
+    lab.in_pieces(monkeypatch)
     rows = ["Title", *relabelled(*LABELS).splitlines()]
     rows[100], rows[349] = "", row
     with pytest.raises(InvalidInputError, match=f"line 350{cause}"):

@@ -87,6 +87,13 @@ def test_the_parts_of_a_request_share_one_allowance():
         read_parts([("observations", upload(part)) for _ in range(50)])
 
 
+def test_the_text_of_a_parquet_file_counts_towards_its_size():
+    frame = samples_frame(Y[0]).assign(notes=["x" * 2**24, *[""] * (lab.P - 1)])
+    part = replace(upload(written(frame.to_parquet, compression="zstd")), siblings=50)
+    with pytest.raises(TooLargeError, match="16 MB"):
+        read_problem(table=part)
+
+
 def test_a_small_request_cannot_ask_for_huge_matrices():
     variances = {"observations": np.eye(2, 2000), "input_covariance": np.ones(2000)}
     for processes in ([variances] * 100, [variances] * (limits.MAX_PROCESSES + 1)):
@@ -197,7 +204,7 @@ def test_both_parsers_of_text_read_any_line_alike(separator, end, named, odd):
     def read(small_length):
         with mock.patch.object(parser, "SMALL_LENGTH", small_length):
             try:
-                return text.read_text(upload(content)).head
+                return text.read_text(upload(content)).values
             except InvalidInputError as error:
                 return error.detail
 

@@ -13,12 +13,12 @@ import pytest
 import scipy.sparse
 
 from graphshift.errors import InvalidInputError
-from graphshift.io import anndata, arrays, frames, lines, parser, text
 from graphshift.io.formats import open_table
-from graphshift.io.labels import orient
 from graphshift.io.nodes import Nodes
+from graphshift.io.orientation import orient
+from graphshift.io.table import joined
 from graphshift.io.times import parse_times
-from tests.io.lab import P, Y, samples_frame, upload, workbook, written
+from tests.io.lab import P, Y, in_pieces, samples_frame, upload, workbook, written
 
 NODES = ("a", "b")
 VALUES = np.maximum(Y[0][:, :2], 0)
@@ -35,13 +35,7 @@ FRAME = pd.concat([pd.DataFrame(SIDE), samples_frame(VALUES, NODES)], axis=1).as
 @pytest.fixture(params=[False, True], ids=["whole", "in pieces"])
 def pieces(request, monkeypatch):
     if request.param:
-        monkeypatch.setattr(parser, "SMALL_LENGTH", 1)
-        monkeypatch.setattr(lines, "PIECE_LENGTH", 9000)
-        monkeypatch.setattr(anndata, "BAND_ENTRIES", 90)
-        for module in (text, arrays):
-            monkeypatch.setattr(module, "head_rows", lambda width: 20)
-        for module in (frames, anndata):
-            monkeypatch.setattr(module, "FRAME_CELLS", 140)
+        in_pieces(monkeypatch)
 
 
 def read(source, missing=()):
@@ -49,9 +43,8 @@ def read(source, missing=()):
     source = upload(source) if isinstance(source, str | bytes) else source
     with ExitStack() as files:
         table = orient(open_table(source, files, "table", missing), Nodes())
-        values, sides = zip(*table.records(), strict=True)
-    side = {name: [cell for own in sides for cell in own[name]] for name in table.side}
-    return table.columns, np.concatenate(values), side
+        values, texts = joined([*table.chunks()])
+    return table.columns, values, dict(zip(table.side, map(list, texts), strict=True))
 
 
 SAVED = {
@@ -110,6 +103,11 @@ def test_measurements_with_their_unit_are_not_taken_for_text():
     for source in (frame, frame.to_csv(index=False)):
         with pytest.raises(InvalidInputError, match=r"'0.000 mV' is not a number"):
             read(source)
+
+
+@pytest.mark.parametrize("label", ["Δerk", "µ", "IL1β", "脳"])
+def test_text_that_is_valid_as_utf8_is_read_so(label):
+    assert read(f'"raf";"mek";"{label}"\n' + "1,5;2;3\n" * 9)[0] == ("raf", "mek", label)
 
 
 def test_an_accent_may_come_late_in_a_file():

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import graphshift
+from graphshift.errors import InvalidInputError
 from graphshift.io import parser, read_problem, text
 from tests.io import lab
 from tests.io.lab import CX, LABELS, Y, matrix_frame, samples_frame, upload, written
@@ -72,6 +73,10 @@ LABELLED_TEXT = {
     "footer": lambda f: as_csv(f) + "\nSource: plate 4\n",
     "column of text": lambda f: f.assign(state="at rest").to_csv(),
     "Unicode minus": lambda f: as_csv(f).replace("-", "\u2212"),
+    "losses in brackets": lambda f: as_csv(f.map(lambda x: f"({-x:.17f})" if x < 0 else str(x))),
+    "row of units": lambda f: lines(
+        f, lambda rows: [rows[0], "," * (f.shape[0] == f.shape[1]) + "mV,nM,(a.u.),s,%", *rows[1:]]
+    ),
     "other order": lambda f: shuffled(f).to_csv(),
     "turned": lambda f: f.T.to_csv(),
 }
@@ -134,9 +139,7 @@ def test_labels_stay_as_typed(name):
 
 @pytest.mark.parametrize("name", [n for n in LABELLED_TEXT | UNLABELLED_TEXT if "turned" not in n])
 def test_a_spelling_streams_through_the_fast_parser_alike(name, monkeypatch):
-    monkeypatch.setattr(parser, "SMALL_LENGTH", 1)
-    monkeypatch.setattr("graphshift.io.lines.PIECE_LENGTH", 6000)
-    monkeypatch.setattr(text, "head_rows", lambda width: 20)
+    lab.in_pieces(monkeypatch)
     first = spelled((LABELLED | UNLABELLED)[name])
     problem = read_problem([first, *lab.TRUTH.processes[1:]], nodes=LABELS)
     lab.assert_same(problem, CLEAN)
@@ -256,7 +259,7 @@ def test_thousands_points_and_subtotals_are_seen_in_a_streamed_table(monkeypatch
     rows = ["day;a;b", *(f"1.{k}.2026;{k},5;2,25" for k in range(120))]
     for odd, expected in [("x;1.234;5", [1234, 5]), ("Subtotal;7;8", [np.nan, np.nan])]:
         table = text.read_text(upload("\n".join([*rows, odd, rows[-1]])))
-        np.testing.assert_equal(table.head[-2], expected)
+        np.testing.assert_equal(table.values[-2], expected)
 
 
 def test_a_time_column_units_and_totals_are_not_data():
@@ -281,6 +284,15 @@ def test_a_covariance_may_be_typed_as_a_lower_triangle(content, separator):
         [0.5, 3, 0.3],
         [0.2, 0.3, 2],
     ]
+
+
+def test_the_rows_and_columns_of_a_matrix_may_differ_in_case():
+    assert read_problem(filter=upload(",RAF,MEK\nraf,1,2\nmek,3,4\n")).nodes == ("raf", "mek")
+
+
+def test_a_slip_in_the_first_row_of_a_matrix_is_no_header():
+    with pytest.raises(InvalidInputError, match=r"line 2, column 2 .*'about 1'"):
+        read_problem(filter=upload(",a,b,c\na,about 1,2,3\nb,4,5,6\nc,7,8,9\n"))
 
 
 def test_r_may_rewrite_the_column_names_of_a_matrix():

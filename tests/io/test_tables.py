@@ -192,12 +192,34 @@ def test_a_long_table_is_the_wide_one(names, save):
     assert holed.counts.tolist() == [39, 40, 40]
 
 
+@pytest.mark.parametrize("gap", ["", "NA", "#DIV/0!"])
+def test_a_first_row_without_its_number_is_no_header(gap):
+    long = SCREEN.add_prefix("s", axis=0).reset_index().melt(["index", "perturbed"])
+    long.loc[0, "value"] = np.nan
+    problem = read(upload(long.to_csv(index=False, na_rep=gap)))
+    assert problem.conditions[0].counts.tolist() == [39, 40, 40]
+    assert problem.reading.startswith("3 conditions from `perturbed`")
+
+
+def test_files_with_a_column_of_targets_are_tables_however_they_are_given():
+    files = {"ko.csv": SCREEN[40:80], "kd.csv": SCREEN[80:], "wildtype.csv": FRAME[:40]}
+    uploads = [upload(frame.to_csv(index=False), name) for name, frame in files.items()]
+    problem = read_problem([{"observations": own} for own in uploads])
+    assert [own.targets for own in problem.conditions] == [(0,), (1, 2), ()]
+
+
 def test_a_table_of_responses_is_a_filter_with_errors_and_gaps():
     text = "stimulated,responding,mean,sd,trials\na,a,1,2,4\na,b,0.5,2,16\nb,c,-1,,1\n"
     (measured,) = read(upload(text)).conditions
     gap = np.nan
     np.testing.assert_array_equal(measured.filter, [[1, gap, gap], [0.5, gap, gap], [gap, -1, gap]])
     np.testing.assert_allclose(measured.filter_error[[0, 1, 2], [0, 0, 1]], [1, 0.5, 2])
+
+
+def test_one_artefact_does_not_rule_the_errors_of_the_other_responses():
+    pairs = pd.MultiIndex.from_product([[*"abcdefghijkl"]] * 2, names=["stimulated", "responding"])
+    frame = pairs.to_frame(index=False).assign(mean=0.5, sd=np.r_[43, [0.2] * 143], trials=4)
+    assert np.median(read(frame).conditions[0].filter_error) == pytest.approx(0.1)
 
 
 def test_the_errors_of_a_filter_align_by_label():

@@ -1,14 +1,12 @@
 """Files to moments, and results to files: the same for uploads, the command line and Python."""
 
 from graphshift.io.exports import MEDIA_TYPES, export
-from graphshift.io.graphs import read_graph
-from graphshift.io.known_edges import read_known_edges
+from graphshift.io.lists import read_graph, read_known_edges
 from graphshift.io.names import Pairing, pair_files
 from graphshift.io.reader import preview_columns, read_input_covariances, read_problem
 from graphshift.io.request import read_arguments, read_json, read_options, read_parts
 from graphshift.io.source import Upload
-from graphshift.io.tables.columns import Kind
-from graphshift.io.tables.headers import Role
+from graphshift.io.tables.vocabulary import Kind, Role
 
 __all__ = [
     "MEDIA_TYPES",

@@ -1,7 +1,6 @@
 """AnnData, as an object or an h5ad file: X under the names in var, and obs beside it."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -9,12 +8,13 @@ import numpy as np
 
 from graphshift import limits
 from graphshift.errors import InvalidInputError
-from graphshift.io.arrays import as_numbers, npy_rows, npy_shape, read_npy, sliced_table
+from graphshift.io.arrays import as_numbers, npy_rows, read_npy, sliced
 from graphshift.io.containers import Container
 from graphshift.io.frames import FRAME_CELLS, as_texts
+from graphshift.io.labels import as_label
 from graphshift.io.messages import decoding
 from graphshift.io.source import too_large
-from graphshift.io.table import JUDGED_ROWS, Chunk, Table, as_label, as_side
+from graphshift.io.table import Chunk, Table
 
 BAND_ENTRIES = 2**23  # Of a matrix that is stored by columns: gathered at once, in about 200 MB.
 _NO_X = "this AnnData has no X. Put the measurements there, as in adata.X = adata.layers['counts']."
@@ -38,9 +38,7 @@ def h5ad_table(file: Container, missing: Collection[str]) -> Table:
 
     def read(name: str) -> Any:
         values = read_npy(file.open(name))
-        return (
-            np.char.decode(values, "utf-8").astype(object) if values.dtype.kind == "S" else values
-        )
+        return np.char.decode(values).astype(object) if values.dtype.kind == "S" else values
 
     def column(name: str) -> Any:
         older = "obs/__categories/" + name.removeprefix("obs/")
@@ -76,9 +74,9 @@ def _sparse_rows(file: Container, starts: Any, shape: tuple[int, int], by_rows: 
     """From the arrays of CSR or CSC. Rows of CSC cost a pass, so a band of them is kept."""
     from scipy.sparse import coo_array, vstack
 
-    stored = file.open("X/data")
-    data, indices, (count,) = npy_rows(stored), npy_rows(file.open("X/indices")), npy_shape(stored)
-    height = -(-shape[0] // -(-count // BAND_ENTRIES))
+    data, indices = (npy_rows(file.open(f"X/{part}")) for part in ("data", "indices"))
+    count = max(1, int(starts[-1]))
+    height = -(-shape[0] // (1 + count // BAND_ENTRIES))
 
     def entries(first: int, last: int) -> tuple[Any, Any, Any]:
         """The values in these rows of CSR or columns of CSC, with their two positions."""
@@ -108,15 +106,12 @@ def _sparse_rows(file: Container, starts: Any, shape: tuple[int, int], by_rows: 
 
 def _table(rows: Rows, obs: Any, names: Iterable[object], missing: Collection[str]) -> Table:
     labels = tuple(map(as_label, names))
-    headers = [as_label(obs.index.name or ""), *map(as_label, obs.columns)]
+    obs = obs.reset_index(names=[obs.index.name or ""], allow_duplicates=True)
 
     def read(start: int, stop: int) -> Chunk:
-        part = obs.iloc[start:stop]
-        side = (part.index.to_series(), *(column for _, column in part.items()))
         with decoding("AnnData"):
-            values = as_numbers(rows(start, stop)).reshape(len(part), len(labels))
-        return values, as_side(headers, (as_texts(column, missing) for column in side))
+            values = as_numbers(rows(start, stop)).reshape(stop - start, len(labels))
+        return values, [as_texts(column, missing) for _, column in obs.iloc[start:stop].items()]
 
-    first = max(JUDGED_ROWS, FRAME_CELLS // max(len(labels), 1))
-    table = sliced_table(len(obs), len(labels), read, first, FRAME_CELLS)
-    return replace(table, columns=labels, is_upright=True)
+    shape, texts = (len(obs), len(labels)), map(as_label, obs.columns)
+    return sliced(read, shape, FRAME_CELLS, texts=texts, rows=1, columns=labels, is_upright=True)

@@ -1,7 +1,7 @@
 """Tables from arrays: in memory, or in npy files. Nothing is ever unpickled."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from typing import IO, Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.messages import clip, decoding, quote
 from graphshift.io.source import Upload
-from graphshift.io.table import CHUNK_CELLS, Chunk, Side, Table, check_held, head_rows
+from graphshift.io.table import CHUNK_CELLS, Chunk, Table, check_held, streamed
 from graphshift.limits import MAX_UPLOAD_BYTES
 
 NUMERIC_KINDS = "biuf"
@@ -22,43 +22,21 @@ Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
 def array_table(value: Any) -> Table:
     """The table in an array or in nested lists. A vector is one column."""
     array = as_numbers(value)
-    if array.ndim > 2:
-        array = array.squeeze()
-    if array.ndim > 2:
+    if (array := array.squeeze() if array.ndim > 2 else array).ndim > 2:
         raise InvalidInputError(
             f"this array has the shape {array.shape}, but a table has two dimensions. Give one "
             "table for each process, or put the array in a bundle."
         )
     matrix = array.reshape(-1, 1) if array.ndim < 2 else array
-    return sliced_table(len(matrix), matrix.shape[1], lambda start, stop: (matrix[start:stop], {}))
+    return sliced(lambda start, stop: (matrix[start:stop], ()), matrix.shape)
 
 
-def sliced_table(
-    rows: int,
-    width: int,
-    read: Callable[[int, int], tuple[NDArray[Any], Side]],
-    first: int | None = None,
-    cells: int = CHUNK_CELLS,
+def sliced(
+    read: Callable[[int, int], Chunk], shape: Sequence[int], cells: int = CHUNK_CELLS, **about: Any
 ) -> Table:
-    """The table whose rows from `start` to `stop` are `read(start, stop)`.
-
-    Its head has `first` rows, and each later chunk about `cells` numbers.
-    """
-    if not rows or not width:
-        raise InvalidInputError("the table holds no numbers.")
-    first, step = min(rows, first or head_rows(width)), max(1, cells // width)
-    check_held(first * width)
-
-    def chunk(start: int, stop: int) -> Chunk:
-        values, side = read(start, min(stop, rows))
-        with np.errstate(all="ignore"):
-            return np.asarray(values, dtype=float), side
-
-    def rest() -> Iterator[Chunk]:
-        return (chunk(start, start + step) for start in range(first, rows, step))
-
-    head, side = chunk(0, first)
-    return Table(head, rest if first < rows else None, side=side)
+    """The table whose rows from `start` to `stop` are `read(start, stop)`, so many `cells` each."""
+    rows, step = shape[0], 1 + cells // (1 + shape[1])
+    return streamed(lambda: (read(k, min(k + step, rows)) for k in range(0, rows, step)), **about)
 
 
 def as_numbers(value: Any) -> NDArray[Any]:
@@ -101,7 +79,7 @@ def npy_header(file: IO[bytes]) -> Header:
         return (npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0)(file)
 
 
-def _checked_header(upload: Upload) -> Header:
+def checked_header(upload: Upload) -> Header:
     """The header, once it is sure that the file holds what it claims."""
     size, file = upload.size(), upload.rewound()
     shape, by_columns, dtype = npy_header(file)
@@ -120,13 +98,9 @@ def _checked_header(upload: Upload) -> Header:
     return shape, by_columns, dtype
 
 
-def npy_shape(upload: Upload) -> tuple[int, ...]:
-    return _checked_header(upload)[0]
-
-
 def read_npy(upload: Upload) -> NDArray[Any]:
     """The whole array in an npy file."""
-    shape, _, dtype = _checked_header(upload)
+    shape, _, dtype = checked_header(upload)
     check_held(math.prod(shape) * math.ceil(dtype.itemsize / 8))
     with decoding("npy"):
         return np.asarray(npy.read_array(upload.rewound(), allow_pickle=False))
@@ -134,7 +108,7 @@ def read_npy(upload: Upload) -> NDArray[Any]:
 
 def npy_rows(upload: Upload) -> Callable[[int, int], NDArray[Any]]:
     """A function that reads the rows from `start` to `stop` of a vector or a matrix."""
-    shape, by_columns, dtype = _checked_header(upload)
+    shape, by_columns, dtype = checked_header(upload)
     rows, width, origin = shape[0], math.prod(shape[1:]), upload.file.tell()
 
     def run(first: int, count: int) -> NDArray[Any]:
@@ -152,8 +126,8 @@ def npy_rows(upload: Upload) -> Callable[[int, int], NDArray[Any]]:
 
 def npy_table(upload: Upload) -> Table:
     """The table in an npy file, read a few rows at a time."""
-    shape, _, dtype = _checked_header(upload)
+    shape, _, dtype = checked_header(upload)
     if len(shape) != 2 or dtype.kind not in NUMERIC_KINDS:
         return array_table(read_npy(upload))
     read = npy_rows(upload)
-    return sliced_table(shape[0], shape[1], lambda start, stop: (read(start, stop), {}))
+    return sliced(lambda start, stop: (read(start, stop), ()), shape)

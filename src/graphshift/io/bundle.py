@@ -1,5 +1,6 @@
 """A whole problem in one file, whose tables are named for their fields."""
 
+import io
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,13 +11,13 @@ from graphshift import limits
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.archive import RECORD
-from graphshift.io.arrays import as_numbers, npy_header, npy_shape, read_npy
+from graphshift.io.arrays import as_numbers, checked_header, npy_header, read_npy
 from graphshift.io.containers import CONTAINERS, Container
-from graphshift.io.formats import read_labels
+from graphshift.io.lists import read_labels
 from graphshift.io.messages import about, decoding, listing, quote
 from graphshift.io.names import SINGLE_FIELDS, field_of, has_table_suffix, pair_files
 from graphshift.io.saved import read_saved
-from graphshift.io.source import Member, Upload, is_file, open_file
+from graphshift.io.source import Upload, is_file, open_file
 
 _TABLES = ("observations", "inputs", "series")
 _COUNTS = ("samples", "input_samples")
@@ -72,7 +73,7 @@ def _unstack(sources: dict[str, Any], by_matlab: bool) -> list[str]:
         field = field_of(name) or "observations"
         if field not in SINGLE_FIELDS and source.format() == "npy":
             with about(quote(name)):
-                fields[name], shapes[name] = field, npy_shape(source)
+                fields[name], shapes[name] = field, checked_header(source)[0]
         elif field == "nodes":
             with about(quote(name)), ExitStack() as files:
                 nodes = len(read_labels(source, files))
@@ -86,7 +87,8 @@ def _unstack(sources: dict[str, Any], by_matlab: bool) -> list[str]:
             )
         del sources[name]
         for k, layer in enumerate(np.moveaxis(array, axis, 0), 1):
-            sources[f"{name}_{k}"] = Member(f"{name}, layer {k}", layer)
+            np.save(file := io.BytesIO(), layer)
+            sources[f"{name}_{k}"] = Upload(f"{name}, layer {k}", file)
         return int(array.shape[axis])
 
     # Covariances come first: their shape tells the number of processes.

@@ -11,10 +11,10 @@ import numpy as np
 import orjson
 
 from graphshift.errors import InvalidInputError
+from graphshift.io.labels import FORMULA_STARTS
 from graphshift.io.messages import quote
 from graphshift.io.results import dump_result
 from graphshift.io.source import file_name
-from graphshift.io.table import FORMULA_STARTS
 from graphshift.record import MATRICES, Edge, Record
 
 MEDIA_TYPES = {

@@ -10,9 +10,9 @@ import numpy as np
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
 from graphshift.io.exports import as_text_cell
+from graphshift.io.labels import Labels
 from graphshift.io.messages import listing
 from graphshift.io.names import pair_files
-from graphshift.io.table import Labels
 
 if TYPE_CHECKING:
     from graphshift.simulate.trials import Trial

@@ -1,21 +1,19 @@
-"""Tables whose columns have names and types: pandas and Polars frames, and Parquet files."""
+"""Tables whose columns have names and types: pandas and Polars frames."""
 
-import io
-from collections.abc import Callable, Collection
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from graphshift import limits
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
-from graphshift.io.arrays import NUMERIC_KINDS, sliced_table
-from graphshift.io.documents import parse_json
+from graphshift.io.arrays import NUMERIC_KINDS, sliced
+from graphshift.io.header import UNNAMED, holds_text
+from graphshift.io.labels import as_label
 from graphshift.io.messages import decoding, quote
-from graphshift.io.source import Upload, too_large
-from graphshift.io.table import JUDGED_ROWS, Chunk, Table, Texts, as_label, as_side
+from graphshift.io.table import JUDGED_ROWS, Chunk, Table, Texts
+from graphshift.limits import MAX_LABEL_LENGTH
 
 FRAME_CELLS = 2**21  # Cutting a frame, or decoding Parquet, costs much for each column and call.
 
@@ -25,53 +23,81 @@ def frame_table(frame: Any, missing: Collection[str]) -> Table:
     import pandas as pd
 
     frame = pd.DataFrame(frame).infer_objects()
-    judged = frame.iloc[:: 1 + len(frame) // JUDGED_ROWS]
     is_indexed = frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame)))
-    table = _table(len(frame), lambda a, b: frame.iloc[a:b], judged, is_indexed, missing)
+    table = _table(
+        lambda at: frame.iloc[at.start : at.stop : at.step], len(frame), is_indexed, missing
+    )
     is_counted = isinstance(frame.columns, pd.RangeIndex) and frame.columns[0] == 0
-    return replace(table, columns=None, first_column=None) if is_counted else table
+    return replace(table, columns=None) if is_counted else table
+
+
+def polars_table(frame: Any, missing: Collection[str], stored: Sequence[Any] = ()) -> Table:
+    """The table in a lazy Polars frame. `stored` describes an index that pandas saved in it."""
+    import pandas as pd
+    import polars as pl
+
+    def plain(column: Any, kind: Any) -> Any:
+        if kind.is_numeric() or kind in (pl.Boolean, pl.Null):
+            return column if kind.is_integer() else column.cast(pl.Float64)
+        column = column.dt.total_microseconds() / 1e6 if kind == pl.Duration else column
+        return column.cast(pl.String).str.head(MAX_LABEL_LENGTH + 1)
+
+    with decoding("Parquet"):
+        kinds = enumerate(frame.collect_schema().dtypes())
+        flat = [
+            plain(pl.nth(k), own) for k, own in kinds if not own.is_nested() and own != pl.Binary
+        ]
+        rows, frame = frame.select(pl.len()).collect().item(), frame.select(flat)
+    levels = [index for index in stored if isinstance(index, str)]
+
+    def cut(places: range) -> Any:
+        with decoding("Parquet"):
+            part = frame.slice(places.start, places.stop - places.start).gather_every(places.step)
+            found = pd.DataFrame({c.name: c.to_numpy() for c in part.collect(engine="streaming")})
+            for own in (index for index in stored if index not in levels):  # A range.
+                found.index = pd.Index(
+                    own["start"] + own["step"] * np.array(places), name=own["name"]
+                )
+            names = [None if name.startswith("__index_level_") else name for name in levels]
+            return found.set_index(levels).rename_axis(names) if levels else found
+
+    return _table(cut, rows, bool(stored), missing)
 
 
 def _table(
-    rows: int,
-    cut: Callable[[int, int], Any],
-    judged: Any,
-    is_indexed: bool,
-    missing: Collection[str],
+    cut: Callable[[range], Any], rows: int, indexed: bool, missing: Collection[str]
 ) -> Table:
-    """From `cut(start, stop)`, which gives pandas frames, and a frame of rows spread over them."""
+    """From a function that gives any of so many `rows` as a pandas frame."""
+    judged = cut(range(min(rows, 1)))
     header, types = list(map(as_label, judged.columns)), list(judged.dtypes)
+    if spelled := {k for k, kind in enumerate(types) if kind.kind not in NUMERIC_KINDS}:
+        judged = cut(range(0, rows, 1 + rows // JUDGED_ROWS))
 
-    def holds_text(k: int) -> bool:
+    def is_text(k: int) -> bool:
         if types[k].kind == "c":
             raise InvalidInputError(f"column {quote(header[k])} holds complex numbers.")
-        if types[k].kind in NUMERIC_KINDS:
-            return k == 0 < len(header) - 1 and header[0] in cells.UNNAMED
-        column = list(as_texts(judged.iloc[:, k], missing))
+        if k not in spelled:
+            return k == 0 < len(header) - 1 and header[0] in UNNAMED
+        column = [*as_texts(judged.iloc[:, k], missing)]
+        is_empty = {*column} <= cells.GAPS and types[k] != np.dtype(object)
         is_typed = types[k].kind in "mM" or types[k].name == "category"
-        is_empty = all(map(cells.is_gap, column)) and types[k] != np.dtype(object)
-        return is_typed or is_empty or cells.holds_text(column, header, k == 0)
+        return is_typed or is_empty or holds_text(column, header, k == 0)
 
-    is_text = np.array(list(map(holds_text, range(len(header)))), dtype=bool)
-    texts, numbers = np.flatnonzero(is_text), np.flatnonzero(~is_text)
-    spelled = [j for j, k in enumerate(numbers) if types[k].kind not in NUMERIC_KINDS]
-    levels = ["" if name is None else as_label(name) for name in judged.index.names] * is_indexed
+    texts = [*filter(is_text, range(len(header)))]
+    numbers = sorted({*range(len(header))} - {*texts})
+    levels = ["" if name is None else as_label(name) for name in judged.index.names] * indexed
 
     def read(start: int, stop: int) -> Chunk:
-        part = cut(start, stop)
+        part = cut(range(start, stop))
         side = [part.index.get_level_values(k).to_series() for k in range(len(levels))]
         side += [part.iloc[:, k] for k in texts]
-        part = part.iloc[:, numbers] if len(texts) else part.copy(deep=False)
-        for k in spelled:
-            part.isetitem(k, _parsed(part.iloc[:, k], start, missing))
-        names = [*levels, *(header[k] for k in texts)]
-        values = part.to_numpy(dtype=float, na_value=np.nan)
-        return values, as_side(names, (as_texts(column, missing) for column in side))
+        part = part.iloc[:, numbers] if texts else part.copy(deep=False)
+        for j in (j for j, k in enumerate(numbers) if k in spelled):
+            part.isetitem(j, _parsed(part.iloc[:, j], start, missing))
+        return part.to_numpy(float, na_value=np.nan), [as_texts(own, missing) for own in side]
 
-    table = sliced_table(rows, len(numbers), read, cells=FRAME_CELLS)
-    is_small = rows <= limits.MAX_NODES and not table.rest
-    first = tuple(map(as_label, table.head[:, 0].tolist())) if is_small else None
-    return replace(table, columns=tuple(header[k] for k in numbers), first_column=first)
+    names, labels = [*levels, *(header[k] for k in texts)], tuple(header[k] for k in numbers)
+    return sliced(read, (rows, len(header)), FRAME_CELLS, texts=names, columns=labels)
 
 
 def as_texts(column: Any, missing: Collection[str]) -> Texts:
@@ -81,78 +107,13 @@ def as_texts(column: Any, missing: Collection[str]) -> Texts:
     return np.where(column.isna().to_numpy() | texts.isin(missing), "", texts.to_numpy(object))
 
 
-def _parsed(column: Any, start: int, missing: Collection[str]) -> list[float]:
+def _parsed(column: Any, above: int, missing: Collection[str]) -> list[float | None]:
     """A column of numbers that the frame holds as text."""
-    values = []
-    for row, text in enumerate(as_texts(column, missing), start + 1):
-        if (value := cells.number(text)) is None:
-            raise InvalidInputError(
-                f"row {row}, column {quote(column.name)}: {quote(text)} is not a number. "
-                "Correct it, or list it in missing_values."
-            )
-        values.append(value)
+    values = [*map(cells.number, texts := as_texts(column, missing))]
+    if None in values:
+        row = values.index(None)
+        raise InvalidInputError(
+            f"row {above + row + 1}, column {quote(column.name)}: {quote(texts[row])} is not a "
+            "number. Correct it, or list it in missing_values."
+        )
     return values
-
-
-def polars_table(frame: Any, missing: Collection[str], stored: Any = ()) -> Table:
-    """The table in a lazy Polars frame. `stored` describes an index that pandas saved in it."""
-    import pandas as pd
-    import polars as pl
-
-    def plain(column: Any, name: str, kind: Any) -> Any:
-        if kind.is_numeric() or kind in (pl.Boolean, pl.Null):
-            return column if kind.is_integer() else column.cast(pl.Float64)
-        if kind.is_nested() or kind == pl.Binary:
-            return pl.lit("...").alias(name)
-        column = column.dt.total_microseconds() / 1e6 if kind == pl.Duration else column
-        return column.cast(pl.String).str.head(limits.MAX_LABEL_LENGTH + 1)
-
-    def as_pandas(part: Any, places: range) -> Any:
-        with decoding("Parquet"):
-            columns = part.collect(engine="streaming")
-            found = pd.DataFrame({c.name: c.to_numpy() for c in columns}, copy=False)
-            for index in stored:
-                if isinstance(index, dict):  # A range is saved as its start and its step.
-                    counted = index["start"] + index["step"] * np.array(places)
-                    found.index = pd.Index(counted, name=index["name"])
-            if names := [index for index in stored if isinstance(index, str)]:
-                unnamed = [None if name.startswith("__index_level_") else name for name in names]
-                found = found.set_index(names).rename_axis(unnamed)
-            return found
-
-    with decoding("Parquet"):
-        schema, rows = frame.collect_schema(), frame.select(pl.len()).collect().item()
-        frame = frame.select([plain(pl.nth(k), *item) for k, item in enumerate(schema.items())])
-
-    def cut(start: int, stop: int) -> Any:
-        return as_pandas(frame.slice(start, stop - start), range(start, stop))
-
-    spread = range(0, rows, 1 + rows // JUDGED_ROWS)
-    has_text = pl.String in schema.dtypes()
-    judged = (
-        as_pandas(frame.gather_every(spread.step), spread) if has_text else cut(0, min(rows, 1))
-    )
-    return _table(rows, cut, judged, bool(stored), missing)
-
-
-def parquet_table(upload: Upload, files: ExitStack, missing: Collection[str]) -> Table:
-    """The table in a Parquet file, read a few rows at a time."""
-    import polars as pl
-
-    file = upload.rewound()
-    with suppress(io.UnsupportedOperation):  # Polars maps a plain file, and copies any other.
-        file = files.enter_context(open(file.fileno(), "rb", 0, closefd=False))  # noqa: SIM115
-        file.seek(0)
-    with decoding("Parquet"):
-        about = parse_json(pl.read_parquet_metadata(file).get("pandas", "{}").encode())
-        stored = [index for index in about.get("index_columns", []) if not _is_default(index)]
-        file.seek(0)
-        frame = pl.scan_parquet(file)
-        size = frame.select(pl.len()).collect().item() * len(frame.collect_schema())
-    if size > upload.allowance():
-        raise too_large(upload.allowance())
-    return polars_table(frame, missing, stored)
-
-
-def _is_default(index: Any) -> bool:
-    return isinstance(index, dict) and [index[k] for k in ("name", "start", "step")] == [None, 0, 1]

@@ -1,4 +1,4 @@
-"""Errors that say where the fault lies, and stay short whatever the input holds."""
+"""Errors and notes that say where the fault lies, and stay short whatever the input holds."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,6 +7,14 @@ from graphshift.errors import GraphshiftError, InvalidInputError
 
 SHOWN_LENGTH = 60  # Enough to recognise a label or a cell.
 SHOWN_ITEMS = 5  # Enough to see a pattern.
+
+
+class Notes(dict[str, str]):
+    """The repairs that were made in reading one table, however often it is read."""
+
+    def add(self, note: str, topic: str = "") -> None:
+        """Only the first on a `topic` is kept."""
+        self.setdefault(topic or note, note)
 
 
 def clip(text: object, length: int = SHOWN_LENGTH) -> str:

@@ -43,6 +43,8 @@ _SUFFIXES = re.compile(
 _ASIDE = re.compile(
     r"(^|[/\\])(truth[/\\]|(readme|licen[cs]e|notes?)[^/\\]*$)|(^|[\W_])edges\.\w+$", re.I
 )
+_PUSHED = re.compile(r"knock|perturb|crispr|screen|wild.?type|(^|[\W_])k[od]($|[\W_])", re.I)
+_ABOUT = re.compile(r"meta(data)?|annotations?|codebook|stations|locations|coordinates", re.I)
 _BUNDLE = re.compile(r"(?<!table)\.(npz|mat|xls[xmb]?|ods|zip)(\.gz)?$", re.I)
 _WORDS = re.compile(r"[A-Z]?[a-z]+|\d+(?:[.,]\d+)?|[^\W\d_]+|\+")
 
@@ -99,7 +101,9 @@ def pair_files(names: Iterable[str]) -> Pairing:
     is the `table`. If no name tells any data, each table is the observations of a process.
     """
     names = list(names)
-    told = _likeliest({name: _readings(name) for name in names if not _ASIDE.search(name)})
+    kept = [name for name in names if not _ASIDE.search(name)]
+    kept = [name for name in kept if not _ABOUT.fullmatch(_split(name)[1])] or kept
+    told = _likeliest({name: _readings(name) for name in kept})
     pairing = Pairing(unknown=[name for name in names if name not in told])
     # With a folder for each field, the folders do not tell the process. Spelling is forgiven, as in
     # 'Run 1' and 'run_01', unless it is all that tells two processes apart, as in 'CD4' and 'CD4-'.
@@ -150,6 +154,9 @@ def _likeliest(found: dict[str, list[Reading]]) -> dict[str, Reading]:
     fields = {told[name].field for name in tables if name in told}
     if len(tables) == 1 and not _BUNDLE.search(tables[0]) and not fields & {*_MATRICES, "series"}:
         return told | {tables[0]: Reading("table", "", "")}
+    if fields == {"series"}:  # What else lies beside it is more often about its nodes.
+        tables = [name for name in tables if name not in told and _PUSHED.search(_split(name)[1])]
+        return told | {name: Reading("observations", *_split(name)) for name in tables}
     is_planned = "input_covariance" in fields and len(told) == len(found)
     if is_planned or fields & {*_OUTPUTS, "filter", "series", "table"}:
         return told

@@ -1,13 +1,14 @@
-"""From a piece of text to rows.
+"""From the pieces of a text file to its rows.
 
-Polars parses a piece whose lines are all rows. Any other piece is read line by line, which skips
+Polars parses a piece whose lines are all plain rows. Any other is read line by line, which skips
 remarks, accepts more spellings, and can name the line and the cell at fault.
 """
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -17,10 +18,10 @@ from graphshift import limits
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
-from graphshift.io.layout import Layout, Row, is_comment, split
-from graphshift.io.lines import joined
-from graphshift.io.messages import quote
-from graphshift.io.table import Texts, check_held
+from graphshift.io.dialect import Row, is_content, split
+from graphshift.io.labels import Labels
+from graphshift.io.messages import Notes, quote
+from graphshift.io.table import Chunk, check_held
 
 SMALL_LENGTH = 2**17  # Below this, reading line by line is quicker than loading Polars.
 MAX_NOTES = 20  # Past this, more of the same tells the reader nothing.
@@ -28,68 +29,69 @@ LEVEL_SHARE = 0.1  # Summaries take up fewer of the lines than this.
 _TOTAL = re.compile(r"(grand |sub)?totals?", re.I)
 _SUMMARY = re.compile(rf"{_TOTAL.pattern}|sum|mean|average|median|std|sd", re.I)
 
-Parsed = tuple[Array, Texts]
-"""For each row its numbers, and some of its cells as typed."""
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    decimal: str
+    start: int
+    """The number of lines above the first row."""
+    cells: int
+    """In each line."""
+    numbers: list[int]
+    texts: list[int]
+    """The cells that hold numbers, and those that hold text. Any other must be empty."""
+    header: Labels
+    """One for each cell, or none."""
+    missing: Collection[str]
+    """The user's own words for a gap."""
+    notes: Notes
 
 
-def parse(
-    piece: str, lines: range, layout: Layout, typed: Sequence[int], notes: list[str]
-) -> Parsed:
-    """The rows in these lines of a file, counted from 0, with the cells `typed` as text."""
-    if len(piece) >= SMALL_LENGTH and layout.cells <= 2 * limits.MAX_NODES:
-        from polars.exceptions import PolarsError
-
-        for gaps in ((), (*cells.GAPS, *layout.missing)):  # Looking for gaps doubles the time.
-            with suppress(PolarsError):
-                if parsed := _by_polars(piece, len(lines), layout, typed, gaps):
-                    return parsed
-                break
-    return _by_line(joined(piece.split("\n")), lines.start, layout, typed, notes)
+def parse(pieces: Iterable[str], layout: Layout) -> Iterator[Chunk]:
+    line = layout.start
+    for k, piece in enumerate(pieces):
+        piece = piece if k else piece.split("\n", line)[-1]
+        is_bulk = len(piece) >= SMALL_LENGTH and layout.cells <= 2 * limits.MAX_NODES
+        plain = _by_polars(piece, layout) if is_bulk else None
+        yield plain or _by_line(piece.split("\n"), line, layout)
+        line += len(plain[0]) if plain else piece.count("\n")
 
 
-def _by_polars(
-    piece: str, lines: int, layout: Layout, typed: Sequence[int], gaps: Sequence[str]
-) -> Parsed | None:
+def _by_polars(piece: str, layout: Layout, gaps: Sequence[str] = ()) -> Chunk | None:
     """None unless each line gives one row, and the row that reading it alone would give."""
     import polars as pl
 
     content = _single_spaced(piece.encode()) if layout.separator == " " else piece.encode()
-    names = list(map(str, range(layout.cells)))
-    others = sorted({*range(layout.cells)} - {*layout.numbers})
-    as_text: dict[str, Any] = dict.fromkeys(names, pl.String)
+    # Polars would fill a short line with gaps, so each gets a last cell to show where it ends.
+    content = content.replace(b"\n", f"{layout.separator}$\n".encode())
+    as_text: dict[str, Any] = dict.fromkeys(map(str, range(layout.cells + 1)), pl.String)
+    numbers = dict.fromkeys(map(str, layout.numbers), pl.Float64)
     dialect: dict[str, Any] = {
         "has_header": False,
         "separator": layout.separator,
         "quote_char": '"' if '"' in piece else None,
         "decimal_comma": layout.decimal == ",",
     }
-    schema = as_text | {names[c]: pl.Float64 for c in layout.numbers}
-    frame = texts = pl.read_csv(content, schema=schema, null_values=[*gaps] or None, **dialect)
-    if (gaps and others) or not {*typed} <= {*others}:
-        texts = pl.read_csv(content, schema=as_text, **dialect)
-    nulls = frame.null_count().row(0)
-
-    def outside_text(mark: str) -> int:
-        inside = (texts[:, c].str.count_matches(mark, literal=True).sum() for c in others)
-        return content.count(mark.encode()) - int(sum(inside))
-
-    if len(frame) != lines or any(texts[:, c].count() for c in others if c not in layout.texts):
+    try:
+        frame = pl.read_csv(content, schema=as_text | numbers, null_values=gaps or None, **dialect)
+        words = pl.read_csv(content, schema=as_text, **dialect) if gaps and layout.texts else frame
+    except pl.exceptions.PolarsError:  # Looking for gaps doubles the time, so it comes second.
+        return None if gaps else _by_polars(piece, layout, [*cells.GAPS, *layout.missing])
+    texts = [words[:, c].fill_null("").str.strip_chars() for c in layout.texts]
+    unused = {*range(layout.cells)} - {*layout.numbers, *layout.texts}
+    if (
+        not frame[:, -1].eq_missing("$").all()
+        or ('"' in piece and len(frame) != piece.count("\n"))
+        or any(frame[:, c].count() for c in unused)
+        or any(own.str.contains(f"(?i)^({_TOTAL.pattern})$").any() for own in texts)
+        or any(_SUMMARY.fullmatch(own[-1]) for own in texts)
+        # Among decimal commas a point marks thousands, but Polars takes it for a decimal mark.
+        or (layout.decimal == "," and piece.count(".") > sum("".join(t).count(".") for t in texts))
+    ):
         return None
-    # Polars fills a short or an empty line with nulls, which are not gaps.
-    if nulls[-1] and outside_text(layout.separator) != lines * (layout.cells - 1):
-        return None
-    # Among decimal commas a point marks thousands, but Polars takes it for a decimal mark.
-    if layout.decimal == "," and "." in piece and outside_text("."):
-        return None
-    for c in layout.texts:
-        has_total = texts[:, c].str.contains(rf"(?i)^\s*({_TOTAL.pattern})\s*$").any()
-        if has_total or _SUMMARY.fullmatch((texts[-1, c] or "").strip()):
-            return None
-    side = np.empty((lines, len(typed)), object)
-    for k, c in enumerate(typed):
-        column = texts[:, c].fill_null("").str.strip_chars()
-        side[:, k] = column.replace([*layout.missing], "") if layout.missing else column
-    return frame.drop(names[c] for c in others).to_numpy(), side
+    side = [(own.replace([*layout.missing], "") if layout.missing else own) for own in texts]
+    return frame[:, layout.numbers].to_numpy(), [own.to_numpy() for own in side]
 
 
 def _single_spaced(piece: bytes) -> bytes:
@@ -100,25 +102,25 @@ def _single_spaced(piece: bytes) -> bytes:
     return bytes(codes[~padding]).replace(b"\n ", b"\n").removeprefix(b" ")
 
 
-def _by_line(
-    lines: list[str], line: int, layout: Layout, typed: Sequence[int], notes: list[str]
-) -> Parsed:
+def _by_line(lines: list[str], above: int, layout: Layout) -> Chunk:
+    """The rows in these lines, which have so many lines `above` them."""
     values, side, width = [], [], len(layout.numbers)
-    footer, filled = line + _above_footer(lines, layout), {*layout.numbers, *layout.texts}
+    footer, filled = above + _above_footer(lines, layout), {*layout.numbers, *layout.texts}
     levels = _levels([content.partition(layout.separator)[0].strip('" ') for content in lines])
-    for number, content in enumerate(lines, line + 1):
+    for line, content in enumerate(lines, above + 1):
         row = split(content, layout.separator, layout.missing)
         is_named = 0 in layout.texts and len(row) >= layout.cells  # A name may be '#1'.
-        if not row or not content.strip(" \x1a") or (is_comment(content) and not is_named):
+        if not (is_named or is_content(content) or (len(row) > 1 and not any(row))):
             continue
-        is_level = is_named and row[0] in levels
-        if not is_level and _is_remark(row, layout, in_footer=number > footer):
-            note, row = f"skipped line {number}, {quote(content)}", []
-            notes += [note] * (len(notes) < MAX_NOTES and note not in notes)
-        values.append(_numbers(row, number, layout, filled) if any(row) else np.full(width, np.nan))
-        side.append([row[c] if c < len(row) else "" for c in typed])
+        if not (is_named and row[0] in levels) and _is_remark(row, layout, line > footer):
+            if len(layout.notes) < MAX_NOTES:
+                layout.notes.add(f"skipped line {line}, {quote(content)}")
+            row = []
+        values.append(_numbers(row, line, layout, filled) if any(row) else np.full(width, np.nan))
+        side.append([row[c] if c < len(row) else "" for c in layout.texts])
         check_held(len(values) * width)
-    return np.reshape(values, (-1, width)), np.array(side, object).reshape(len(side), len(typed))
+    texts = np.array(side, object).reshape(len(side), len(layout.texts))
+    return np.reshape(values, (-1, width)), [*texts.T]
 
 
 def _levels(leads: list[str]) -> set[str]:
@@ -149,7 +151,7 @@ def _is_remark(row: Row, layout: Layout, in_footer: bool) -> bool:
         return True
     if width < 2:
         return False
-    if layout.header and tuple(filter(None, row)) == tuple(filter(None, layout.header)):
+    if [*filter(None, row)] == [*filter(None, layout.header)]:
         return True
     if layout.separator == " ":
         return len(row) != layout.cells and sum(map(cells.is_text, row)) * 2 > len(row)

@@ -1,7 +1,7 @@
 """From what a request holds to a checked `Dataset`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import fields, replace
 from itertools import zip_longest
 from typing import Any
@@ -12,15 +12,17 @@ from graphshift.aliases import Array
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError
 from graphshift.io.bundle import read_bundle
+from graphshift.io.labels import Labels
 from graphshift.io.messages import about, listing
 from graphshift.io.nodes import check_size
-from graphshift.io.source import file_name, is_file
-from graphshift.io.table import Labels
+from graphshift.io.source import is_file, place_of
+from graphshift.io.table import Column
 from graphshift.io.tables.assembly import assemble
-from graphshift.io.tables.columns import Kind
+from graphshift.io.tables.entries import Entry
 from graphshift.io.tables.filters import read_filter
-from graphshift.io.tables.headers import Role
-from graphshift.io.tables.opening import Opener, place_of
+from graphshift.io.tables.long import responses
+from graphshift.io.tables.opening import Opener
+from graphshift.io.tables.vocabulary import Kind, Role
 from graphshift.options import Options
 from graphshift.process import Process
 
@@ -48,48 +50,47 @@ def read_problem(
     listed, options = _as_processes(processes), options or Options()
     kinds = {"processes": listed or None, "table": table, "filter": filter, "series": series}
     given = [name for name, value in (kinds | {"bundle": bundle}).items() if value is not None]
-    if not given or (
-        len(given) > 1 and given not in (["processes", "series"], ["table", "series"])
-    ):
+    if len(given) != 1 and given not in (["processes", "series"], ["table", "series"]):
         raise InvalidInputError(
             "Give a table, or exactly one of processes, filter, series and bundle; this has "
             f"{' and '.join(given) or 'none of them'}. Only a series may stand beside a table or "
             "processes."
         )
-    for name, value, needed in (
-        ("filter_error", filter_error, "filter"),
-        ("inputs", inputs, "series"),
-    ):
+    beside = (("filter_error", filter_error, "filter"), ("inputs", inputs, "series"))
+    for name, value, needed in beside:
         if value is not None and needed not in given:
             raise InvalidInputError(f"{name} belongs beside a {needed}, and this has none.")
-    with ExitStack() as files:
-        if filter is not None:
-            return read_filter(Opener(files, nodes, options, 0, 0), filter, filter_error)
-        if bundle is None:
-            return _read(files, listed, nodes, options, table, series, inputs)
-        with about(place_of("bundle", bundle)):
-            content = read_bundle(bundle, files)
-            if isinstance(content, Dataset):
-                if nodes is not None:
-                    raise InvalidInputError("a saved problem has its nodes: leave `nodes` out.")
-                return content
-            arguments, notes = content
-            arguments |= {} if nodes is None else {"nodes": nodes}
-            problem = read_problem(**arguments, options=options)
-        return replace(problem, repairs=(*notes, *problem.repairs))
+    if filter is not None:
+        with Opener(nodes, options) as opener:
+            return read_filter(opener, filter, filter_error)
+    if bundle is None:
+        return _read(listed, nodes, options, table, series, inputs)
+    with about(place_of("bundle", bundle)), ExitStack() as files:
+        if isinstance(content := read_bundle(bundle, files), Dataset):
+            if nodes is not None:
+                raise InvalidInputError("a saved problem has its nodes: leave `nodes` out.")
+            return content
+        arguments, notes = content
+        arguments |= {} if nodes is None else {"nodes": nodes}
+        problem = read_problem(**arguments, options=options)
+    return replace(problem, repairs=(*notes, *problem.repairs))
 
 
-def _read(
-    files: ExitStack, processes: list[Process], nodes: Any, options: Options, *sources: Any
-) -> Dataset:
+def _read(processes: list[Process], nodes: Any, options: Options, *sources: Any) -> Dataset:
     tables, series, inputs = ([] if own is None else several(own) or [own] for own in sources)
     if inputs and len(inputs) != len(series):
         raise InvalidInputError(
             f"There are {len(series)} series and {len(inputs)} inputs. Give inputs once for each."
         )
-    check_size(len(tables) + len(series), nodes=0)
-    opener = Opener(files, nodes, options, len(processes) + len(tables), len(series))
-    problem = assemble(opener, processes, tables, list(zip_longest(series, inputs)))
+    check_size(len(tables) + len(series))
+    given: dict[Kind, list[Process]] = {
+        "observations": processes,
+        "table": [Process(observations=own) for own in tables],
+        "series": [Process(observations=y, inputs=x) for y, x in zip_longest(series, inputs)],
+    }
+    with Opener(nodes, options, len(processes) + len(tables), len(series)) as opener:
+        entries = [Entry(opener, kind, *own) for kind in given for own in enumerate(given[kind], 1)]
+        problem = assemble(opener, entries)
     is_new = (
         (tables and options.input_model != "white")
         or len(series) + bool(processes) > 1
@@ -105,28 +106,25 @@ def read_input_covariances(
     """The labels, the aligned covariances and the repairs of an experiment yet to be run."""
     if not len(sources):
         raise InvalidInputError("Give at least one input_covariance.")
-    check_size(len(sources), nodes=0)
-    with ExitStack() as files:
-        opener = Opener(files, nodes, Options(), len(sources), 0)
-        read = [
-            opener.matrix(f"process {k}, ", "input_covariance", source)
-            for k, source in enumerate(sources, 1)
-        ]
-    labels = opener.nodes.settle(opener.given, read[0][1])
-    return labels, [opener.aligned(*matrix) for matrix in read], opener.repairs()
+    opener, numbered = Opener(nodes, Options(), len(sources)), enumerate(sources, 1)
+    read = [opener.matrix("input_covariance", own, f"process {k}, ") for k, own in numbered]
+    return opener.nodes.settle(read[0]), [*map(opener.nodes.aligned, read)], opener.repairs()
 
 
 def preview_columns(
     source: Any, kind: Kind, nodes: Any, options: Options
-) -> list[tuple[str, Role | None, Any]]:
+) -> list[tuple[str, Role | None, Column]]:
     """Each column's name, its role unless that is ambiguous, and its first cells; text first."""
-    with ExitStack() as files:
-        sheet, roles = Opener(files, nodes, options, 1, 0).preview(source, kind)
-    values, side = sheet.first
-    header = sheet.table.columns or tuple(map(str, range(values.shape[1])))
-    usual: Role | None = None if sheet.table.columns else "node"
-    columns = (*side.items(), *zip(header, values.T, strict=True))
-    return [(name, roles.get(name, usual), cells) for name, cells in columns]
+    roles: dict[str, Any] = {}
+    with Opener(nodes, options) as opener:
+        table = opener.table(kind, source)
+        with suppress(InvalidInputError):
+            if kind != "table" or not responses(table, "", ()):
+                samples = opener.samples("", table, kind)
+                table, roles = samples.table, samples.roles.by_column
+    header = table.columns or map(str, range(table.width))
+    columns = (*table.side.items(), *zip(header, table.values.T, strict=True))
+    return [(n, roles.get(n, None if table.columns else "node"), cells) for n, cells in columns]
 
 
 def several(source: Any) -> list[Any]:
@@ -139,7 +137,7 @@ def several(source: Any) -> list[Any]:
     is_nested = isinstance(first, list | tuple) and any(
         isinstance(cell, list | tuple | Mapping | np.ndarray) for cell in first[:1]
     )
-    is_table = is_nested or len(getattr(first, "shape", ())) == 2 or bool(file_name(first))
+    is_table = is_nested or len(getattr(first, "shape", ())) == 2
     return list(source) if is_table or is_file(first) else []
 
 
@@ -153,7 +151,7 @@ def _as_processes(processes: Any) -> list[Process]:
             "processes: give a list of Process objects or of dicts. One table goes in as table."
         )
     listed = list(processes)
-    check_size(len(listed), nodes=0)
+    check_size(len(listed))
     for k, process in enumerate(listed, 1):
         if not isinstance(process, Process | Mapping):
             raise InvalidInputError(f"process {k}: give a Process, as in Process(observations=y).")

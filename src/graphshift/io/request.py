@@ -20,10 +20,10 @@ from graphshift import limits
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError, TooLargeError
 from graphshift.io.documents import parse_json, read_document
+from graphshift.io.labels import as_label, as_list
 from graphshift.io.messages import SHOWN_ITEMS, about, clip, decoding, listing, quote
 from graphshift.io.reader import DATA_FIELDS, PROCESS_FIELDS, read_problem, several
 from graphshift.io.source import Upload
-from graphshift.io.table import as_label
 from graphshift.options import Options
 
 # The readers check tables: faster than pydantic would, and naming the cell at fault.
@@ -249,23 +249,16 @@ def read_model(values: object, model: type[Model], prefix: str = "options, ") ->
         if name in checked:
             checked[name] = _edges(name, checked[name])
     for name in checked.keys() & {"covariates", "missing_values"}:
-        checked[name] = _listed(checked[name])
+        checked[name] = as_list(checked[name])
     for name in checked.keys() & {"control", "by", *(n for n in checked if n.endswith("_column"))}:
         if isinstance(checked[name], int | float):
             checked[name] = as_label(checked[name])
     if "tiers" in checked:
-        checked["tiers"] = [[*map(as_label, _listed(tier))] for tier in _listed(checked["tiers"])]
+        checked["tiers"] = [[*map(as_label, as_list(tier))] for tier in as_list(checked["tiers"])]
     try:
         return model.model_validate(checked)
     except ValidationError as error:
         raise explained(error, prefix) from None
-
-
-def _listed(value: Any) -> list[Any]:
-    """One value may stand for a list of one."""
-    if np.iterable(value) and not isinstance(value, str):
-        return list(value)
-    return [] if value is None else [value]
 
 
 def _edges(option: str, edges: Any) -> list[tuple[str, str]]:

@@ -9,11 +9,11 @@ from graphshift.data.moments import Moments
 from graphshift.errors import InvalidInputError
 from graphshift.io.arrays import read_npy
 from graphshift.io.containers import Container
-from graphshift.io.formats import MAX_COUNT
+from graphshift.io.labels import Labels, check_labels
 from graphshift.io.matrices import check_covariance
-from graphshift.io.messages import about, clip, decoding
+from graphshift.io.messages import Notes, about, clip, decoding
 from graphshift.io.nodes import check_node_count, check_size
-from graphshift.io.table import Labels, check_labels
+from graphshift.io.tables.entries import MAX_COUNT
 from graphshift.io.wire import problem_from
 
 _VECTORS = ("mean", "variance", "input_mean", "output_mean")
@@ -28,7 +28,7 @@ def read_saved(container: Container) -> Dataset:
         _check_texts(*problem.nodes, *problem.repairs, problem.reading, problem.name or "")
         n = len(check_labels(problem.nodes))
         check_node_count(n)
-        check_size(len(problem.conditions), nodes=0)
+        check_size(len(problem.conditions))
         _require(problem.conditions, "it holds no experiment")
         if problem.within:
             _check_blocks(problem.within, n, problem.within.samples)
@@ -55,7 +55,7 @@ def _check(condition: Condition, nodes: Labels) -> None:
         _check_array(name, value, (n,) if name in _VECTORS else (n, n))
         if value is not None and name in ("covariance", "input_covariance"):
             with about(name):
-                check_covariance(value, nodes, [])
+                check_covariance(value, nodes, Notes())
     _require(paired or not condition.is_series, "the rows of the series are not paired")
     if paired:
         _require(condition.blocks and condition.input_covariance is not None, "inputs are missing")

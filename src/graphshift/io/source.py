@@ -65,18 +65,14 @@ def is_file(source: object) -> bool:
 
 
 def file_name(source: object) -> str:
-    """What to call `source` in a message; empty unless it is a file or came from one."""
+    """What to call `source` in a message; empty unless it is a file."""
     if isinstance(source, str | os.PathLike):
         return clip(os.fspath(source), 200)
-    return clip(source.name, 200) if isinstance(source, Upload | Member) else ""
+    return clip(source.name, 200) if isinstance(source, Upload) else ""
 
 
-@dataclass(frozen=True)
-class Member:
-    """An array from a bundle, with the name that it had there."""
-
-    name: str
-    value: object
+def place_of(field: str, source: object) -> str:
+    return f"{field} ({name})" if (name := file_name(source)) else field
 
 
 def open_file(source: object, files: ExitStack) -> Upload:

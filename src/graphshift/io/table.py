@@ -1,102 +1,125 @@
-"""A table from any format, whose rows are read as they are needed."""
+"""A table from any format: its first rows are held, and the others are read as they are needed."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphshift import limits
-from graphshift.aliases import Array, Indices
+from graphshift.aliases import Array, Indices, Mask
 from graphshift.errors import InvalidInputError, TooLargeError
-from graphshift.io.messages import listing, quote
+from graphshift.io.labels import Labels, as_label
+from graphshift.io.messages import Notes
 
-Labels = tuple[str, ...]
 Texts = NDArray[np.object_]
-Side = dict[str, Texts]
-"""The columns that hold no numbers, by their headers. An empty cell is ''."""
-Chunk = tuple[Array, Side]
+Column = NDArray[Any]
+"""Floats, or texts."""
+Chunk = tuple[NDArray[Any], Sequence[Texts]]
+"""Some rows: their numbers, and each column of text."""
+Chunks = Callable[[], Iterator[Chunk]]
 
-FORMULA_STARTS = ("=", "+", "-", "@")  # A spreadsheet runs a cell that starts so.
 JUDGED_ROWS = 100  # Enough to tell what a column holds, even with a slip in it.
 CHUNK_CELLS = 2**18  # 2 MB of numbers: stays in the cache, yet hides the cost of a call.
+HELD_ROWS = limits.MAX_NODES + JUDGED_ROWS  # A table whose rows may be the nodes is held whole.
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows of numbers, in which NaN is a gap, and the text beside them."""
+    """Rows of numbers, in which NaN is a gap, and the text beside them, in which '' is one."""
 
-    head: Array
-    """The first rows: all of them, or enough to show that the table is taller than wide."""
-    rest: Callable[[], Iterator[Chunk]] | None = None
-    """Reads the rows after `head`; None when there are none."""
+    values: Array
+    side: dict[str, Texts] = field(default_factory=dict)
     columns: Labels | None = None
-    rows: Labels | None = None
-    """The names of the rows of `head`."""
     first_row: Labels | None = None
-    """As typed, where the format leaves open that these numbers are a header."""
-    first_column: Labels | None = None
-    """As typed, where the format leaves open that these numbers name the rows."""
-    notes: list[str] = field(default_factory=list)
-    """Every repair that was made in reading it."""
-    side: Side = field(default_factory=dict)
-    """Beside the rows of `head`."""
+    """As typed, where the format leaves open that these numbers are the header."""
+    rest: Chunks | None = None
+    """Reads the rows that are not held; None if all are."""
+    notes: Notes = field(default_factory=Notes)
     is_upright: bool = False
     """Whether the format itself says that the rows are samples."""
 
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice | Indices | Mask) -> "Table":
+        return self.holding((self.values[rows], [texts[rows] for texts in self.side.values()]))
+
     @property
     def width(self) -> int:
-        return int(self.head.shape[1])
+        return int(self.values.shape[1])
 
-    def records(self) -> Iterator[Chunk]:
-        yield self.head, self.side
-        if self.rest:
-            yield from self.rest()
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Of each labelled column among the numbers."""
+        return {name: k for k, name in enumerate(self.columns or ())}
 
-    def chunks(self) -> Iterator[Array]:
-        return (values for values, _ in self.records())
+    @cached_property
+    def names(self) -> Labels:
+        return (*(name for name in self.side if name not in self.places), *self.places)
 
-    def mapped(self, change: Callable[[Array, Side], Chunk]) -> "Table":
-        """The table with every chunk changed."""
-        rest, (head, side) = self.rest, change(self.head, self.side)
-        changed = None if rest is None else lambda: (change(*chunk) for chunk in rest())
-        return replace(self, head=head, side=side, rest=changed)
+    @cached_property
+    def rows(self) -> Labels | None:
+        """The names of the rows: the text that repeats the header, or the first that varies."""
+        columns = {*(self.columns or self.first_row or ())}
+        found = [(texts, {*texts} - {""}) for texts in self.side.values()]
+        mirrored = [texts for texts, names in found if 2 * len(names & columns) > len(names)]
+        varied = [texts for texts, names in found if 2 * len(names) > (texts != "").sum()]
+        return next((tuple(map(as_label, texts)) for texts in (*mirrored, *varied)), None)
 
-    def keeping(self, columns: Sequence[int] | Indices) -> "Table":
-        """The table with these columns of numbers only."""
-        return replace(
-            self.mapped(lambda values, side: (values[:, columns], side)),
-            columns=self.columns and tuple(self.columns[k] for k in columns),
-            first_row=self.first_row and tuple(self.first_row[k] for k in columns),
-            first_column=None,
-        )
+    def column(self, name: str) -> Column:
+        return self.values[:, self.places[name]] if name in self.places else self.side[name]
 
-    def turned(self) -> "Table":
-        """The transpose of a table that is whole in `head`."""
-        return Table(
-            self.head.T,
-            columns=self.rows,
-            rows=self.columns,
-            first_row=None if self.rows else self.first_column,
-            first_column=None if self.columns else self.first_row,
-            notes=self.notes,
-            side={"": np.array(self.columns, object)} if self.columns else {},
-        )
+    def holding(self, chunk: Chunk) -> "Table":
+        """The table with these rows in place of those that it holds."""
+        return replace(self, values=chunk[0], side=dict(zip(self.side, chunk[1], strict=True)))
+
+    def chunks(self) -> Iterator[Chunk]:
+        yield self.values, [*self.side.values()]
+        yield from self.rest() if self.rest else ()
+
+    def pages(self) -> Iterator["Table"]:
+        return map(self.holding, self.chunks())
 
 
-def as_side(names: Iterable[str], columns: Iterable[Texts]) -> Side:
+def streamed(read: Chunks, texts: Iterable[str] = (), rows: int = 0, **about: Any) -> Table:
+    """The table of these chunks, which holds `rows` or more. `texts` are the headers of its text.
+
+    The first pass over the rest goes on from there, so that no row is parsed twice for it.
+    """
+    unread, held, count, rows = [read()], [], 0, rows or HELD_ROWS
+    for chunk in unread[0]:
+        held.append(chunk)
+        check_held((count := count + len(chunk[0])) * chunk[0].shape[1])
+        if count >= rows:
+            break
+    if not count or not chunk[0].shape[1]:
+        raise InvalidInputError("the table holds no numbers.")
+    skipped, (values, side) = len(held), joined(held)
+
+    def rest() -> Iterator[Chunk]:
+        return unread.pop() if unread else islice(read(), skipped, None)
+
+    return Table(values, as_side(texts, side), rest=rest if count >= rows else None, **about)
+
+
+def joined(chunks: Sequence[Chunk]) -> Chunk:
+    """The chunks as one, with floats that are laid out by rows."""
+    numbers, texts = zip(*chunks, strict=True)
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = np.concatenate(numbers, dtype=float) if numbers[1:] else numbers[0]
+        return np.ascontiguousarray(values, float), [*map(np.concatenate, zip(*texts, strict=True))]
+
+
+def as_side(names: Iterable[str], columns: Iterable[Texts]) -> dict[str, Texts]:
     """Columns by name. A name that is taken gets a number, so that no column is lost."""
-    side: Side = {}
+    side: dict[str, Texts] = {}
     for name, texts in zip(names, columns, strict=True):
         side[f"{name} ({len(side) + 1})".strip() if name in side else name] = texts
     return side
-
-
-def head_rows(width: int) -> int:
-    """How many rows a reader puts in `Table.head`: a square, its labels and some empty rows."""
-    return max(2 * width + 2, CHUNK_CELLS // max(width, 1))
 
 
 def check_held(cells: int) -> None:
@@ -105,35 +128,3 @@ def check_held(cells: int) -> None:
             f"more than {limits.MAX_HELD_CELLS:,} numbers would have to be held at once, which is "
             "the limit. Save each table as CSV, npy or Parquet, with one row for each sample."
         )
-
-
-def check_labels(labels: Sequence[str]) -> Labels:
-    """Labels that can name nodes: present, short and each used once."""
-    for position, label in enumerate(labels, 1):
-        if not label:
-            raise InvalidInputError(f"label {position} is empty. Give every node a label.")
-        if len(label) > limits.MAX_LABEL_LENGTH:
-            raise TooLargeError(
-                f"the label {quote(label)} is past the limit of {limits.MAX_LABEL_LENGTH} "
-                "characters."
-            )
-        if any(c < " " or "\ud800" <= c <= "\udfff" or c in "\ufffe\uffff" for c in label):
-            raise InvalidInputError(f"the label {quote(label)} holds a control character.")
-    repeated = [label for label, count in Counter(labels).items() if count > 1]
-    if repeated:
-        raise InvalidInputError(
-            f"the label {listing(repeated)} is repeated. Give every node its own label."
-        )
-    return tuple(labels)
-
-
-def as_label(value: object) -> str:
-    """Any name as text, without the padding and line breaks that a spreadsheet hides."""
-    if isinstance(value, bytes):
-        value = value.decode(errors="replace")
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        value = int(value)
-    label = " ".join(part.strip() for part in str(value).strip().splitlines()).replace("\t", " ")
-    label = unicodedata.normalize("NFC", label)  # macOS stores an accent as a letter of its own.
-    # The apostrophe in front of a formula is not part of the label: it keeps it text in a CSV.
-    return label[1:] if label[:1] == "'" and label.startswith(FORMULA_STARTS, 1) else label

@@ -9,7 +9,7 @@ from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
 from graphshift.io import cells
 from graphshift.io.messages import quote
-from graphshift.io.table import JUDGED_ROWS, Texts
+from graphshift.io.table import JUDGED_ROWS, Column, Texts
 
 DAY, CENTURY = 86_400, 36_525 * 86_400  # In seconds.
 _SHORT = r"^(?:[^\W\d]+,? )?(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d),?(.*)"
@@ -22,9 +22,10 @@ _DATE = re.compile(
 )
 
 
-def are_dates(texts: Texts) -> bool:
+def are_dates(texts: Column) -> bool:
     """Whether a column starts with dates or times of day, rather than words or numbers."""
-    filled = [text for text in texts[: 10 * JUDGED_ROWS] if not cells.is_gap(text)]
+    start = texts[: 10 * JUDGED_ROWS] if texts.dtype == object else ()
+    filled = [text for text in start if text not in cells.GAPS]
     dates = sum(bool(_DATE.fullmatch(text)) and not cells.is_number(text) for text in filled)
     return 2 * dates > len(filled)
 
@@ -39,7 +40,7 @@ def parse_times(texts: Texts) -> Array | None:
     if are_dates(filled.to_numpy()):
         times = _dates(filled)
     else:
-        times = pd.to_numeric(filled.str.replace(",", "."), errors="coerce")
+        times = filled.str.replace(",", ".").map(cells.number).astype(float)
         if 2 * times.count() <= len(times):
             return None
     for text in filled[times.isna()]:

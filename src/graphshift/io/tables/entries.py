@@ -1,133 +1,144 @@
-"""A process or a table as it was opened, with all that the request says beside its samples."""
+"""A process, a table or a run of a series, with all that the request says beside its samples."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+import re
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from graphshift.data.dataset import Condition
 from graphshift.errors import InvalidInputError
-from graphshift.io.formats import read_count
+from graphshift.io.formats import open_table
+from graphshift.io.labels import as_label, as_list
+from graphshift.io.matrices import COVARIANCES, MEANS
 from graphshift.io.messages import about, clip, listing, quote
 from graphshift.io.nodes import Piece
-from graphshift.io.source import file_name
-from graphshift.io.table import Labels, as_label
-from graphshift.io.tables.opening import COVARIANCES, MEANS, Matrix, Opener
+from graphshift.io.source import file_name, place_of
+from graphshift.io.table import Table
+from graphshift.io.tables.long import responses
+from graphshift.io.tables.opening import Opener
 from graphshift.io.tables.samples import Samples
-from graphshift.io.tables.targets import Targets, is_control
+from graphshift.io.tables.targets import Targets
+from graphshift.io.tables.vocabulary import Kind, role_by_name
 from graphshift.limits import MAX_LABEL_LENGTH
 from graphshift.process import Process
 
+MAX_COUNT = 10**15  # Exact in a float, and more samples than anyone has.
+_AROUND_STEM = re.compile(r"^.*[/\\]|(?<=.)\.[a-zA-Z][a-zA-Z\d]*(\.gz)?$")
 
-@dataclass(kw_only=True, eq=False)
+
 class Entry:
-    name: str
-    """In front of a message."""
-    label: str
-    samples: Samples | None = None
-    matrices: dict[str, Matrix] = field(default_factory=dict)
-    counts: dict[str, int] = field(default_factory=dict)
-    targets: str | list[str] | None = None
-    tables: int = 0
-    """How many were given as `table`, if it is one of them."""
+    """The k-th of its kind. Its matrices are opened at once, and its samples by `open`."""
+
+    def __init__(self, opener: Opener, kind: Kind, k: int, process: Process) -> None:
+        self.opener, self.kind, self.process = opener, kind, process
+        source = process.output_covariance if process.observations is None else process.observations
+        label = "" if process.label is None else as_label(process.label)
+        self.label = label or _AROUND_STEM.sub("", file_name(source))
+        self.name = f"process {k}" + f" {quote(label)}" * (label not in f"{file_name(source)} {k}")
+        self.prefix = f"{self.name}, " * (kind == "observations")
+        if kind == "table":
+            self.name = "table" + f" {k}" * (opener.tables > 1)
+        with about(self.name):
+            _check_fields(process)
+        targets = process.targets
+        self.targets = None if targets is None else [*map(as_label, as_list(targets))]
+        opener.perturbed.update(filter(None, self.targets or ()))
+        self.samples: Samples | None = None
+        self.matrices: dict[str, Piece] = {}
+        self.counts: dict[str, int] = {}
+        for field, value in vars(process).items():
+            if value is not None and field in (*COVARIANCES, *MEANS):
+                self.matrices[field] = opener.matrix(field, value, self.prefix)
+            elif value is not None and field.endswith("samples"):
+                with about(self.prefix + field):
+                    self.counts[field] = _count(value)
+
+    def open(self) -> list[Piece]:
+        """Open its samples; or, if they are responses, return their filter and its errors."""
+        opener, source, inputs = self.opener, self.process.observations, self.process.inputs
+        if source is None:
+            return []
+        with about(place := place_of(self.prefix + self.kind, source)):
+            table = opener.table(self.kind, source)
+            if self.kind == "table" and (found := responses(table, place, opener.nodes.given)):
+                return found
+            is_bare = not self.matrices and self.targets is inputs is None and self.prefix
+            if is_bare and opener.options.input_model == "auto" and _names_targets(table):
+                self.kind = "table"
+            self.samples = opener.samples(place, table, self.kind)
+        if inputs is not None:
+            with about(place := place_of(self.prefix + "inputs", inputs)):
+                self.samples.inputs = opener.inputs(place, self.samples, inputs)
+        return []
 
     @property
     def outputs(self) -> Piece:
-        return self.samples.piece if self.samples else self.matrices["output_covariance"][1]
+        return self.samples.piece if self.samples else self.matrices["output_covariance"]
 
     @property
-    def has_targets(self) -> bool:
-        return bool(self.targets or (self.samples and self.samples.roles("target")))
+    def has_target_column(self) -> bool:
+        return bool(self.samples and self.samples.roles("target"))
 
     def contexts(self) -> list[object]:
         """For each of its conditions, what it shares with those that have the same baseline."""
         if self.samples is None:
             return [None]
-        keys, roles = self.samples.conditions.labels(), self.samples.roles
-        shared = roles("condition", "group") if roles("target") else []
-        return [(self, *map(key.get, shared)) if self.tables else None for key in keys]
+        keys = self.samples.conditions.labels()
+        shared = self.samples.roles("condition", "group") if self.has_target_column else []
+        return [(self, *map(key.get, shared)) if self.kind == "table" else None for key in keys]
 
-    def completed(self, measured: Condition, opener: Opener, nodes: Labels) -> Condition:
+    def completed(self, measured: Condition, reader: Targets, is_alone: bool) -> Condition:
         """One of the conditions in its samples, with what was given beside them."""
-        known: dict[str, Any] = {n: opener.aligned(*own) for n, own in self.matrices.items()}
-        known |= self.counts
+        nodes, notes = self.opener.nodes, self.outputs.notes
+        known: dict[str, Any] = {name: nodes.aligned(own) for name, own in self.matrices.items()}
         label, targets = self.label, measured.targets
         if self.targets is not None and targets is None:
-            with about(f"{self.name}, targets"):
-                targets = _targets(self.targets, opener.targets)
-            label = label or "+".join(nodes[k] for k in targets) or "control"
-        labels = [(label or self.name) * (self.tables != 1 or not measured.label), measured.label]
-        known["label"] = clip(": ".join(filter(None, labels)), MAX_LABEL_LENGTH)
-        known["targets"] = targets
+            found = {text: reader.of(text) for text in self.targets}
+            for text in (text for text, own in found.items() if own is None):
+                fault = f"{quote(text)} is none of the nodes, {listing(nodes.labels)}"
+                raise InvalidInputError(f"{self.name}, targets: {fault}.")
+            targets = tuple(sorted({node for own in found.values() for node in own or ()}))
+            label = label or "+".join(nodes.labels[k] for k in targets) or "control"
+        labels = [(label or self.name) * (not is_alone or not measured.label), measured.label]
+        label = clip(": ".join(filter(None, labels)), MAX_LABEL_LENGTH)
+        known |= {**self.counts, "label": label, "targets": targets}
         if "input_samples" in known and "input_covariance" not in known:
-            self.outputs.notes.append("did not use input_samples: it needs an input_covariance")
+            notes.add("did not use input_samples: it needs an input_covariance")
         if self.samples is None:
             covariance = known.pop("output_covariance")
             variance, mean = covariance.diagonal().copy(), known.get("output_mean")
             return Condition(covariance=covariance, variance=variance, mean=mean, **known)
         if known.pop("samples", measured.samples) != measured.samples:
-            self.samples.note("samples", f"took samples from its {measured.samples:,} rows")
+            notes.add(f"took samples from its {measured.samples:,} rows", "samples")
         if "input_mean" in known:
             known.setdefault("output_mean", measured.mean)
         if measured.cross_covariance is not None and "input_covariance" in known:
-            self.samples.note("pairs", "used the paired inputs in place of input_covariance")
+            notes.add("used the paired inputs in place of input_covariance")
             del known["input_covariance"]
             known.pop("input_samples", None)
         return replace(measured, **known)
 
 
-def _targets(given: str | list[str], reader: Targets) -> tuple[int, ...]:
-    found = {text: reader.of(text) for text in ([given] if isinstance(given, str) else given)}
-    for text in (text for text, nodes in found.items() if nodes is None):
-        raise InvalidInputError(f"{quote(text)} is none of the nodes, {listing(reader.exact)}.")
-    return tuple(sorted({node for nodes in found.values() for node in nodes or ()}))
+def _names_targets(table: Table) -> bool:
+    """Whether a column is headed as the targets, and names nodes."""
+    reader = Targets(table.columns or ())
+    named = (texts for name, texts in table.side.items() if role_by_name(name) == "target")
+    return any(reader.share({*texts}) > 0.5 for texts in named)
 
 
-def open_processes(opener: Opener, processes: Sequence[Process]) -> list[Entry]:
-    entries = [_with_matrices(opener, k, process) for k, process in enumerate(processes, 1)]
-    for targets in (entry.targets for entry in entries if entry.targets):
-        opener.perturbed |= {targets} if isinstance(targets, str) else {*targets}
-    for entry, process in zip(entries, processes, strict=True):
-        if process.observations is not None:
-            tables = process.observations, process.inputs
-            entry.samples = opener.samples(f"{entry.name}, ", "observations", *tables)
-    return entries
-
-
-def _with_matrices(opener: Opener, k: int, process: Process) -> Entry:
-    """All of a process but its samples."""
-    source = process.output_covariance if process.observations is None else process.observations
-    label = "" if process.label is None else as_label(process.label)
-    name = f"process {k}" + f" {quote(label)}" * (label not in f"{file_name(source)} {k}")
-    with about(name):
-        _check_fields(process)
-    targets = process.targets
-    if targets is not None and not isinstance(targets, str):
-        targets = [*map(as_label, targets if isinstance(targets, Iterable) else [targets])]
-    entry = Entry(name=name, label=label or _stem(source), targets=targets)
-    for own, value in vars(process).items():
-        if value is not None and own in (*COVARIANCES, *MEANS):
-            entry.matrices[own] = opener.matrix(f"{name}, ", own, value)
-        elif value is not None and own.endswith("samples"):
-            with about(f"{name}, {own}"):
-                entry.counts[own] = read_count(value, opener.files)
-    return entry
-
-
-def table_entries(tables: Sequence[tuple[Samples, object]]) -> list[Entry]:
-    """Beside tables with targets, one without them that is named as a control is one."""
-    entries, has_targets = [], any(samples.roles("target") for samples, _ in tables)
-    for k, (samples, source) in enumerate(tables, 1):
-        label = _stem(source) or ("table" if len(tables) == 1 else f"table {k}")
-        entries.append(Entry(name=label, label=label, samples=samples, tables=len(tables)))
-        if has_targets and not samples.roles("target") and is_control(label.rpartition("_")[2]):
-            entries[-1].targets = []
-    return entries
-
-
-def _stem(source: object) -> str:
-    name = file_name(source).replace("\\", "/").rpartition("/")[2].removesuffix(".gz")
-    stem, _, suffix = name.rpartition(".")
-    return stem if stem and suffix.isalnum() and suffix[:1].isalpha() else name
+def _count(source: Any) -> int:
+    """A number of samples, given as a number or in a file."""
+    source = float(source) if isinstance(source, str) and source.isdecimal() else source
+    with ExitStack() as files:
+        values = open_table(source, files, "samples").values
+    if values.size != 1:
+        raise InvalidInputError(
+            "this must be one number, the count of samples. Give a table of samples as "
+            "observations."
+        )
+    if not (2 <= (count := values.item()) <= MAX_COUNT and count.is_integer()):
+        raise InvalidInputError(f"{count:g} is not a whole number from 2 to {MAX_COUNT:.0e}.")
+    return int(count)
 
 
 def _check_fields(process: Process) -> None:

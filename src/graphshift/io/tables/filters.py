@@ -1,5 +1,6 @@
 """A measured filter, with the errors of its entries."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,37 +10,34 @@ from graphshift.errors import InvalidInputError
 from graphshift.io import cells
 from graphshift.io.formats import open_table
 from graphshift.io.messages import about, quote
-from graphshift.io.tables.opening import Opener, Responses, place_of
+from graphshift.io.nodes import Piece
+from graphshift.io.source import place_of
+from graphshift.io.tables.opening import Opener
 from graphshift.io.tables.roles import check_named
 
 
 def read_filter(opener: Opener, filter: Any, error: Any) -> Dataset:
-    values, piece = opener.matrix("", "filter", filter)
-    if isinstance(error, str) and cells.is_number(error):
-        error = cells.number(error)
-    if error is not None:
-        with about(place_of("filter_error", error)):
-            numbers = open_table(error, opener.files, "filter_error").head
-        if numbers.size == 1:
-            error = np.full(values.shape, numbers.item())
-        else:
-            errors, own = opener.matrix("", "filter_error", error)
-            opener.nodes.settle(opener.given, piece)
-            back = np.argsort(opener.nodes.positions(piece))
-            error = opener.aligned(errors, own)[np.ix_(back, back)]
-    return with_filter(opener, Responses(piece, values, error))
+    """`error` is a matrix, one number for all entries, or None."""
+    piece = opener.matrix("filter", filter)
+    if error is None:
+        return with_filter(opener, piece)
+    error = cells.number(error) if isinstance(error, str) and cells.is_number(error) else error
+    with about(place_of("filter_error", error)):
+        one = open_table(error, opener, "filter_error").values
+    if one.size != 1:
+        return with_filter(opener, piece, opener.matrix("filter_error", error))
+    return with_filter(opener, piece, replace(piece, values=np.full_like(piece.values, one.item())))
 
 
-def with_filter(opener: Opener, responses: Responses) -> Dataset:
+def with_filter(opener: Opener, piece: Piece, errors: Piece | None = None) -> Dataset:
     check_named(opener.options, ())
-    piece, values, error = responses
-    nodes = opener.nodes.settle(opener.given, piece)
-    values = opener.aligned(values, piece)
+    nodes = opener.nodes.settle(piece)
+    values, error = opener.nodes.aligned(piece), None
     is_measured = ~np.isnan(values)
     if np.isinf(values).any() or not (is_measured & ~np.eye(len(nodes), dtype=bool)).any():
         raise InvalidInputError(f"{piece.place}: it needs finite responses of one node to another.")
-    if error is not None:
-        error = np.where(is_measured, opener.aligned(error, piece), np.nan)
+    if errors:
+        error = np.where(is_measured, opener.nodes.aligned(errors), np.nan)
         for i, j in np.argwhere(is_measured & ~((error >= 0) & np.isfinite(error)))[:1]:
             raise InvalidInputError(
                 f"filter_error: the error of row {quote(nodes[i])}, column {quote(nodes[j])} is "

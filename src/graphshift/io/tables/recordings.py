@@ -11,9 +11,9 @@ from graphshift.data.pages import Page, members
 from graphshift.data.recording import Recording
 from graphshift.data.runs import Timeline, timeline
 from graphshift.errors import InvalidInputError
+from graphshift.io.labels import Labels
 from graphshift.io.messages import about, listing
-from graphshift.io.nodes import check_size
-from graphshift.io.table import Labels
+from graphshift.io.nodes import Piece, check_size
 from graphshift.io.tables.conditions import census
 from graphshift.io.tables.samples import Samples
 
@@ -22,10 +22,13 @@ def recorded(runs: Sequence[Samples], nodes: int) -> list[Condition]:
     """One series for each group."""
     groups: dict[str | None, Recording] = {}
     labels = _stimuli(runs)
-    expected = sum(len(own.sheet.first[0]) for own in runs)
+    expected = sum(len(own.table) for own in runs)
     for samples in runs:
+        if samples.roles("covariate"):
+            census(samples)
         with about(samples.piece.place):
-            for k, page in enumerate(_adjusted_series(samples)):
+            pages = _adjusted(samples) if samples.roles("covariate") else samples.pages()
+            for k, page in enumerate(pages):
                 keys, count = samples.conditions.labels(), len(page.values)
                 for code, rows in members(page.condition):
                     group = next(iter(keys[code].values()), None)
@@ -39,25 +42,15 @@ def recorded(runs: Sequence[Samples], nodes: int) -> list[Condition]:
                     _note_times(samples, times, len(values))
                     groups[group].add(values, times, quota=0 if k else max(share, 1))
     with about(runs[0].piece.place if len(runs) == 1 else "series"):
-        return [
-            replace(
-                own.condition(),
-                label="the series" + f" of {group}" * bool(group),
-                group=group,
-                input_labels=labels,
-            )
-            for group, own in groups.items()
-        ]
+        found = {group: own.condition() for group, own in groups.items()}
+    names = {group: "the series" + f" of {group}" * bool(group) for group in found}
+    return [replace(own, label=names[g], group=g, input_labels=labels) for g, own in found.items()]
 
 
 def _stimuli(runs: Sequence[Samples]) -> Labels:
     """The labels of the inputs, which every run must have in the same order."""
-    labels = [
-        own.inputs.piece.labels or tuple(f"input {k + 1}" for k in range(own.inputs.piece.count))
-        if own.inputs
-        else ()
-        for own in runs
-    ]
+    pieces = (own.inputs.piece if own.inputs else Piece("", 0, None) for own in runs)
+    labels = [own.labels or tuple(f"input {k + 1}" for k in range(own.count)) for own in pieces]
     for samples, own in zip(runs, labels, strict=True):
         if own != labels[0]:
             raise InvalidInputError(
@@ -67,21 +60,16 @@ def _stimuli(runs: Sequence[Samples]) -> Labels:
     return labels[0]
 
 
-def _adjusted_series(samples: Samples) -> Iterator[Page]:
-    if not samples.roles("covariate"):
-        return samples.pages()
-    census(samples)
-    sizes = np.array([len(samples.runs.seen)])
-    pages, _ = adjusted(
-        lambda: (replace(p, condition=p.run, levels=()) for p in samples.pages()), sizes
-    )
-    return (
-        replace(own, values=new.values) for own, new in zip(samples.pages(), pages(), strict=True)
-    )
+def _adjusted(samples: Samples) -> Iterator[Page]:
+    """Its pages without the effects of the covariates, which are fitted within the runs."""
+    sizes, read = np.array([len(samples.runs.seen)]), samples.pages
+    pages, _ = adjusted(lambda: (replace(p, condition=p.run, levels=()) for p in read()), sizes)
+    for own, new in zip(read(), pages(), strict=True):
+        yield replace(own, values=new.values)
 
 
 def _note_times(samples: Samples, times: Timeline, rows: int) -> None:
-    if times.is_shuffled and (times.is_coarse or not samples.sheet.is_whole):
+    if times.is_shuffled and (times.is_coarse or samples.table.rest):
         raise InvalidInputError(
             "its times are in no order, and "
             + ("they repeat" if times.is_coarse else "it is too long to be sorted here")
@@ -89,13 +77,14 @@ def _note_times(samples: Samples, times: Timeline, rows: int) -> None:
         )
     if not samples.roles("time"):
         return
+    notes = samples.notes
     if times.is_reversed:
-        samples.note("order", "reversed the rows, since their times run from newest to oldest")
+        notes.add("reversed the rows, since their times run from newest to oldest", "order")
     elif times.is_shuffled:
-        samples.note("order", "sorted the rows by their times")
+        notes.add("sorted the rows by their times", "order")
     if times.is_coarse:
-        samples.note("ties", "took rows that share a time as steps, in the order of the file")
+        notes.add("took rows that share a time as steps, in the order of the file", "ties")
     if breaks := len(times.starts) - int(times.runs[-1]) - 1:
-        samples.note("breaks", f"joined no rows across the uneven steps of its clock ({breaks:,})")
+        notes.add(f"joined no rows across the uneven steps of its clock ({breaks:,})", "breaks")
     if untimed := rows - len(times.order):
-        samples.note("untimed", f"left out the rows that have no time ({untimed:,})")
+        notes.add(f"left out the rows that have no time ({untimed:,})", "untimed")

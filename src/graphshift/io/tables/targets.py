@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from graphshift.io import cells
+from graphshift.io.cells import GAPS
 
 _CONTROL = re.compile(
     r"(sg|si|sh)?((neg(ative)?)?(controls?|ctrl|ctl)|wt|wildtype|none|nontarget(ing)?(control)?|"
@@ -35,7 +35,7 @@ class Targets:
         """The nodes that a cell names: none for a control, and None if it names anything else."""
         if (node := self._node(cell)) is not None:
             return (node,)
-        if is_control(cell) or cells.is_gap(cell):
+        if is_control(cell) or cell in GAPS:
             return ()
         listed = re.sub(r"""^[\[({]|[\])}]$|['"]""", "", cell) if cell[0] in "[({" else cell
         for parts in (re.split(separator, listed) for separator in _SEPARATORS):

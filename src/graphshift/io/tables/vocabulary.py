@@ -6,6 +6,8 @@ from typing import Literal
 Role = Literal[
     "node", "condition", "target", "run", "time", "batch", "covariate", "group", "id", "unused"
 ]
+Kind = Literal["table", "series", "observations"]
+"""What a table of samples was given as."""
 
 _SPELLINGS: dict[Role, str] = {
     "target": "target targets perturbed perturbation pert knockout knockouts ko knockdown kd "
@@ -23,17 +25,7 @@ _SPELLINGS: dict[Role, str] = {
 }
 _ROLES = {word: role for role, words in _SPELLINGS.items() for word in words.split()}
 # Any other may also name what is counted, as 'fly' and 'NO' do.
-_SURE = {
-    "id",
-    "run",
-    "subject",
-    "participant",
-    "session",
-    "batch",
-    "plate",
-    "replicate",
-    "condition",
-}
+_SURE = re.compile("id|run|subject|participant|session|batch|plate|replicate|condition")
 _NUMBERING = {"id", "ids", "idx", "index", "no", "nr", "num", "number", "name", "code", "label"}
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|\d+")
 
@@ -52,13 +44,11 @@ def role_by_name(name: str, strictly: bool = False) -> Role | None:
     roles = [_ROLES.get(word) for word in own]
     if not own or name == "Unnamed: 0":
         return "id"
-    if not strictly or all(roles):
-        found = [role for role in _SPELLINGS if role in roles]
-        if found:
-            return found[0]
+    if all(roles) or (any(roles) and not strictly):
+        return next(role for role in _SPELLINGS if role in roles)
     return "id" if every[-1] == "id" else None
 
 
 def is_sure(name: str) -> bool:
     """Whether whole numbers under this header are labels, however they are spread."""
-    return not _SURE.isdisjoint(words(name))
+    return any(map(_SURE.fullmatch, words(name)))
