@@ -17,7 +17,7 @@ from graphshift.io.source import JUDGED_BYTES, Upload
 
 Row = list[str]
 
-PIECE_LENGTH = 2**21  # Larger pieces leave the cache, and smaller ones cost more calls.
+PIECE_LENGTH = 2**22  # Larger pieces leave the cache, and smaller ones cost more calls.
 JUDGED_CELLS = 200  # Of a row: enough to tell numbers from text, however wide the table is.
 ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]  # What spreadsheets write, surest first.
 COMMENT = re.compile(r"\s*(#(?!N/A|NV|DIV/0|VALUE|NUM)|%)\s*")

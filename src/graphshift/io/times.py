@@ -20,6 +20,11 @@ _DATE = re.compile(
     rf"|(q[1-4][- ]?|\d\d?[-/])\d{{4}}|(?=.*\d\d)(.*[\W\d])?({_MONTH})[a-z]*[-/., ]+\d.*",
     re.I,
 )
+_PERIODS: dict[str, Any] = {
+    r"(?i)^(\d{4})[- ]?m(\d+)$": r"\1-\2",
+    r"(?i)^(\d{4})[- ]?q([1-4])$": lambda found: f"{found[1]}-{3 * int(found[2]) - 2:02}",
+    r"(?i)^q([1-4])[- ]?(\d{4})$": lambda found: f"{found[2]}-{3 * int(found[1]) - 2:02}",
+}
 
 
 def are_dates(texts: Column) -> bool:
@@ -54,23 +59,22 @@ def parse_times(texts: Texts) -> Array | None:
 def _dates(column: Any) -> Any:
     import pandas as pd
 
-    if column.str.fullmatch(_CLOCK).all():
+    if re.fullmatch(_CLOCK, first := column.iloc[0]) and column.str.fullmatch(_CLOCK).all():
         clock = column.str.replace(",", ".").str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
         clock = clock.str.replace(r"^(\d+:\d\d\.)", r"0:\1", regex=True)
         times = pd.to_timedelta(clock, errors="coerce").dt.total_seconds()
         # A recording may run past midnight; a clock that merely starts again jumps less.
         nights = (times.diff() < -0.9 * DAY).cumsum() - (times.diff() > 0.9 * DAY).cumsum()
         return times + DAY * nights * (times.max() < DAY)
-    if not re.match(_SHORT, column.iloc[0]):
-        column = column.str.replace(r"(?i)^(q\d)[- ]?(\d{4})$", r"\2\1", regex=True)
-        column = column.str.replace(r"(?i)^(\d{4})[- ]?m(\d+)$", r"\1-\2", regex=True)
-        column = column.str.replace(
-            r"^(\d{4})[- ]?[qQ]([1-4])$", lambda m: f"{m[1]}-{3 * int(m[2]) - 2:02}", regex=True
-        )
-        if column.str.fullmatch(r"[A-Za-z]{3}-\d\d").all():  # A spreadsheet's month: 'Jan-24'.
-            return _in_one_century(_seconds(column, "%b-%y"))
-        return _seconds(column, "mixed")
-    return _day_and_month(column)
+    if re.match(_SHORT, first):
+        return _day_and_month(column)
+    if re.fullmatch(r"[A-Za-z]{3}-\d\d", first):  # A spreadsheet's month: 'Jan-24'.
+        return _in_one_century(_seconds(column, "%b-%y"))
+    for period, month in _PERIODS.items():
+        if re.match(period, first):
+            column = column.str.replace(period, month, regex=True)
+    times = _seconds(column, "ISO8601")  # A hundred times quicker than any other form.
+    return times.fillna(_seconds(column[times.isna()], "mixed"))
 
 
 def _day_and_month(column: Any) -> Any:

@@ -22,6 +22,7 @@ Guess = Role | Literal["category"]
 
 MOST_CLOCKS = 2  # If more columns rise all the way, they are nodes with a trend.
 EXPECTED_TIES = 10  # Where so many are due, none occurs by chance once in 20,000 times.
+CLOCK_ROWS = 1_000  # Enough to see whether a column rises evenly.
 LEAST_BLOCKS = 3  # A column with fewer steps may be a stimulus that was switched on.
 EXACT_STEP = 0.05  # Away from the first columns, a clock must be this even to differ from a trend.
 
@@ -50,9 +51,12 @@ def guess_roles(table: Table, kind: Kind, known: dict[str, Role]) -> dict[str, G
         elif (numbers := as_numbers(column)) is None:
             is_label = kind != "table" and role_by_name(name) in ("condition", "target")
             roles[name] = "condition" if is_label else _text(name, column, targets, not table.rest)
-        elif not name or (not table.rest and np.isnan(numbers).all()):
+        elif not name or (not table.rest and np.isnan(numbers[0]) and np.isnan(numbers).all()):
             roles[name] = "unused" if name else "id"
         else:
+            # Fractions can only be a node or a clock, and the first rows tell which.
+            is_plain = (numbers[:JUDGED_ROWS] % 1 > 0).any() and not role_by_name(name)
+            numbers = numbers[:CLOCK_ROWS] if is_plain else numbers
             numbers = numbers[np.isfinite(numbers)]
             guess = _by_header(name, numbers, targets) or _by_shape(name, numbers, is_leading, kind)
             roles[name] = guess or ("unused" if is_text else "node")
@@ -95,7 +99,7 @@ def _by_shape(name: str, values: Array, is_leading: bool, kind: Kind) -> Role | 
     """What no measurement looks like. `is_leading` if neither a node nor a time stands before."""
     if len(values) <= LEAST_STEPS + 1:
         return None
-    is_whole, blocks = not (values % 1).any(), _blocks(values)
+    is_whole, blocks = (np.rint(values) == values).all(), _blocks(values)
     if blocks > STEADY * len(values) and _one_way(values) > STEADY:
         if _evenness(values, JITTER if is_leading else EXACT_STEP) > STEADY:
             counts_rows = is_whole and (abs(np.diff(values)) == 1).all()

@@ -11,7 +11,7 @@ from graphshift.data.runs import timeline
 from graphshift.errors import InvalidInputError
 from graphshift.io.labels import as_label
 from graphshift.io.messages import listing, quote
-from graphshift.io.table import Table
+from graphshift.io.table import JUDGED_ROWS, Table
 from graphshift.io.tables.clock import MOSTLY, choose_clock, read_clock, refuse_countdown
 from graphshift.io.tables.columns import Guess, as_numbers, guess_roles
 from graphshift.io.tables.pages import codes, levels
@@ -171,13 +171,10 @@ def _counters(table: Table, roles: Roles, clock: list[str]) -> list[str]:
 
 def _unnamed_runs(table: Table, names: list[str], keys: list[str]) -> list[str]:
     """A column of whole numbers that holds each time of a panel once, whatever its header."""
-    rows, times = len(table), levels(table, *keys)
-    for name in names if 2 * times <= rows else ():
-        column = table.column(name)
-        is_few = not (column % 1).any() and len(np.unique(column)) * times <= 2 * rows
-        if is_few and levels(table, name, *keys) == rows:
-            return [name]
-    return []
+    whole = [name for name in names if not (table.column(name)[:JUDGED_ROWS] % 1).any()]
+    rows, times = len(table), levels(table, *keys) if whole else len(table)
+    few = (name for name in whole if 2 * times <= rows and levels(table, name) * times <= 2 * rows)
+    return [name for name in few if levels(table, name, *keys) == rows][:1]
 
 
 def _has_steps(table: Table, roles: Roles, clock: list[str], runs: list[str]) -> bool:
