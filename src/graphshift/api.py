@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, overload
 
 from graphshift.aliases import Progress, no_progress
-from graphshift.io import read_options, read_problem
-from graphshift.io.request import read_model
+from graphshift.io import read_model, read_options, read_problem
 from graphshift.planning.forecast import forecast
 from graphshift.planning.records import Plan, PlanOptions
 from graphshift.planning.request import read_proposal

@@ -13,7 +13,7 @@ from graphshift.io import (
     read_parts,
     read_problem,
 )
-from graphshift.io.request import JobRequest
+from graphshift.io.schema import JobRequest
 from tests.io import lab
 from tests.io.lab import CX, LABELS, Y, matrix_frame, samples_frame, upload, written
 
@@ -80,6 +80,7 @@ def relabelled(*labels):
         ),
         ("observations", "a,b,c\n", "no row of numbers"),
         ("observations", '{"a": [1, 2], "b": [3]}', "not a readable JSON.*same length"),
+        ("observations", "%%MatrixMarket matrix coordinate\n9 9 2\n1 1 5\n2 1 4\n", "as h5ad"),
         ("observations", "", "no row of numbers"),
         ("observations", b"\x81\x8d,b\n1,2\n", "not text in UTF-8.*CSV UTF-8"),
         ("observations", written(np.save, Y[1])[:-8], "cut short"),

@@ -5,6 +5,7 @@ import gzip
 import json
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -64,6 +65,7 @@ LABELLED_TEXT = {
     "R write.table": as_r_table,
     "title": lambda f: "Run 7, 12 March\n\n" + as_csv(f),
     "padded title": lambda f: "Subject;12;;;\n;;;;\n" + as_csv(f, sep=";", decimal=","),
+    "long preamble": lambda f: "".join(f"Setting {k}: on\n" for k in range(120)) + as_csv(f),
     "sep line": lambda f: "sep=;\n" + as_csv(f, sep=";"),
     "comments": lambda f: "# exported\n# gain 2\n" + as_csv(f) + "# end\n",
     "empty lines": lambda f: lines(f, lambda rows: [*rows[:3], "", *rows[3:], "", ""]),
@@ -85,6 +87,8 @@ LABELLED = LABELLED_TEXT | {
     "frame in another order": shuffled,
     "turned frame": lambda f: f.T,
     "frame with its index as a column": lambda f: f.reset_index(),
+    "JSON, split": lambda f: json.dumps(f.to_dict("split")),
+    "record array": lambda f: f.to_records(index=f.shape[0] == f.shape[1]),
     "nullable frame": lambda f: f.convert_dtypes(),
     "Polars frame": lambda f: pl.from_pandas(f),
     "xlsx": lambda f: lab.workbook({"Sheet1": f}),
@@ -252,6 +256,21 @@ def test_thousands_separators_are_read_where_other_cells_tell_them_from_decimals
         "1 234,5;2\n3 000;4,25",
     ):
         assert read_problem(filter=upload(content)).filter.tolist() == [[1234.5, 2], [3000, 4.25]]
+
+
+def test_numbers_are_read_as_a_spreadsheet_shows_them():
+    for content in ('12.5%,"$1,200.50"\n(£3),-2%\n', "12,5 %;1.200,50 €\n-3 €;(2%)\n"):
+        assert read_problem(filter=upload(content)).filter.tolist() == [
+            [0.125, 1200.5],
+            [-3, -0.02],
+        ]
+
+
+def test_the_name_of_the_index_below_two_headers_is_no_sample():
+    frame = samples_frame(Y[0]).set_axis(pd.date_range("2024", periods=lab.P, name="Date"))
+    stacked = pd.concat({"Close": frame}, axis=1, names=["Price", "Ticker"])
+    problem = read_problem(table=upload(stacked.to_csv()))
+    assert (problem.nodes, problem.series.samples) == (LABELS, lab.P - 1)
 
 
 def test_thousands_points_and_subtotals_are_seen_in_a_streamed_table(monkeypatch):

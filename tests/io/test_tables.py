@@ -53,6 +53,7 @@ def assert_thirds(problem):
     [
         ("drug", thirds("DMSO", "u0126", "pma"), [None] * 3),
         ("Medium", thirds("rich", "poor", "salty"), [None] * 3),
+        ("serum", thirds("0%", "5%", "10%"), [None] * 3),
         ("condition", thirds(1, 2, 3), [None] * 3),
         ("perturbed", PUSHED, [(), (0,), (1, 2)]),
         ("what", thirds("WT", "raf_KO", "sgERK_2"), [(), (0,), (2,)]),

@@ -7,24 +7,27 @@ from collections.abc import Iterable
 from graphshift.errors import InvalidInputError
 from graphshift.io.messages import quote
 
-# How R, pandas, MATLAB, SAS, databases and spreadsheets write a missing value.
+# How R, pandas, MATLAB, SAS, databases, spreadsheets and statistics offices write a gap.
 GAPS = {
     *("", "NA", "N/A", "n/a", "na", "<NA>", "NaN", "nan", "NAN", "-nan", "NULL", "null", "None"),
-    *("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "\\N", "-", "--", "\u2013", "\u2014", ".", "?"),
+    *("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#NUM!", "\\N"),
+    *("-", "--", "\u2013", "\u2014", ".", "..", ":", "?"),
 }
 DECISIVE_VOTES = 20  # So many cells with one decimal mark are not slips.
 _GROUPS = "'\u2019 \xa0\u202f"  # Between thousands, as is the mark that is not the decimal one.
 
 
 def _number_pattern(decimal: str, group: str) -> re.Pattern[str]:
+    """Also as a spreadsheet shows it: 12%, $1,200, or a loss in brackets."""
     grouped = rf"[1-9]\d{{0,2}}(?:[{group}{_GROUPS}]\d{{3}})+"
-    digits = rf"(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+"
-    signed = rf"[-+\u2212]?(?:(?:{digits})(?:e[-+\u2212]?\d+)?|inf(?:inity)?)"
-    return re.compile(rf"{signed}|\((?:{digits})\)", re.I | re.A)  # Accountants bracket a loss.
+    digits = rf"(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+    plain = rf"{digits}(?:e[-+\u2212]?\d+|[ \xa0]?[%€])?|[$€£]{digits}|inf(?:inity)?"
+    return re.compile(rf"[-+\u2212]?(?:{plain})|\([$€£]?{digits}%?\)", re.I | re.A)
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-_PLAIN = {a: str.maketrans(f"{a}\u2212(", ".--", f"{b}{_GROUPS})") for a, b in (".,", ",.")}
+_SIGNS = {"\u2212": "-", "(": "-", "%": "e-2"} | dict.fromkeys(f"{_GROUPS})$€£", "")
+_PLAIN = {own: str.maketrans(_SIGNS | {own: ".", other: ""}) for own, other in (".,", ",.")}
 
 
 def is_number(cell: str) -> bool:

@@ -47,5 +47,5 @@ def _check_size(size: int) -> None:
 
 
 def is_json(upload: Upload) -> bool:
-    start = upload.rewound().read(100).removeprefix(b"\xef\xbb\xbf").lstrip()
+    start = upload.rewound().read(100).removeprefix(codecs.BOM_UTF8).lstrip()
     return start[:1] in (b"[", b"{") and not start[1:2].isalpha()  # '[Data]' is a title.

@@ -1,6 +1,5 @@
 """A simulated experiment as a folder of labelled CSV files, with its true answer set apart."""
 
-import csv
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +8,7 @@ import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.errors import InvalidInputError
-from graphshift.io.exports import as_text_cell
+from graphshift.io.exports import as_csv, as_text_cell
 from graphshift.io.labels import Labels
 from graphshift.io.messages import listing
 from graphshift.io.names import pair_files
@@ -51,11 +50,8 @@ def write_experiment(experiment: "Trial", nodes: Labels, folder: Path) -> None:
         _write_table(folder / name, table, nodes, None if is_samples else first)
     (folder / "options.json").write_text(json.dumps(experiment.options) + "\n")
     shift = experiment.true_shift
-    with (folder / "truth/edges.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(("source", "target", "weight"))
-        for j, i in np.argwhere(shift.T):
-            writer.writerow((as_text_cell(nodes[j]), as_text_cell(nodes[i]), float(shift[i, j])))
+    edges = ((nodes[j], nodes[i], float(shift[i, j])) for j, i in np.argwhere(shift.T))
+    (folder / "truth/edges.csv").write_bytes(as_csv(("source", "target", "weight"), edges))
 
 
 def _write_table(path: Path, table: Array, nodes: Labels, first: tuple[str, Any] | None) -> None:

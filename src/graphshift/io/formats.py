@@ -60,7 +60,9 @@ def open_table(
 
 
 def _nested(value: Any, missing: Collection[str]) -> Table:
-    """An array; or as JSON holds a frame: columns by name, records, or rows that hold text."""
+    """An array; or a frame as columns by name, as records, or as rows that hold text."""
+    if getattr(getattr(value, "dtype", None), "names", None):
+        value = {name: value[name] for name in value.dtype.names}
     top = value[0] if isinstance(value, list) and value else None
     cells = top if isinstance(top, list) else []
     if not isinstance(top, dict) and not isinstance(value, dict) and str not in map(type, cells):
@@ -71,8 +73,9 @@ def _nested(value: Any, missing: Collection[str]) -> Table:
     with decoding("JSON"):
         if cells and {*map(len, value)} != {len(cells)}:
             raise InvalidInputError("the rows differ in length. Give every row the same columns.")
-        frame = pd.DataFrame(value[1:], columns=top) if has_header else pd.DataFrame(value)
-        return frame_table(frame, missing)
+        value = {"data": value[1:], "columns": top} if has_header else value
+        is_split = isinstance(value, dict) and value.keys() - {"index"} == {"data", "columns"}
+        return frame_table(pd.DataFrame(**value) if is_split else pd.DataFrame(value), missing)
 
 
 def _member_table(container: Container, field: str, missing: Collection[str], depth: int) -> Table:

@@ -17,16 +17,18 @@ from graphshift.limits import MAX_LABEL_LENGTH
 
 FRAME_CELLS = 2**21  # Cutting a frame, or decoding Parquet, costs much for each column and call.
 
+Cut = Callable[[range], Any]
+"""Gives these rows as a pandas frame."""
+
 
 def frame_table(frame: Any, missing: Collection[str]) -> Table:
     """The table in a pandas frame or series."""
     import pandas as pd
 
     frame = pd.DataFrame(frame).infer_objects()
-    is_indexed = frame.index.name is not None or not frame.index.equals(pd.RangeIndex(len(frame)))
-    table = _table(
-        lambda at: frame.iloc[at.start : at.stop : at.step], len(frame), is_indexed, missing
-    )
+    rows, index = len(frame), frame.index
+    indexed = index.name is not None or not index.equals(pd.RangeIndex(rows))
+    table = _table(lambda at: frame.iloc[at.start : at.stop : at.step], rows, indexed, missing)
     is_counted = isinstance(frame.columns, pd.RangeIndex) and frame.columns[0] == 0
     return replace(table, columns=None) if is_counted else table
 
@@ -44,9 +46,7 @@ def polars_table(frame: Any, missing: Collection[str], stored: Sequence[Any] = (
 
     with decoding("Parquet"):
         kinds = enumerate(frame.collect_schema().dtypes())
-        flat = [
-            plain(pl.nth(k), own) for k, own in kinds if not own.is_nested() and own != pl.Binary
-        ]
+        flat = [plain(pl.nth(k), t) for k, t in kinds if not t.is_nested() and t != pl.Binary]
         rows, frame = frame.select(pl.len()).collect().item(), frame.select(flat)
     levels = [index for index in stored if isinstance(index, str)]
 
@@ -55,19 +55,15 @@ def polars_table(frame: Any, missing: Collection[str], stored: Sequence[Any] = (
             part = frame.slice(places.start, places.stop - places.start).gather_every(places.step)
             found = pd.DataFrame({c.name: c.to_numpy() for c in part.collect(engine="streaming")})
             for own in (index for index in stored if index not in levels):  # A range.
-                found.index = pd.Index(
-                    own["start"] + own["step"] * np.array(places), name=own["name"]
-                )
+                counted = own["start"] + own["step"] * np.array(places)
+                found.index = pd.Index(counted, name=own["name"])
             names = [None if name.startswith("__index_level_") else name for name in levels]
             return found.set_index(levels).rename_axis(names) if levels else found
 
     return _table(cut, rows, bool(stored), missing)
 
 
-def _table(
-    cut: Callable[[range], Any], rows: int, indexed: bool, missing: Collection[str]
-) -> Table:
-    """From a function that gives any of so many `rows` as a pandas frame."""
+def _table(cut: Cut, rows: int, indexed: bool, missing: Collection[str]) -> Table:
     judged = cut(range(min(rows, 1)))
     header, types = list(map(as_label, judged.columns)), list(judged.dtypes)
     if spelled := {k for k, kind in enumerate(types) if kind.kind not in NUMERIC_KINDS}:

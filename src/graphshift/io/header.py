@@ -43,8 +43,9 @@ def holds_text(column: Sequence[str], header: Sequence[str], is_first: bool) -> 
     words, numbers = {*names}, {*filled} - {*names}
     if not is_first and 2 * sum(bool(_QUANTITY.fullmatch(w)) for w in words) > len(filled) > 1:
         return False  # '12 mV' is a measurement, but a dose such as '10uM' repeats.
-    if len(names) < 2:
-        return not numbers
+    if len(names) < 2:  # A few percentages that repeat are doses.
+        are_doses = len(numbers) <= min(MAX_LEVELS, len(filled) / 3) and "%" in "".join(numbers)
+        return not numbers or are_doses
     are_codes = is_first and len({*filled}) == len(filled) and all(map(str.isdigit, numbers))
     are_levels = len(numbers) <= MAX_LEVELS and 2 * len(names) * len(numbers) >= len(filled)
     return len(words) >= len(numbers) or are_codes or are_levels or numbers <= {*header}

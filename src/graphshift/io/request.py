@@ -1,128 +1,31 @@
-"""The two forms of a request for a job: one JSON document, or the parts of a form."""
+"""The forms of a request for a job: the arguments of a call, a JSON document, or parts."""
 
-import difflib
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from typing import Any
 
-import numpy as np
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    SkipValidation,
-    StringConstraints,
-    ValidationError,
-)
-
-from graphshift import limits
 from graphshift.data.dataset import Dataset
-from graphshift.errors import InvalidInputError, TooLargeError
-from graphshift.io.documents import parse_json, read_document
-from graphshift.io.labels import as_label, as_list
-from graphshift.io.messages import SHOWN_ITEMS, about, clip, decoding, listing, quote
+from graphshift.errors import InvalidInputError
+from graphshift.io.documents import read_document
+from graphshift.io.messages import about, decoding, quote
+from graphshift.io.options import read_model, read_options
 from graphshift.io.reader import DATA_FIELDS, PROCESS_FIELDS, read_problem, several
+from graphshift.io.schema import JobName, JobRequest, Model, ProcessRequest, parse_request
 from graphshift.io.source import Upload
 from graphshift.options import Options
 
-# The readers check tables: faster than pydantic would, and naming the cell at fault.
-Vector = Annotated[list[float], SkipValidation]
-Matrix = Annotated[list[list[float]], SkipValidation]
-Samples = Annotated[list[list[float | None]], SkipValidation]
-Frame = Annotated[
-    list[list[float | str | None]] | list[dict[str, float | str | None]] | dict[str, list[Any]],
-    SkipValidation,
+__all__ = [
+    "JobName",
+    "JobRequest",
+    "Model",
+    "ProcessRequest",
+    "parse_request",
+    "read_model",
+    "read_options",
 ]
-JobName = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=limits.MAX_LABEL_LENGTH)
-]
-
-Model = TypeVar("Model", bound=BaseModel)
-
 _LISTED_PARTS = ("table", "series")
 _SINGLE_PARTS = ("nodes", "filter", "filter_error", "bundle", "options", "name")
 _TEXT_BYTES = 2**20  # Of a part that holds a name, or the targets of a process.
-
-
-def _example() -> dict[str, Any]:
-    """Exact covariances on a cycle of four nodes with one chord, under H = I + S / 2."""
-    shift = np.roll(np.eye(4), 1, axis=0)
-    shift[2, 0] = 1
-    h = np.eye(4) + shift / 2
-    inputs = [
-        [[4, 1, 0, 1], [1, 2, 1, 0], [0, 1, 3, -1], [1, 0, -1, 2]],
-        [[2, -1, 1, 0], [-1, 5, 0, 2], [1, 0, 2, 1], [0, 2, 1, 3]],
-        [[3, 0, -1, 2], [0, 1, 0, -1], [-1, 0, 4, 1], [2, -1, 1, 6]],
-    ]
-    processes = [
-        {"input_covariance": c, "output_covariance": (h @ c @ h.T).tolist()} for c in inputs
-    ]
-    return {"nodes": ["a", "b", "c", "d"], "processes": processes, "options": {}}
-
-
-class ProcessRequest(BaseModel):
-    """One experiment. In a table, rows are samples and columns are nodes; null is a gap."""
-
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    observations: Samples | None = Field(default=None, description="P x N outputs.")
-    output_covariance: Matrix | None = Field(default=None, description="Their covariance instead.")
-    samples: int | None = Field(default=None, description="P, if only the covariance is given.")
-    input_covariance: Annotated[list[list[float]] | list[float], SkipValidation] | None = Field(
-        default=None, description="N x N, or N variances."
-    )
-    input_samples: int | None = Field(
-        default=None, description="The number of samples behind an estimated input covariance."
-    )
-    input_mean: Vector | None = Field(default=None, description="The known mean of the inputs.")
-    output_mean: Vector | None = Field(default=None, description="The known mean of the outputs.")
-    inputs: Samples | None = Field(
-        default=None, description="P x N inputs, paired row by row with the observations."
-    )
-    targets: list[str] | None = Field(
-        default=None, description="The labels of the perturbed nodes; none in a control."
-    )
-    label: str | None = Field(default=None, description="Its name in messages and residuals.")
-
-
-class JobRequest(BaseModel):
-    """A `table`, `processes` or a `filter`; and a `series`, beside them or alone."""
-
-    model_config = ConfigDict(
-        extra="forbid", coerce_numbers_to_str=True, json_schema_extra={"examples": [_example()]}
-    )
-
-    nodes: list[str] | None = Field(
-        default=None, max_length=limits.MAX_NODES, description="The labels, in the tables' order."
-    )
-    processes: list[ProcessRequest] | None = Field(default=None, max_length=limits.MAX_PROCESSES)
-    table: Frame | None = Field(
-        default=None,
-        description="All samples, with columns that say what each row is: rows under a header, "
-        "an object for each row, or an object of columns. Or a list of such tables.",
-    )
-    filter: Samples | None = Field(default=None, description="A known H; null is a gap.")
-    filter_error: Annotated[list[list[float | None]] | float, SkipValidation] | None = Field(
-        default=None, description="The standard errors of its entries, or one for all."
-    )
-    series: Frame | None = Field(
-        default=None, description="A T x N time series, or a list of them, one for each run."
-    )
-    inputs: Frame | None = Field(default=None, description="T x K stimuli beside the series.")
-    name: JobName | None = Field(default=None, description="The name of the job.")
-    options: Annotated[Options, SkipValidation] | None = None
-
-
-def parse_request(body: bytes, model: type[Model]) -> Model:
-    with about("the request"):
-        document = parse_json(body)
-    if isinstance(document, dict) and {"shift", "verdict"} <= document.keys():
-        raise InvalidInputError("this holds a result, not a problem.")
-    try:
-        return model.model_validate(document)
-    except ValidationError as error:
-        raise explained(error, "") from None
 
 
 def read_arguments(processes: Any, **arguments: Any) -> tuple[Dataset, Options]:
@@ -229,65 +132,3 @@ def group_processes(columns: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]
             "it empty where a process lacks it."
         )
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def read_options(values: object) -> Options:
-    """The checked options of a job."""
-    return read_model(values, Options)
-
-
-def read_model(values: object, model: type[Model], prefix: str = "options, ") -> Model:
-    """Checked options of any kind. Nodes may be named by numbers, as they are in the tables."""
-    if not isinstance(values, Mapping):
-        raise InvalidInputError('options: give an object, as in {"name": "value"}.')
-    for name in values.keys() - model.model_fields.keys():
-        close = difflib.get_close_matches(clip(name), model.model_fields, n=1)
-        advice = f"Did you mean {close[0]}?" if close else f"Use {', '.join(model.model_fields)}."
-        raise InvalidInputError(f"options: there is no option {quote(name)}. {advice}")
-    checked = dict(values)
-    for name in ("forbidden_edges", "required_edges"):
-        if name in checked:
-            checked[name] = _edges(name, checked[name])
-    for name in checked.keys() & {"covariates", "missing_values"}:
-        checked[name] = as_list(checked[name])
-    for name in checked.keys() & {"control", "by", *(n for n in checked if n.endswith("_column"))}:
-        if isinstance(checked[name], int | float):
-            checked[name] = as_label(checked[name])
-    if "tiers" in checked:
-        checked["tiers"] = [[*map(as_label, as_list(tier))] for tier in as_list(checked["tiers"])]
-    try:
-        return model.model_validate(checked)
-    except ValidationError as error:
-        raise explained(error, prefix) from None
-
-
-def _edges(option: str, edges: Any) -> list[tuple[str, str]]:
-    pairs = []
-    for edge in edges if np.iterable(edges) else [] if edges is None else [edges]:
-        is_pair = isinstance(edge, list | tuple | np.ndarray) and len(edge) == 2
-        if not is_pair or not all(isinstance(end, str | int | np.integer) for end in edge):
-            raise InvalidInputError(
-                f"options, {option}: {quote(edge)} is not a pair [source, target] of labels."
-            )
-        pairs.append((as_label(edge[0]), as_label(edge[1])))
-    return pairs
-
-
-def explained(error: ValidationError, prefix: str) -> InvalidInputError | TooLargeError:
-    """The first few faults, one sentence for each field."""
-    faults: dict[str, list[str]] = {}
-    errors = error.errors(include_url=False)[:SHOWN_ITEMS]
-    for fault in errors:
-        path = fault["loc"]
-        if path[:1] == ("processes",) and len(path) > 1:
-            place = ", ".join([f"process {int(path[1]) + 1}", *map(clip, path[2:3])])
-        else:
-            place = clip(path[0]) if path else "the request"
-        message = fault["msg"].replace("Extra inputs are not permitted", "no field has this name")
-        message = re.sub(r"dictionary or instance of \w+", "object", message)
-        shown = fault["input"]
-        suffix = f", not {listing([shown])}" if isinstance(shown, str | int | float) else ""
-        faults.setdefault(place, []).append(message.removeprefix("Input ") + suffix)
-    detail = " ".join(f"{prefix}{place}: {'; or '.join(texts)}." for place, texts in faults.items())
-    too_long = any(fault["type"] == "too_long" for fault in errors)
-    return TooLargeError(detail) if too_long else InvalidInputError(detail)

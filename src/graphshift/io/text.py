@@ -24,7 +24,7 @@ from graphshift.io.parser import Layout, parse
 from graphshift.io.source import Upload
 from graphshift.io.table import JUDGED_ROWS, Table, check_held, streamed
 
-JUDGED_LINES = 100  # Room for an instrument's preamble, and rows enough to judge the columns.
+PREAMBLE_LENGTH = 2**14  # Characters: room for what an instrument writes above its table.
 SPREAD_LENGTH = 2**16  # Characters of a piece, in lines spread over it, that show its columns.
 
 
@@ -34,11 +34,14 @@ def read_text(upload: Upload, missing: Collection[str] = ()) -> Table:
     def read() -> Iterator[str]:
         return iter([square]) if square else pieces(upload, encoding)
 
-    *lines, below = next(later := read(), "").split("\n", JUDGED_LINES)
+    first = next(later := read(), "")
+    *lines, below = first.split("\n", max(JUDGED_ROWS, first.count("\n", 0, PREAMBLE_LENGTH)))
+    if first.startswith("%%MatrixMarket"):
+        raise InvalidInputError("this is a MatrixMarket file. Save it as h5ad, with its labels.")
     separator = find_separator(lines)
     if upload.size() <= limits.MAX_LINE_LENGTH and _is_triangle(lines, separator):
         square = _squared("".join(read()), separator)
-        *lines, below = next(later := read()).split("\n", JUDGED_LINES)
+        *lines, below = next(later := read()).split("\n", JUDGED_ROWS)
     layout = _find_layout(lines, chain([below], later), separator, missing)
     header, top = layout.header, split(lines[layout.start], separator)
     texts = [header[c] if header else "" for c in layout.texts]
@@ -81,7 +84,9 @@ def _find_layout(
     decimal = cells.decimal_mark(values, usual="," if separator == ";" else ".")
 
     start = found[0]  # Rows of gaps above it are rows too: paired rows must keep their places.
-    while start - 1 > above and len(row := rows[start - 1]) == count:
+    is_stacked = above > 0 and len(rows[above - 1]) == count and all(rows[above - 1])
+    # Below a header of several rows, pandas writes one with just the name of its index.
+    while start - 1 > above + is_stacked and len(row := rows[start - 1]) == count:
         if any(cells.is_text(row[c]) for c in numbers) or not (header or any(row[1:])):
             break
         start -= 1

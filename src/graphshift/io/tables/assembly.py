@@ -32,8 +32,8 @@ def assemble(opener: Opener, entries: Sequence[Entry]) -> Dataset:
     entries = [e for e in entries if not (e.samples and e.samples.roles.is_series)]
     check_named(opener.options, {name for own in sampled for name in own.table.names})
     if any(entry.has_target_column for entry in entries):
-        for entry in entries:  # Beside targets, a table that is named as a control is one.
-            if entry.targets is None and is_control(entry.label.rpartition("_")[2]):
+        for entry in (own for own in entries if own.targets is None and not own.has_target_column):
+            if is_control(entry.label.rpartition("_")[2]):  # Such as net1_wildtype.csv.
                 entry.targets = []
     elif opener.options.control is not None:
         raise InvalidInputError(

@@ -32,7 +32,7 @@ def as_numbers(column: Column) -> Array | None:
     if column.dtype != object:
         return column
     start = [text for text in column[:JUDGED_ROWS] if text not in GAPS]
-    if not start or not all(map(is_number, start)):
+    if not start or not all(map(is_number, start)) or "%" in "".join(start):
         return None
     try:
         return parse_times(column)
