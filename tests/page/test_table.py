@@ -97,6 +97,7 @@ def test_what_libreoffice_saved_reads_the_same_as_a_workbook_and_as_text(page, s
     for path in sorted(Path(__file__).with_name("libreoffice").iterdir()):
         page.locator("input[multiple]").set_input_files(path)
         expect(page.locator(".read")).to_contain_text("Read 3 nodes, 4 conditions")
+        expect(page.get_by_label("Node labels")).to_have_text("rafmekΔerk")
         shown.append(cells(page.locator(".preview")))
         button(page, "Clear").click()
     text, workbook = shown

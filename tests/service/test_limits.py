@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from benchmarks.cluster import Cluster, clean_environment, track_memory
 from graphshift import limits
 from graphshift_app.uploads import MAX_PARTS
-from tests.service.rig import EXAMPLE, Rig, assert_problem, known_filter
+from tests.service.rig import EXAMPLE, Rig, assert_problem, known_filter, on_redis
 
 MEMORY_CAP = 400 * 2**20  # Bytes above the idle API: a fraction of what any bomb here unpacks to.
 BOMB = 2 * 2**30
@@ -118,16 +118,19 @@ def test_odd_requests_get_problem_documents(rig):
         assert_problem(reply, 422, "invalid_input")
 
 
-def test_schemathesis_finds_no_fault(api, tmp_path):
+@on_redis
+def test_schemathesis_finds_no_fault(rig, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     checks += ",response_schema_conformance,errors_are_short"
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.url}/openapi.json"]
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{rig.url}/openapi.json"]
     command += ["--checks", checks, "--max-examples", "15", "--generation-deterministic"]
     command += ["--suppress-health-check", "all", "--request-timeout", "60"]
-    command += ["--phases", "examples,coverage,fuzzing", "--exclude-path", "/readyz"]
+    command += ["--phases", "examples,coverage,fuzzing"]
     hooks = clean_environment(SCHEMATHESIS_HOOKS=str(Path(__file__).with_name("short_errors.py")))
     run = subprocess.run(command, cwd=tmp_path, env=hooks, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
+    for job in rig.http.get("/v1/jobs", params={"limit": 1000}).json()["jobs"]:
+        rig.http.delete(f"/v1/jobs/{job['id']}")
 
 
 def test_a_job_too_large_for_the_workers_never_starts(tmp_path):

@@ -18,7 +18,6 @@ from graphshift.io.wire import dump_problem
 from graphshift.jobs.leases import Leases
 from graphshift.jobs.ledger import Ledger
 from graphshift.jobs.records import Job, Record
-from graphshift.jobs.records import failure as failure
 from graphshift.jobs.roster import Roster
 from graphshift.jobs.settings import Settings
 from graphshift.jobs.store import Store

@@ -46,3 +46,7 @@ def rig():
 
 if "graphshift_worker.child" in sys.orig_argv:
     rig()
+elif "serve" in sys.orig_argv:
+    from graphshift.planning import rehearsal
+
+    rehearsal.NETWORKS = 3  # The fuzzer asks for dozens of plans.
