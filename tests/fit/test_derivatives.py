@@ -108,7 +108,7 @@ def test_a_step_in_the_drifting_gains_is_exact_to_first_order():
     moments, model = prepare("known", {}, FAMILIES[0], False)
     true = np.exp(1e-4 * np.random.default_rng(0).standard_normal((len(moments.covariances), 7)))
     drifted = [
-        replace(own, outputs=own.predict(model.filter, model.variances)[0] * np.outer(d, d))
+        replace(own, outputs=own.predict(model.filter, model.variances) * np.outer(d, d))
         for own, d in zip(moments.covariances, true, strict=True)
     ]
     ones = [own.divided(np.ones(7)) for own in drifted]

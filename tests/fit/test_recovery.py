@@ -12,7 +12,7 @@ from benchmarks.accuracy import draws
 from benchmarks.accuracy.cases import CASES, confidently_wrong
 from benchmarks.accuracy.graphs import KINDS, Graph
 from benchmarks.accuracy.runs import run
-from graphshift.fit import information
+from graphshift.fit import assembly, information
 from graphshift.simulate import diffuse, edge_f1, random_graph, shift_error, simulate
 
 BASE = CASES[0]
@@ -125,14 +125,36 @@ def test_nodes_that_do_not_interact_get_no_edge():
     assert [reason.code for reason in result.reasons] == ["no_edges"]
 
 
-def test_blocks_of_information_give_the_answer_of_the_whole(monkeypatch):
+def test_the_savings_of_a_large_fit_give_the_answer_of_a_small_one(monkeypatch):
     drawn = simulate(random_graph(nodes=30, density=0.12, seed=4), observations=False)
     whole = infer(drawn)
+    monkeypatch.setattr(assembly, "LARGE", 40)
+    large = infer(drawn)
+    assert shift_error(large.shift, whole.shift) < 1e-3
+    errors = [sorted(edge.std_error for edge in own.edges) for own in (large, whole)]
+    assert np.allclose(*errors, rtol=0.2)
     monkeypatch.setattr(information, "WHOLE_LINKS", 40)
     monkeypatch.setattr(information, "BLOCK_LINKS", 40)
     blocks = infer(drawn)
     assert edge_f1(blocks.shift, whole.shift) == 1
     assert shift_error(blocks.shift, whole.shift) < 0.01  # Blocks keep the coarse weights.
+
+
+def test_an_edge_that_a_path_cancels_is_found():
+    rng = np.random.default_rng(1)
+    shift = random_graph("erdos_renyi", 40, 0.15, seed=rng) * rng.choice([-1, 1], (40, 40))
+    h = np.eye(40) + shift + shift @ shift
+    assert (h[shift != 0] == 0).any()
+    assert edge_f1(graphshift.infer(diffuse(h, observations=False)).shift, shift) == 1
+
+
+def test_a_loud_mode_makes_no_absent_edge_likely():
+    shift = random_graph("erdos_renyi", 130, 0.02, seed=0)
+    radius = np.linalg.eigvals(shift).real.max()
+    h = np.linalg.inv(np.eye(130) - 0.999 * shift / radius)
+    result = graphshift.infer(diffuse(h, samples=10**5, observations=False))
+    assert result.verdict == "reliable"
+    assert result.confidence[shift == 0].sum() < 0.1
 
 
 def test_the_same_request_gives_the_same_answer():

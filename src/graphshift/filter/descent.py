@@ -12,6 +12,7 @@ import numpy as np
 from graphshift.aliases import Array
 
 TOLERANCE = 1e-3  # A step that promises less of the misfit than this is lost in sampling error.
+SAMPLING = 0.01  # The same, of the variance of the unknowns.
 STEP_LIMIT = 2000  # Exact covariances of a singular filter need up to 1,000 to reach round-off.
 MEMORY = 0.85  # Wen and Yin's weight on past values, which lets a long step climb a little.
 ARMIJO = 1e-4  # The part of the promised decrease that a step must deliver.
@@ -47,11 +48,12 @@ def descend(
     move: Callable[[Array, Array], Array],
     point: Array,
     report: Report,
+    samples: float = np.inf,
 ) -> tuple[Array, Stop]:
     """Minimise a sum of squares until a step promises less than `TOLERANCE` of what is left.
 
-    What is left at the optimum is sampling error, so noisy data stop early and exact data run
-    to round-off. `move(point, change)` takes a step.
+    Or less than `SAMPLING` of the variance that so many `samples` leave in the unknowns. So noisy
+    data stop early, and exact data run to round-off. `move(point, change)` takes a step.
     """
     here = slope_at(point)
     ceiling, weight, step = here.value, 1.0, 0.5
@@ -59,7 +61,7 @@ def descend(
     for count in range(STEP_LIMIT):
         report(count / STEP_LIMIT)
         promise = float(np.vdot(here.gradient, here.direction))
-        flat = promise <= TOLERANCE * here.value + NEGLIGIBLE * point.size
+        flat = promise <= TOLERANCE * here.value + (NEGLIGIBLE + SAMPLING / samples) * point.size
         if flat or count > lowest_at + PATIENCE:
             return point, Stop.CONVERGED
         trial = move(point, -step * here.direction)

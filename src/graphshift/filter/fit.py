@@ -137,7 +137,8 @@ def _fit_covariances(
     if refine:
         refinement = Refinement.of(white, b, anchors, symmetry)
         report = _stage(progress, "Refining the filter", 0.5, 1.0)
-        point, stop = descend(refinement.slope, np.add, refinement.start(whitened), report)
+        samples = white.samples if white.precision else np.inf
+        point, stop = descend(refinement.slope, np.add, refinement.start(whitened), report, samples)
         whitened = point[:-1]
     best, *rivals = _candidates(white, whitened, start, signs, symmetry)
     return FilterFit(

@@ -1,6 +1,7 @@
 """Blocks of the information matrix, from entrywise products of N x N matrices."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -13,12 +14,16 @@ from graphshift.model.terms import Curvature
 
 CACHE_ENTRIES = 2**15  # Rows are gathered in slabs that stay in the processor's cache.
 STRIP = 256  # Rows that are transposed or scaled at a time.
-SINGLE = 1500  # From so many parameters, matrices of that size take most of a job's time.
+LARGE = 1500  # From so many parameters, matrices of that size take most of a job's time.
+
+
+def is_large(parameters: int) -> bool:
+    return parameters >= LARGE
 
 
 def precision_for(parameters: int) -> type:
     """With a unit diagonal, the information has a condition of 1e2 to 1e5: single will do."""
-    return np.float32 if parameters >= SINGLE else np.float64
+    return np.float32 if is_large(parameters) else np.float64
 
 
 def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices]) -> list[Array]:
@@ -129,5 +134,5 @@ def add_transpose(matrix: Array) -> None:
 
 def apply(curvatures: list[Curvature], change: Array, variances: Array) -> tuple[Array, Array]:
     """The information times a change in H and in the variances."""
-    in_filter, in_variances = zip(*(c.apply(change, variances) for c in curvatures), strict=True)
-    return np.sum(in_filter, axis=0), np.sum(in_variances, axis=0)
+    parts = (c.apply(change, variances) for c in curvatures)
+    return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)

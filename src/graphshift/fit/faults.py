@@ -35,7 +35,7 @@ def with_faults(moments: MomentConditions, tick: Callable[[], None]) -> MomentCo
     if sum(own.samples > len(guess.filter) for own in moments.covariances) < MIN_PROCESSES:
         return moments
     suspect = SUSPECT * max(level.least, level.rounding)
-    if not suspect < _misfit(moments, guess) < np.inf:
+    if not suspect < moments.coarse.misfit(guess) < np.inf:
         return moments
     with suppress(np.linalg.LinAlgError):
         model, plain = _step(guess, moments.coarse)  # Sensor noise may be all that it lacked.
@@ -63,10 +63,6 @@ def refreshed(moments: MomentConditions, model: Model, shrinkage: float) -> Mome
     if any(own.gains is not None for own in moments.covariances):
         return _drifted(moments, model, shrinkage)
     return moments
-
-
-def _misfit(moments: MomentConditions, model: Model) -> float:
-    return moments.coarse.ratio(model, moments.coarse.evaluate(model).deviance)
 
 
 def _is_heavy_tails(moments: MomentConditions, model: Model) -> bool:
@@ -109,7 +105,7 @@ def _settled(
         if shrinkage == COARSE and ratio > goal:
             return np.inf, moments
     moments = replace(moments, guesses=[model.filter])
-    return _misfit(moments, model), moments
+    return moments.coarse.misfit(model), moments
 
 
 def _beside_causes(
@@ -147,7 +143,7 @@ def _terms(moments: MomentConditions, model: Model, shrinkage: float) -> list[Co
 
 def _drift_steps(term: CovarianceTerm, model: Model, residuals: list[Array]) -> tuple[Array, Array]:
     """For each residual, the score and the Gauss-Newton step of d in diag(e^d) C diag(e^d)."""
-    predicted = term.data.predict(model.filter, model.variances)[0]
+    predicted = term.data.predict(model.filter, model.variances)
     half = term.weight @ predicted
     scores = np.array([np.einsum("ij,ji->i", term.weight, own @ half) for own in residuals])
     return scores, np.linalg.solve(term.weight * (predicted @ half) + half * half.T, scores.T).T

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc
 
+from graphshift.aliases import Array
 from graphshift.estimate import FitTest
 from graphshift.fit.faults import REFRESHES, refreshed
 from graphshift.fit.information import link_blocks
-from graphshift.fit.levenberg_marquardt import Stop, refit
+from graphshift.fit.levenberg_marquardt import Minimum, Stop, refit
 from graphshift.fit.noise import TOLERATED, whiteness
 from graphshift.fit.selection import bic_lead, edge_cut, revise
 from graphshift.fit.standard_errors import StandardErrors
@@ -23,7 +24,8 @@ from graphshift.model.settings import Settings
 SLACK = 1.25  # An overdispersion that a replica measured may be off by this factor.
 LEVEL = 1e-4  # A right model fails the test this rarely.
 MAX_ROUNDS = 12  # Of selection. A start in the right basin needs two or three.
-STEADY = 0.02  # Weights serve a model whose H, and whose misfit, are within this share of theirs.
+STEADY = 0.02  # Weights and tests serve a model that is within this share of theirs.
+FITTED = 1.1  # Times chance: a start that leaves less needs no fit under coarse weights.
 PROMISING = 0.75  # A far model is given up when a round leaves more than this share of its misfit.
 
 
@@ -49,7 +51,8 @@ class Fit:
 
     @cached_property
     def errors(self) -> StandardErrors:
-        return StandardErrors(self.model, self.objective, self.dispersion)
+        factors = self.point.factors if isinstance(self.point, Minimum) else []
+        return StandardErrors(self.model, self.objective, self.dispersion, factors)
 
     def lead_over(self, other: "Fit") -> float:
         """By how many links' worth of deviance this fit is the better: a difference of BICs."""
@@ -90,7 +93,7 @@ def refine(
         return ratio < NEAR or fit_test(point, objective, moments).passed
 
     def select(point: Point, objective: Objective, until_near: bool = False) -> Fit:
-        stop, probe = Stop.STEP_LIMIT, until_near
+        stop, probe, before = Stop.STEP_LIMIT, until_near, point
         for _ in range(MAX_ROUNDS):
             if point.deviance == np.inf or (until_near and near(point, objective)):
                 stop = Stop.STALLED if point.deviance == np.inf else Stop.CONVERGED
@@ -99,15 +102,19 @@ def refine(
             if not probe and objective.misfits(point):  # Only then is the costly ranking worth it.
                 probe = True
                 continue
-            is_same = np.array_equal(point.model.support, before.model.support)
-            if is_same and point.model.blocks == before.model.blocks:
+            if _is_final(before.model, point.model):
                 stop = Stop.CONVERGED
                 break
             if point.deviance > PROMISING * before.deviance and not near(point, objective):
                 stop = Stop.STALLED
                 break
         cut = edge_cut(objective, point.model, settings.false_edge_risk)
-        return Fit(point, objective, fit_test(point, objective, moments), cut, stop)
+        test = fit_test(point, objective, moments)
+        if isinstance(point, Minimum) and not (
+            test.passed and _is_steady(before.model.shift, point.model.shift)
+        ):
+            point.factors.clear()
+        return Fit(point, objective, test, cut, stop)
 
     def reweighted(shrinkage: float, model: Model) -> Fit:
         """The weights, and any fault, are those of the model: fit again while they move."""
@@ -116,20 +123,33 @@ def refine(
             own = refreshed(own, model, shrinkage)
             objective = own.objective(shrinkage, model)
             fit = select(objective.evaluate(model), objective)
-            moved = np.linalg.norm(fit.model.filter - model.filter) / np.linalg.norm(model.filter)
-            if moved < STEADY and (own is moments or fit.test.misfit > (1 - STEADY) * misfit):
+            is_steady = _is_steady(model.filter, fit.model.filter)
+            if is_steady and (own is moments or fit.test.misfit > (1 - STEADY) * misfit):
                 break
             model, misfit = fit.model, fit.test.misfit
         return fit
 
-    point = moments.coarse.evaluate(start)
-    if point.deviance < np.inf:  # Fine weights from an unfitted start would cost a round more.
-        point = refit(point, moments.coarse, tick)
-    coarse = select(point, moments.coarse, until_near=True)
-    if not near(point := coarse.point, moments.coarse):
-        return coarse
-    if len(link_blocks(point.model)) > 1:  # Fine weights tie the blocks too tightly for CG.
-        return reweighted(COARSE, point.model)
-    fine = reweighted(FINE, point.model)
+    if not moments.coarse.misfit(start) < FITTED:
+        point = moments.coarse.evaluate(start)
+        if point.deviance < np.inf:
+            point = refit(point, moments.coarse, tick)
+        coarse = select(point, moments.coarse, until_near=True)
+        if not near(coarse.point, moments.coarse):
+            return coarse
+        start = coarse.model
+    if len(link_blocks(start)) > 1:  # Fine weights tie the blocks too tightly for CG.
+        return reweighted(COARSE, start)
+    fine = reweighted(FINE, start)
     # Inputs that were rounded or are slightly off can mislead the fine weights alone.
-    return fine if fine.test.passed else reweighted(COARSE, point.model)
+    return fine if fine.test.passed else reweighted(COARSE, start)
+
+
+def _is_steady(before: Array, after: Array) -> bool:
+    return bool(np.linalg.norm(after - before) < STEADY * np.linalg.norm(before))
+
+
+def _is_final(before: Model, after: Model) -> bool:
+    """Whether a round added nothing, and dropped so little that the next would test the same."""
+    if before.blocks[:-1] != after.blocks[:-1] or (after.support & ~before.support).any():
+        return False
+    return before.blocks == after.blocks or _is_steady(before.shift, after.shift)

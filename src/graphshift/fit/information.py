@@ -20,6 +20,35 @@ RIDGE = 1e-12  # Relative to the diagonal: lets a direction that the data leave 
 
 
 @dataclass(frozen=True, eq=False)
+class Factor:
+    """R = unit diag(scale), the K x K upper Cholesky factor of a block of the information.
+
+    The scale is held apart, since single precision has a narrow range.
+    """
+
+    unit: Array
+    scale: Array
+
+    def divide(self, vector: Array, trans: Literal["N", "T"]) -> Array:
+        """R^-1 vector, or R^-T vector."""
+        own = (vector / self.scale if trans == "T" else vector).astype(self.unit.dtype)
+        own = solve_triangular(self.unit, own, trans, check_finite=False)
+        return np.asarray(own if trans == "T" else own / self.scale, dtype=float)
+
+    def inverse(self) -> Array:
+        """(R'R)^-1, the K x K nominal covariance of the block's parameters."""
+        unit = get_lapack_funcs("potri", (self.unit,))(self.unit)[0].T
+        add_transpose(unit)
+        unit[np.diag_indices_from(unit)] /= 2
+        return _scaled(unit, 1 / self.scale, float)
+
+    def variances(self) -> Array:
+        """The diagonal of that inverse, in half of its time."""
+        root = get_lapack_funcs("trtri", (self.unit,))(self.unit)[0]
+        return np.asarray(np.einsum("ij,ij->i", root, root) / self.scale**2)
+
+
+@dataclass(frozen=True, eq=False)
 class Block:
     """A diagonal block of the information, over the parameters at `positions`."""
 
@@ -28,45 +57,36 @@ class Block:
     held: Mask
     """The parameters that do not move."""
 
-    def factor(self, damping: float = 0.0) -> Array:
-        """The K x K upper R with R'R = I + damping diag(I), as in Marquardt (1963).
-
-        A held parameter is rigid.
-        """
+    def factor(self, damping: float = 0.0) -> Factor:
+        """R'R = I + damping diag(I), as in Marquardt (1963). A held parameter is rigid."""
         diagonal, dtype = self.matrix.diagonal(), precision_for(len(self.matrix))
         rigid = self.held | (diagonal <= 0)
         scale = np.sqrt(np.where(rigid, RIGID, diagonal))
         ridge = max(damping, RIDGE, float(np.finfo(dtype).eps))
         while True:
-            unit = scaled(self.matrix, np.where(rigid, 0, 1 / scale), dtype).T
+            unit = _scaled(self.matrix, np.where(rigid, 0, 1 / scale), dtype).T
             np.fill_diagonal(unit, 1 + ridge)
-            factor, failed = get_lapack_funcs("potrf", dtype=dtype)(unit, overwrite_a=True)
+            unit, failed = get_lapack_funcs("potrf", dtype=dtype)(unit, overwrite_a=True)
             if not failed:
-                return np.asarray(factor * scale)
+                return Factor(unit, scale)
             if not ridge < 1:
                 raise np.linalg.LinAlgError("The information is not finite.")
             ridge *= 100
 
 
-def scaled(matrix: Array, scale: Array, dtype: type) -> Array:
+def _scaled(matrix: Array, scale: Array, dtype: type) -> Array:
     """diag(scale) matrix diag(scale), in this precision, with no second copy on the way."""
     out: Array = np.empty(matrix.shape, dtype)
     for first in range(0, len(matrix), STRIP):
         rows = slice(first, first + STRIP)
-        out[rows] = matrix[rows] * scale[rows, None] * scale
+        np.multiply(matrix[rows] * scale[rows, None], scale, out=out[rows])
     return out
 
 
-def invert(factor: Array) -> Array:
-    """(R'R)^-1, the K x K nominal covariance of a block's parameters. It overwrites R."""
-    scale, dtype = 1 / factor.diagonal(), precision_for(len(factor))
-    factor *= scale  # Single precision has a narrow range.
-    unit = get_lapack_funcs("potri", dtype=dtype)(
-        factor.astype(dtype, copy=False), overwrite_c=True
-    )[0].T
-    add_transpose(unit)
-    unit[np.diag_indices_from(unit)] /= 2
-    return scaled(unit, scale, float)
+def divide(factors: list[Factor], vector: Array, trans: Literal["N", "T"]) -> Array:
+    """By the factor of each block in turn, or by its transpose."""
+    parts = np.split(vector, np.cumsum([len(factor.scale) for factor in factors[:-1]], dtype=int))
+    return np.concatenate([f.divide(part, trans) for f, part in zip(factors, parts, strict=True)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,15 +120,15 @@ class Solver:
     """Turns a score into a step."""
 
     information: Information
-    factors: list[Array]
+    factors: list[Factor]
     damping: float
 
     def __call__(self, score: Array, negligible: float = 0.0) -> Array:
         """A `negligible` fall in the deviance is not worth further steps of CG."""
-        whitened = self._divide(score, "T")
+        whitened = divide(self.factors, score, "T")
         if len(self.factors) > 1:
             whitened = self._conjugate_gradients(whitened, negligible)
-        return self._divide(whitened, "N")
+        return divide(self.factors, whitened, "N")
 
     def _conjugate_gradients(self, residual: Array, negligible: float) -> Array:
         """On whitened vectors, until the fall in the deviance levels off.
@@ -120,8 +140,8 @@ class Solver:
         solution, direction, size = np.zeros_like(residual), residual, residual @ residual
         falls: list[float] = []
         for _ in range(CG_STEPS):
-            step = self._divide(direction, "N")
-            image = self._divide(self.information.multiply(step) + extra * step, "T")
+            step = divide(self.factors, direction, "N")
+            image = divide(self.factors, self.information.multiply(step) + extra * step, "T")
             if not (curvature := direction @ image) > 0:
                 break
             length = size / curvature
@@ -134,14 +154,6 @@ class Solver:
             before, size = size, residual @ residual
             direction = residual + size / before * direction
         return solution
-
-    def _divide(self, vector: Array, trans: Literal["N", "T"]) -> Array:
-        """By each block's factor, or its transpose."""
-        out = np.empty_like(vector)
-        for block, factor in zip(self.information.blocks, self.factors, strict=True):
-            own = vector[block.positions]
-            out[block.positions] = solve_triangular(factor, own, trans, check_finite=False)
-        return out
 
 
 def link_blocks(model: Model) -> list[Indices]:

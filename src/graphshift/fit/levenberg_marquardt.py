@@ -6,7 +6,8 @@ from enum import Enum
 
 import numpy as np
 
-from graphshift.fit.information import Information, information
+from graphshift.fit.assembly import is_large
+from graphshift.fit.information import Factor, Information, information
 from graphshift.model.objective import Objective, Point
 
 MAX_STEPS = 30  # A model in the right basin needs about five.
@@ -28,6 +29,8 @@ class Stop(Enum):
 @dataclass(frozen=True, eq=False)
 class Minimum(Point):
     stop: Stop
+    factors: list[Factor]
+    """Of the information that found it converged, if that was undamped and is costly to form."""
 
 
 def refit(
@@ -65,4 +68,6 @@ def refit(
         else:
             stop = Stop.STALLED
             break
-    return Minimum(point.model, point.deviance, point.in_filter, point.in_variances, stop)
+    is_kept = stop is Stop.CONVERGED and not level and is_large(len(score))
+    factors = solver.factors if solver and is_kept else []
+    return Minimum(point.model, point.deviance, point.in_filter, point.in_variances, stop, factors)

@@ -85,8 +85,9 @@ class Exploration:
         waiting: list[tuple[Start, Starts, bool]] = []
         with suppress(_Spent):
             for start, source in self._starts():
-                good, self._begun = self._is_good(start), True
-                if self._thorough or (good and not self._must_wait(start)):
+                distance, self._begun = self._distance(start), True
+                good = distance < 1
+                if self._thorough or not self._must_wait(start, distance):
                     self._pursue(start, source)
                 elif good or start.score < HOPELESS:
                     waiting.append((start, source, good))
@@ -145,16 +146,19 @@ class Exploration:
         """Those that a poor start keeps: as many as a typical network has, or as are cheap."""
         return int(max(DEGREE * self._nodes, np.cbrt(CHEAP)))
 
-    def _is_good(self, start: Start) -> bool:
-        if start.score < GOOD:
-            return True
-        coarse = self.moments.coarse
-        ratio = coarse.ratio(start.model, coarse.evaluate(start.model).deviance)
-        return ratio < max(NEAR, self.moments.noise.rounding)
+    def _distance(self, start: Start) -> float:
+        """Under 1 for a good start: one that is near the estimate of H, or near the data."""
+        if start.score * self._cost(start) < GOOD:
+            return start.score / GOOD
+        near = max(NEAR, self.moments.noise.rounding)
+        return min(start.score / GOOD, self.moments.coarse.misfit(start.model) / near)
 
-    def _must_wait(self, start: Start) -> bool:
+    def _cost(self, start: Start) -> float:
+        return max(start.links / self._links, 1)
+
+    def _must_wait(self, start: Start, distance: float) -> bool:
         """The more a refinement costs, the better the start must be to go before other searches."""
-        if start.links > self._links and start.score * start.links / self._links > GOOD:
+        if not distance * self._cost(start) < 1:
             return True
         return start.model.family.order == 1 and self._is_suspect(start.model)
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri, fdtri
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.fit.information import RIDGE, Block, Information, information, invert
+from graphshift.fit.information import RIDGE, Block, Information, information
 from graphshift.fit.levenberg_marquardt import refit
 from graphshift.fit.score_test import candidate_links
 from graphshift.limits import MAX_ORDER
@@ -92,7 +92,7 @@ def _select(
     estimate, kept = wide.parameters + step, np.ones(len(step), dtype=bool)
     for block in known.blocks:
         own = block.positions
-        normal = _Normal(estimate[own], invert(solver.factors.pop(0)))
+        normal = _Normal(estimate[own], solver.factors.pop(0).inverse())
         if own[0] == 0 and len(wide.gains):
             gains = np.r_[wide.blocks.gains]
             normal.mean[gains] -= (common := normal.mean[gains[block.held[gains]]])
@@ -108,8 +108,9 @@ def _select(
         family=replace(old.family, coefficients=wide.family.coefficients[kept_coefficients]),
         gains=wide.gains[kept_gains],
     )
-    trials = map(objective.evaluate, [plain.at(estimate[kept]), plain])
-    start = min(trials, key=lambda trial: trial.deviance)
+    start = objective.evaluate(plain.at(estimate[kept]))
+    if start.deviance > point.deviance:
+        start = min(start, objective.evaluate(plain), key=lambda trial: trial.deviance)
     return start, known.restricted(start.model, kept)
 
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from graphshift.aliases import Array
-from graphshift.fit.assembly import assemble, precision_for
-from graphshift.fit.information import information, invert, link_blocks, scaled
+from graphshift.fit.assembly import apply, assemble, is_large
+from graphshift.fit.information import Factor, divide, information
 from graphshift.model.objective import Objective
 from graphshift.model.parameters import Model
 
@@ -15,7 +15,6 @@ TINY = np.finfo(float).tiny
 LOOSE = 0.1  # Of the median weight: a smaller error leaves no room to slide.
 RUNAWAY = 2.0  # Times the weight that nine edges in ten stay under.
 SLIDING = 12.0  # The largest error over the median: under 10 in sound fits, over 17 in slid ones.
-SLAB = 1024  # Columns of the sandwich formed at a time, to bound its memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,26 +27,27 @@ class StandardErrors:
     model: Model
     objective: Objective
     dispersion: float
+    known: list[Factor]
+    """The factors of I, if the fit has left them."""
 
     @cached_property
-    def _inverses(self) -> list[Array]:
-        factors = information(self.model, self.objective.curvatures(self.model)).solver().factors
-        return [invert(factors.pop(0)) for _ in range(len(factors))]
+    def _factors(self) -> list[Factor]:
+        model = self.model
+        return self.known or information(model, self.objective.curvatures(model)).solver().factors
 
     def step(self, score: Array) -> Array:
         """I^-1 score: the change of the parameters that a score asks for, block by block."""
-        parts = np.split(score, np.cumsum([len(inverse) for inverse in self._inverses])[:-1])
-        return np.concatenate([a @ b for a, b in zip(self._inverses, parts, strict=True)])
+        return divide(self._factors, divide(self._factors, score, "T"), "N")
 
-    @property
+    @cached_property
     def _nominal(self) -> Array:
         """From dispersion diag(I^-1). The shrinkage in the weights makes that too cautious."""
-        variances = np.concatenate([inverse.diagonal() for inverse in self._inverses])
+        variances = np.concatenate([factor.variances() for factor in self._factors])
         return np.asarray(np.sqrt(self.dispersion * variances[self.model.first_link :]))
 
     @property
     def nominal_z_score(self) -> Array:
-        return self._z_score(self._nominal)
+        return np.asarray(np.abs(self.model.weights) / self._nominal.clip(min=TINY))
 
     @property
     def slides(self) -> bool:
@@ -65,21 +65,19 @@ class StandardErrors:
 
     @cached_property
     def std_error(self) -> Array:
-        """The roots of the sandwich, dispersion diag(I^-1 J I^-1) (White, 1982)."""
-        model, inverses, variances = self.model, self._inverses, []
-        pieces = link_blocks(model)
-        meats = assemble(model, self.objective.curvatures(model, of_noise=True), pieces)
-        for links, inverse in zip(pieces, inverses, strict=True):
-            scale, dtype = np.sqrt(np.abs(meats[0].diagonal())), precision_for(len(inverse))
-            meat = scaled(meats.pop(0), 1 / np.where(scale, scale, np.inf), dtype)
-            for first in range(len(meat) - len(links), len(meat), SLAB):
-                rows: Array = (inverse[first : first + SLAB] * scale).astype(dtype)
-                variances.append(np.einsum("ij,ij->i", rows @ meat, rows))
-        return np.asarray(np.sqrt(self.dispersion * np.abs(np.concatenate([*variances, []]))))
+        """The roots of the sandwich, dispersion diag(I^-1 J I^-1) (White, 1982).
 
-    @property
-    def z_score(self) -> Array:
-        return self._z_score(self.std_error)
-
-    def _z_score(self, error: Array) -> Array:
-        return np.asarray(np.abs(self.model.weights) / error.clip(min=TINY))
+        It stays within about a tenth of a multiple of the nominal error. In a large model that
+        multiple is all that is found: u' J u / u' I u, for a random u (Hutchinson, 1989).
+        """
+        model, lead = self.model, self.model.first_link
+        curvatures = self.objective.curvatures(model, of_noise=True)
+        if not is_large(len(model.weights)):
+            (meat,) = assemble(model, curvatures, [np.arange(len(model.weights))])
+            rows = self._factors[0].inverse()[lead:]
+            return np.sqrt(self.dispersion * np.abs(np.einsum("ij,ij->i", rows @ meat, rows)))
+        signs = np.random.default_rng(0).choice([-1, 1], len(model.weights))
+        score = np.r_[np.zeros(lead), signs / self._nominal]
+        step = self.step(score)
+        noisy = model.vjp(*apply(curvatures, *model.jvp(step)))
+        return np.asarray(self._nominal * np.sqrt(step @ noisy / (step @ score)))

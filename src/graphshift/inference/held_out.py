@@ -47,10 +47,9 @@ def held_out(fit: Fit) -> HeldOut | None:
         for term, move in fold:
             change = term.residual(without.filter, without.variances) - residuals[term]
             losses[term] += _size(term, 2 * move + change, change)
-    shares, identity = [], np.eye(len(model.filter))
+    shares = []
     for term, loss in losses.items():
-        statistic = term.residual(0 * identity, model.variances)
-        plain = statistic - term.residual(identity, model.variances)
+        statistic, plain = term.against_identity(model.variances)
         total, along = _size(term, statistic, statistic), _size(term, statistic, plain)
         shares.append([1 - loss / total, along**2 / _size(term, plain, plain) / total])
     explained, baseline = np.mean(shares, axis=0).tolist()

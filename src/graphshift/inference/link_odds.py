@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, log_ndtr, logit
+from scipy.special import expit, log_ndtr, logit, ndtr
 
 from graphshift.aliases import Array, Mask
 from graphshift.inference.link_tests import LinkTests
@@ -28,11 +28,11 @@ class _Slab:
     def factors(self, weight: Array, variance: Array) -> Array:
         return prior.scale_factors(weight**2 / variance, self.unit / variance)
 
-    def log_bayes_factor(self, weight: Array, variance: Array) -> Array:
-        z_score = weight / np.sqrt(variance)
-        up, down = np.log([2 * self.positive, 2 - 2 * self.positive])
-        sign = np.logaddexp(up + log_ndtr(z_score), down + log_ndtr(-z_score))
-        return np.asarray(prior.mixed(self.factors(weight, variance), self.mixture) + sign)
+    def log_bayes_factor(self, factors: Array, z_score: Array) -> Array:
+        above = ndtr(z_score)
+        sign = self.positive * above + (1 - self.positive) * (1 - above)
+        logs = np.log(sign) if self.positive < 1 else log_ndtr(z_score)
+        return np.asarray(prior.mixed(factors, self.mixture) + np.log(2) + logs)
 
 
 def link_odds(
@@ -54,7 +54,7 @@ def link_odds(
     believed += 0 if known is None else known
 
     def evidence(weight: Array, variance: Array) -> Array:
-        factor = slab.log_bayes_factor(weight, variance)
+        factor = slab.log_bayes_factor(slab.factors(weight, variance), weight / np.sqrt(variance))
         return np.asarray(np.minimum(factor, TRUST * factor))
 
     toggles[free] = believed[free] + evidence(tests.weight[free], tests.variance[free])
@@ -79,7 +79,7 @@ def _learn(tests: LinkTests, free: Mask, sure: Mask, signed: bool) -> tuple[_Sla
     factors, chances = slab.factors(weight, variance), 1.0 * (free & sure)
     believed = np.full(free.shape, logit(2 * prior.first_rate(len(free) + 2)))
     for _ in range(ROUNDS):
-        odds = believed[free] + slab.log_bayes_factor(weight, variance)
+        odds = believed[free] + slab.log_bayes_factor(factors, weight / np.sqrt(variance))
         chances[free] = np.maximum(sure[free], expit(odds))
         positive = (chances[free] @ (weight > 0) + 1) / (chances.sum() + 2) if signed else 1.0
         mixture = prior.learn_mixture(factors, slab.mixture, chances[free])

@@ -1,24 +1,26 @@
 """Every link's weight and its error: Wald tests of the present links, score tests of the absent."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import chdtri
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.fit.assembly import apply, assemble
+from graphshift.fit.assembly import apply, assemble, is_large
 from graphshift.fit.fits import Fit
-from graphshift.fit.information import Block, information, invert, link_blocks
+from graphshift.fit.information import Block, information
 from graphshift.fit.rows import RELATED
 from graphshift.inference.held_out import block_folds
 from graphshift.inference.posterior import TINY
 from graphshift.model.parameters import Model
 
 WINDOW = 160  # Absent links that are tested jointly with the model: all of them, up to 13 nodes.
-MOST_LINKS = 1000  # With more, a second information matrix would cost as much as the fit.
 PROBE_ROWS = 128  # Rows of simulated noise: they tell a node's information to an eighth.
 ABSORBED = 1e-9  # A link with less of its information left is not measured: that is round-off.
 CLEAR = 2.0  # A link is clear of the noise at this many times the z-score that it had to reach.
+MEDIAN = 0.455  # Of a squared z-score.
+MEDIAN_ERRORS = 7.0  # Over the root of their count: three relative errors of such a median.
 CHANCE = 0.01  # Resampled errors count where chance would make them so large this rarely.
 
 
@@ -50,17 +52,12 @@ class LinkTests:
 
 
 def link_tests(fit: Fit, dispersion: float) -> LinkTests:
-    """The tests of all links, with every nominal variance times `dispersion`.
-
-    The absent links are tested roughly, and more carefully only where one of them stands out.
-    """
+    """The tests of all links, with every nominal variance times `dispersion`."""
     model = fit.model
     absent = model.space.allowed & ~model.support
-    tests = _score_tests(fit, absent, dispersion, partial=False)
-    if (tests.squared_z[absent] > fit.cut).any():
-        tests = _score_tests(fit, absent, dispersion, partial=True)
+    tests = _score_tests(fit, absent, dispersion)
     variance = fit.errors.std_error**2 * dispersion / fit.dispersion + TINY
-    is_small = len(model.weights) <= MOST_LINKS
+    is_small = not is_large(len(model.weights))
     scores = [fit.objective.scores(model, fold) for fold in block_folds(fit)] if is_small else []
     steps = [fit.errors.step(model.vjp(*own))[model.first_link :] for own in scores]
     tests.weight[model.support] = model.weights
@@ -70,38 +67,47 @@ def link_tests(fit: Fit, dispersion: float) -> LinkTests:
     in_doubt = (absent & (squares > fit.cut) | model.support & (squares < CLEAR**2 * fit.cut)).any()
     if is_small and (in_doubt or absent.sum() <= WINDOW):
         wide = model.on(model.support | _window(model, absent, squares))
-        if len(link_blocks(wide)) == 1:
-            return _jointly(fit, tests, wide, dispersion, [wide.vjp(*own) for own in scores])
+        return _jointly(fit, tests, wide, dispersion, [wide.vjp(*own) for own in scores])
     return tests
 
 
-def _score_tests(fit: Fit, absent: Mask, dispersion: float, partial: bool) -> LinkTests:
+def _score_tests(fit: Fit, absent: Mask, dispersion: float) -> LinkTests:
     """A link with the score u and the information s has the weight u / s.
 
     s is the mean square of the scores of simulated noise, as a factor for the row times one for
-    the column. If `partial`, scores are taken less what the model could absorb. The variances are
-    set by the median of u^2 / s, which is Devlin and Roeder's (1999) genomic control.
+    the column. If a link stands out, scores are taken less what the model could absorb. The
+    variances are set by the median of u^2 / s, which is Devlin and Roeder's (1999) genomic control.
     """
     model, objective, rng = fit.model, fit.objective, np.random.default_rng(0)
-    curvatures = objective.curvatures(model) if partial else []
-
-    def in_links(in_filter: Array, in_variances: Array) -> Array:
-        if partial:
-            step = fit.errors.step(model.vjp(in_filter, in_variances))
-            in_filter = in_filter - apply(curvatures, *model.jvp(step))[0]
-        return model.space.vjp(model.tangent.vjp(in_filter)[0])
-
     probes = 1 if absent.sum() <= WINDOW else -(-PROBE_ROWS // len(absent))
-    squares = np.mean([in_links(*objective.noise(model, rng)) ** 2 for _ in range(probes)], axis=0)
-    if model.space.symmetric:
-        squares = np.tril(squares) + np.tril(squares, -1).T
-    rows = squares.mean(axis=1, keepdims=True) + TINY
-    curvature = (rows * (squares / rows).mean(axis=0)).clip(min=TINY**0.5)
-    score = in_links(fit.point.in_filter, fit.point.in_variances)
-    level = np.median((score**2 / curvature)[absent]) / chdtri(1, 0.5) if absent.any() else 0.0
-    if dispersion > 2 * objective.ratio(model, fit.point.deviance):  # Residuals do not show it.
-        level = max(level, dispersion)
-    return LinkTests(score / curvature, (level + TINY) / curvature + TINY)
+    scores = [(fit.point.in_filter, fit.point.in_variances)]
+    scores += [objective.noise(model, rng) for _ in range(probes)]
+
+    def tested(in_filter: Iterable[Array]) -> LinkTests:
+        score, *drawn = (model.space.vjp(model.tangent.vjp(own)[0]) for own in in_filter)
+        squares = np.mean(np.square(drawn), axis=0)
+        if model.space.symmetric:
+            squares = np.tril(squares) + np.tril(squares, -1).T
+        rows = squares.mean(axis=1, keepdims=True) + TINY
+        curvature = (rows * (squares / rows).mean(axis=0)).clip(min=TINY**0.5)
+        level = np.median((score**2 / curvature)[absent]) / MEDIAN if absent.any() else 0.0
+        if dispersion > 2 * objective.ratio(model, fit.point.deviance):  # Residuals do not show it.
+            level = max(level, dispersion)
+        return LinkTests(score / curvature, (level + TINY) / curvature + TINY)
+
+    tests = tested(in_filter for in_filter, _ in scores)
+    if not (tests.squared_z[absent] > fit.cut).any():
+        return tests
+    curvatures = objective.curvatures(model)
+    absorbed = (model.jvp(fit.errors.step(model.vjp(*own))) for own in scores)
+    tests = tested(
+        own[0] - apply(curvatures, *a)[0] for own, a in zip(scores, absorbed, strict=True)
+    )
+    # Beside a loud mode the scores of a row or a column share one draw, which few probes misjudge.
+    for axis in (1, 0):
+        level = np.median(tests.squared_z, axis=axis, keepdims=True) / MEDIAN
+        tests.variance[:] *= np.where(level > 1 + MEDIAN_ERRORS / len(absent) ** 0.5, level, 1)
+    return tests
 
 
 def _window(model: Model, absent: Mask, size: Array) -> Mask:
@@ -160,7 +166,7 @@ def _partialled(whole: Block, own: Mask) -> tuple[Array, Array, Array]:
     I is the information, g the scores, and A the `own` parameters.
     """
     rows = whole.matrix[own]
-    inverse = invert(Block(whole.positions[own], rows[:, own], whole.held[own]).factor())
+    inverse = Block(whole.positions[own], rows[:, own], whole.held[own]).factor().inverse()
     absorbed, added = inverse @ rows[:, ~own], np.eye(len(own))[~own]
     added[:, own] = -absorbed.T
     return inverse, absorbed, added

@@ -66,8 +66,6 @@ def list_links(
         listed, score = model.support, np.where(model.support & edges, score.clip(min=0), score)
     weight = np.where(model.support, model.spread(model.weights), tests.weight)
     error = np.sqrt(tests.variance)
-    if not space.may_be_negative:  # Only a required link can be, and a zero would unlist it.
-        weight[listed & (weight <= 0)] = np.finfo(float).eps * np.abs(weight).max()
 
     reasons = [finding.reason for finding in found]
     if best.test.passed and not field.noise and not withheld.any():

@@ -44,16 +44,20 @@ class Preconditioner:
 
     def share(self, residual: Array) -> float:
         """The squared size of a residual of H, as a share of H's own."""
-        return float(np.sum((self.left @ residual @ self.right) ** 2) / self.unit**2 / self.power)
+        return float(np.sum(self._tamed(residual / self.unit) ** 2) / self.power)
+
+    def _tamed(self, matrix: Array) -> Array:
+        size = np.abs(matrix).max() or 1.0
+        return np.asarray(size * (self.left @ (matrix / size).astype(np.float32) @ self.right))
 
     def regressions(self, basis: list[Array], filter: Array) -> list[tuple[Array, float]]:
         """For each head of `basis`, the combination closest to `filter`, and the share left."""
-        tamed = np.array([(self.left @ b @ self.right).ravel() for b in [*basis, filter]])
+        tamed = np.array([self._tamed(b).ravel() for b in [*basis, filter]])
         sizes = np.linalg.norm(tamed, axis=1) + np.finfo(float).tiny
         triangle = np.asarray(np.linalg.qr((tamed / sizes[:, None]).T, mode="r"))
         fits = []
         for count in range(1, len(basis) + 1):
-            fitted = np.linalg.lstsq(triangle[:, :count], triangle[:, -1], rcond=1e-10)[0]
+            fitted = np.linalg.lstsq(triangle[:, :count], triangle[:, -1], rcond=1e-6)[0]
             left = np.sum((triangle[:, :count] @ fitted - triangle[:, -1]) ** 2) * sizes[-1] ** 2
             fits.append((fitted * sizes[-1] / sizes[:count], left / self.unit**2 / self.power))
         return fits

@@ -15,9 +15,7 @@ LEAST_FALL = 2e-7  # Per step, of objectives whose right and wrong basins differ
 Objective = Callable[[Array], tuple[float, Array]]
 
 
-def descend(
-    objective: Objective, start: Array, links: Mask, *, signed: bool, least_fall: float = LEAST_FALL
-) -> tuple[Array, Stop]:
+def descend(objective: Objective, start: Array, links: Mask, *, signed: bool) -> tuple[Array, Stop]:
     """Minimise over the entries of `start` that `links` marks, in its precision.
 
     `objective` gives the value and a gradient shaped like `start`. It is not called at zero.
@@ -38,7 +36,7 @@ def descend(
         jac=True,
         method="L-BFGS-B",
         bounds=None if signed else Bounds(0),
-        options={"maxfun": STEPS, "ftol": least_fall, "gtol": 0, "maxcor": 5},
+        options={"maxfun": STEPS, "ftol": LEAST_FALL, "gtol": 0, "maxcor": 5},
     )
     weights[links] = unit * found.x
     return weights, Stop.STEP_LIMIT if found.status == 1 else Stop.CONVERGED

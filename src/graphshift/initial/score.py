@@ -49,7 +49,7 @@ class Target:
     def score(self, model: Model) -> float:
         """|L (f(S) - H) R|^2 / |L H R|^2 + (links / N^2)^2 / 2, with H less its median diagonal."""
         charge = (len(model.weights) / self.filter.size) ** 2 / 2
-        with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        with suppress(np.linalg.LinAlgError):
             if np.isfinite(left := self.preconditioner.share(model.filter - self.filter)):
                 return left + charge
         return np.inf

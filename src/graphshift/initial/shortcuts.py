@@ -4,6 +4,7 @@ H - h0 I is itself a shift that fits exactly, with every two-step path as a fals
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from graphshift.aliases import Array, Mask
@@ -23,36 +24,29 @@ def _two_steps(edges: Mask) -> Mask:
     return np.asarray(counts @ counts > 0) & ~np.eye(len(edges), dtype=bool)
 
 
-def _edges(model: Model) -> Mask:
-    return np.asarray((model.shift != 0) & ~np.eye(len(model.shift), dtype=bool))
-
-
 def _is_mostly_cyclic(edges: Mask) -> bool:
-    component = connected_components(edges, connection="strong")[1]
+    component = connected_components(csr_array(edges), connection="strong")[1]
     return bool(2 * np.sum(edges & (component[:, None] == component)) > edges.sum())
 
 
 def primitive_edges(model: Model) -> Mask:
     """The edges that no two-step path could explain."""
-    edges = _edges(model)
-    return edges & ~_two_steps(edges)
+    return model.edges & ~_two_steps(model.edges)
 
 
-def _closure(edges: Mask, along: Mask) -> float:
-    """The share of two-step paths `along` those edges that are edges too.
+def _closures(edges: Mask) -> tuple[float, float]:
+    """The share of two-step paths that are edges too: of all, and of those along primitive edges.
 
     It is that of the most closed part of the network, among those with enough such paths.
     """
-    paths, part = _two_steps(along), connected_components(edges, directed=False)[1]
-    shortcuts, total = (np.bincount(part, m.sum(axis=1)) for m in (edges & paths, paths))
-    enough = shortcuts > MIN_SHARE * edges.sum()
-    return float(np.max(shortcuts[enough] / total[enough], initial=0))
+    part, paths = connected_components(csr_array(edges), directed=False)[1], _two_steps(edges)
 
+    def closure(paths: Mask) -> float:
+        shortcuts, total = (np.bincount(part, m.sum(axis=1)) for m in (edges & paths, paths))
+        enough = shortcuts > MIN_SHARE * edges.sum()
+        return float(np.max(shortcuts[enough] / total[enough], initial=0))
 
-def _has_every_shortcut(model: Model) -> bool:
-    """Whether nearly every two-step path is an edge too: of all, or of the primitive ones."""
-    edges = _edges(model)
-    return max(_closure(edges, edges), _closure(edges, primitive_edges(model))) > CLOSED
+    return closure(paths), closure(_two_steps(edges & ~paths))
 
 
 def _is_clustered(edges: Mask) -> bool:
@@ -77,7 +71,7 @@ def _is_clustered(edges: Mask) -> bool:
 
 def _spreads_past_its_edges(model: Model) -> bool:
     """Whether H is clearly denser than its inverse, which no polynomial is."""
-    edges, (own, other) = _edges(model), model.family.coefficients
+    edges, (own, other) = model.edges, model.family.coefficients
     sizes = np.abs(model.filter) / np.sqrt(np.abs(np.outer(*[model.filter.diagonal()] * 2)))
     faint = np.quantile(np.abs(other / own * model.shift[edges]), FAINT) if edges.any() else np.inf
     return bool(np.sum(sizes[~edges] > faint) - len(edges) > DENSER * edges.sum())
@@ -90,11 +84,11 @@ def may_be_a_filter(model: Model) -> bool:
     """
     if isinstance(model.family, Iir) and _spreads_past_its_edges(model):
         return False
-    if _has_every_shortcut(model):
+    edges = model.edges
+    if max(closures := _closures(edges)) > CLOSED:
         return True
-    edges = _edges(model)
     if isinstance(model.family, Iir):
-        return _closure(edges, edges) > CLOSED_ACYCLIC and not _is_mostly_cyclic(edges)
+        return closures[0] > CLOSED_ACYCLIC and not _is_mostly_cyclic(edges)
     if not isinstance(model.family, Polynomial) or model.family.order > 1:
         return False
     crowded = edges.mean() > CROWDED and 2 * primitive_edges(model).sum() < edges.sum()
@@ -106,6 +100,5 @@ def is_plain(model: Model) -> bool:
 
     Without cycles every such series ends, so the inverse of any filter is sparse.
     """
-    edges = _edges(model)
-    is_open = _closure(edges, edges) < CLOSED / 2 and not _has_every_shortcut(model)
-    return is_open and _is_mostly_cyclic(edges)
+    closures = _closures(model.edges)
+    return closures[0] < CLOSED / 2 and closures[1] <= CLOSED and _is_mostly_cyclic(model.edges)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -44,11 +43,12 @@ class Setting(NamedTuple):
     sparsity: float = SPARSITY
 
 
-SEARCHES = (
-    Setting(SHORT, 3.0, 3.0),  # Most networks.
+USUAL = Setting(SHORT, 3.0, 3.0)
+HIDDEN = Setting(SHORT, 0.0, 2.0, sparsity=3 * SPARSITY)  # Noise hides edges, or paths cancel them.
+OTHERS = (
     Setting(DEEP, 3.0, 3.0, loops=True, sparsity=3 * SPARSITY),  # With loops, H commutes too.
     Setting(DEEP, 3.0, 3.0),  # An order of three and more.
-    Setting(SHORT, 0.0, 2.0, sparsity=3 * SPARSITY),  # So noisy an H that edges are lost in it.
+    HIDDEN,
     Setting(DEEP, 0.0, 0.0),  # So dense an H that nothing in it stands out.
     Setting(DEEP, 0.0, 2.0, sparsity=8 * SPARSITY),  # Both.
 )
@@ -85,17 +85,20 @@ class Starts:
             yield from self._polished(search, self.moments.sketch)
         if inverse and is_plain(inverse[0].model):
             yield inverse.pop()
-        found = [*inverse, *self._searched(SEARCHES[0], self._signs[0])]
+        found = [*inverse, *self._searched(USUAL, self._signs[0])]
         yield from sorted(found, key=lambda start: start.links)
         if self.target.allows(Polynomial) and self.settings.order in (None, 1):
             yield self._linear(Polynomial, self.filter, self._z_scores > CLEAR)
         yield from self._logarithm()
 
     def unlikely(self) -> Iterator[Start]:
-        _, second, *rest = product(SEARCHES, self._signs)
-        yield from self._searched(*second)
+        signed, *others = self._signs
+        first, *rest = sorted(OTHERS, key=lambda setting: not (signed and setting is HIDDEN))
+        yield from self._searched(first, signed)
+        for other in others:
+            yield from self._searched(USUAL, other)
         yield from self._behind_gains()
-        for setting, signed in rest:
+        for setting in rest:
             yield from self._searched(setting, signed)
         yield from self._inverse(1.0)
 
@@ -210,7 +213,8 @@ class Starts:
         if names_first_order(self.settings):
             return
         search = self._search_among(self._links(setting.link, loops=setting.loops), signed)
-        search, h = replace(search, sparsity=setting.sparsity), self.target.preconditioner.filter
+        search = replace(search, sparsity=setting.sparsity)
+        h = self.target.preconditioner.filter
         needed = h * (self._z_scores >= setting.needed)
         if not signed:
             needed = np.abs(needed)

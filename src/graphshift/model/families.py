@@ -1,6 +1,7 @@
 """The filter families H = f(S), and their derivatives."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -166,6 +167,12 @@ class Heat(Family):
 
     def slope(self) -> float:
         return float(self.coefficients.prod())
+
+
+def family_named(name: str, coefficients: Sequence[float]) -> Family:
+    """The inverse of `Family.name` and `Family.coefficients`."""
+    kinds: tuple[type[Family], ...] = (Polynomial, Iir, Heat)
+    return next(kind for kind in kinds if kind.name == name)(np.array(coefficients))
 
 
 def powers(shift: Array, order: int) -> list[Array]:

@@ -1,19 +1,16 @@
 """The objective of the joint fit: the sum of the terms, under one choice of weights."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from graphshift.aliases import Array
 from graphshift.model.noise_level import NoiseLevel
 from graphshift.model.parameters import Model
-from graphshift.model.terms import (
-    Covariance,
-    CovarianceTerm,
-    Curvature,
-    Term,
-)
+from graphshift.model.terms import Covariance, CovarianceTerm, Curvature, Term
 
 COARSE = 0.3  # The shrinkage for a rough model: it gives a wide basin.
 FINE = 0.003  # The shrinkage for a good model: far more precise, yet above a rounding to 4 digits.
@@ -51,27 +48,30 @@ class Objective:
 
     def at(self, filter: Array, variances: Array) -> tuple[float, Array, Array]:
         """The deviance, infinite if it overflows, and the scores in H and in the variances."""
-        with np.errstate(all="ignore"):
-            deviance, in_filter, in_variances = self.terms[0].evaluate(filter, variances)
-            for term in self.terms[1:]:
-                parts = term.evaluate(filter, variances)
-                deviance += parts[0]
-                in_filter += parts[1]
-                in_variances += parts[2]
+        deviance, in_filter, in_variances = _total(
+            term.evaluate(filter, variances) for term in self.terms
+        )
         return abs(deviance) if deviance < np.inf else np.inf, in_filter, in_variances
 
     def evaluate(self, model: Model) -> Point:
         """A model whose filter does not exist has an infinite deviance."""
         try:
-            with np.errstate(all="ignore"):
-                return Point(model, *self.at(model.filter, model.variances))
+            return Point(model, *self.at(model.filter, model.variances))
         except np.linalg.LinAlgError:
             return Point(model, np.inf, 0 * model.shift, 0 * model.variances)
 
+    def misfit(self, model: Model) -> float:
+        """The `ratio` of a model, without the cost of its scores."""
+        with suppress(np.linalg.LinAlgError):
+            sizes = (term.size(term.residual(model.filter, model.variances)) for term in self.terms)
+            if (deviance := abs(sum(sizes))) < np.inf:
+                return self.ratio(model, deviance)
+        return np.inf
+
     def scores(self, model: Model, residuals: Iterable[tuple[Term, Array]]) -> tuple[Array, Array]:
         """The scores in H and in the variances that these residuals would give."""
-        parts = [term.evaluate(model.filter, model.variances, own) for term, own in residuals]
-        return np.sum([p[1] for p in parts], axis=0), np.sum([p[2] for p in parts], axis=0)
+        parts = (term.evaluate(model.filter, model.variances, own) for term, own in residuals)
+        return _total(parts)[1:]
 
     def noise(self, model: Model, rng: np.random.Generator) -> tuple[Array, Array]:
         """A draw of the scores whose covariance is the information."""
@@ -103,6 +103,10 @@ class Objective:
         return max(self.ratio(model, deviance), self.level.least)
 
 
+def _total(parts: Iterable[tuple[float, Array, Array]]) -> tuple[float, Array, Array]:
+    return reduce(lambda a, b: (a[0] + b[0], a[1] + b[1], a[2] + b[2]), parts)
+
+
 def covariance_terms(
     covariances: Sequence[Covariance], shrinkage: float, model: Model | None = None
 ) -> list[CovarianceTerm]:
@@ -121,9 +125,6 @@ def covariance_terms(
         values[values > min(ROUNDING * values[-1], np.median(pooled.diagonal()) / FAR_BELOW)]
     )
     shape = shrinkage * (pooled + typical * np.eye(len(pooled)))
-    if (loadings := covariances[0].loadings) is not None:
-        hidden = loadings @ loadings.T
-        references = [c + power * hidden for c, power in zip(references, powers, strict=True)]
     rounding = ROUNDING * len(pooled) * np.diag(pooled.diagonal() + np.median(pooled.diagonal()))
     return [
         CovarianceTerm(data, reference, power * (shape + np.sqrt(data.samples) * rounding))
@@ -136,5 +137,5 @@ def _reference(data: Covariance, model: Model | None) -> Array:
     residuals by being twice as loud as the data, which no sampling error explains."""
     if model is None:
         return data.outputs
-    predicted = data.predict(model.filter, model.variances.clip(min=0))[0]
+    predicted = data.predict(model.filter, model.variances.clip(min=0))
     return predicted if np.trace(predicted) < NEAR * np.trace(data.outputs) else data.outputs

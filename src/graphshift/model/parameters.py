@@ -78,6 +78,11 @@ class Model:
         gains = np.exp(self.gains)
         return self.family.tangent(self.shift, self.filter / gains[:, None]).scaled(gains)
 
+    @property
+    def edges(self) -> Mask:
+        """N x N: where S is not zero, off its diagonal."""
+        return np.asarray((self.shift != 0) & ~np.eye(len(self.shift), dtype=bool))
+
     def spread(self, values: Array | Mask) -> Array:
         """One value for each link, laid out N x N."""
         matrix = np.zeros(self.space.allowed.shape)

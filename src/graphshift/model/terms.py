@@ -85,14 +85,16 @@ class Covariance:
         total = gains if self.gains is None else self.gains * gains
         return replace(self, outputs=self.outputs / scale, gains=total, influences=moved)
 
-    def predict(self, filter: Array, variances: Array) -> tuple[Array, Array]:
-        """The modelled covariance, and H Cx."""
-        own = variances[self.slot]
-        driven = filter * own if self.inputs is None else filter @ self.inputs
-        covariance = driven @ filter.T
-        if self.inputs is not None and len(own):
-            covariance.flat[:: len(own) + 1] += own
-        return covariance, driven
+    def driven(self, filter: Array, variances: Array) -> Array:
+        """H Cx."""
+        return filter * variances[self.slot] if self.inputs is None else filter @ self.inputs
+
+    def predict(self, filter: Array, variances: Array, driven: Array | None = None) -> Array:
+        """The modelled covariance."""
+        covariance = (self.driven(filter, variances) if driven is None else driven) @ filter.T
+        if self.inputs is not None and len(variances):
+            covariance.flat[:: len(variances) + 1] += variances
+        return covariance
 
 
 class CovarianceTerm:
@@ -103,12 +105,14 @@ class CovarianceTerm:
     """
 
     def __init__(self, data: Covariance, reference: Array, floor: Array) -> None:
-        self.data, self.reference = data, reference
-        self.root = np.linalg.cholesky(reference + floor)
+        hidden = 0 if data.loadings is None else data.loadings @ data.loadings.T
+        hidden = hidden * np.trace(data.outputs)
+        self.data, self.reference = data, reference + hidden
+        self.root = np.linalg.cholesky(self.reference + floor)
         whitener = lapack.dtrtri(self.root, lower=True)[0]
         inverse = whitener.T @ whitener
         self.weight = np.sqrt(data.samples) * inverse
-        kept = inverse @ reference
+        kept = inverse @ (data.outputs + hidden)
         self.expected = float(np.trace(kept) ** 2 + np.vdot(kept, kept.T)) / 2
         self.dof = len(reference) * (len(reference) + 1) / 2
 
@@ -118,7 +122,14 @@ class CovarianceTerm:
         return float(np.vdot(half, half.T)) / 2
 
     def residual(self, filter: Array, variances: Array) -> Array:
-        return np.asarray(self.data.outputs - self.data.predict(filter, variances)[0])
+        return np.asarray(self.data.outputs - self.data.predict(filter, variances))
+
+    def against_identity(self, variances: Array) -> tuple[Array, Array]:
+        """What H has to explain, and what H = I would explain."""
+        own, inputs, outputs = variances[self.data.slot], self.data.inputs, self.data.outputs
+        if inputs is None:
+            return outputs, np.diag(own)
+        return outputs - np.diag(own) if len(own) else outputs, inputs
 
     def whiten(self, residual: Array) -> Array:
         """A matrix whose squared entries add up to the deviance."""
@@ -135,8 +146,9 @@ class CovarianceTerm:
         self, filter: Array, variances: Array, residual: Array | None = None
     ) -> tuple[float, Array, Array]:
         """The deviance and the scores in H and the variances, of the data or of `residual`."""
-        covariance, driven = self.data.predict(filter, variances)
-        residual = self.data.outputs - covariance if residual is None else residual
+        driven = self.data.driven(filter, variances)
+        if residual is None:
+            residual = self.data.outputs - self.data.predict(filter, variances, driven)
         weighted = self.weight @ residual @ self.weight
         in_variances = np.zeros_like(variances)
         if self.data.inputs is None:
@@ -150,7 +162,7 @@ class CovarianceTerm:
         g = self.weight
         if of_noise:
             g = g @ self.reference @ g / np.sqrt(self.data.samples)
-        driven = self.data.predict(filter, variances)[1]
+        driven = self.data.driven(filter, variances)
         v = driven.T @ g
         basis = filter if self.data.inputs is None else None
         return Curvature(g, v @ driven, v, self.data.slot, basis, driven)
@@ -189,6 +201,10 @@ class RegressionTerm:
 
     def residual(self, filter: Array, variances: Array) -> Array:
         return self.data.slope - filter
+
+    def against_identity(self, variances: Array) -> tuple[Array, Array]:
+        """What H has to explain, and what H = I would explain."""
+        return self.data.slope, np.eye(len(self.data.slope))
 
     def whiten(self, residual: Array) -> Array:
         """A matrix whose squared entries add up to the deviance."""

@@ -11,7 +11,7 @@ from graphshift.estimate import Estimate, Reason
 from graphshift.experiments import experiments_of
 from graphshift.experiments.base import FilterExperiment
 from graphshift.fit.fits import fit_test
-from graphshift.fit.information import invert, leading_block
+from graphshift.fit.information import leading_block
 from graphshift.inference.network import INHIBITS, fit_network
 from graphshift.inference.report import effect_sign
 from graphshift.inference.verdict import MISSED_SHARE
@@ -101,7 +101,7 @@ def _fit_filter(point: Point, objective: Objective) -> Point:
     """Fit the coefficients and the variances, with the weights held."""
     for _ in range(STEPS if point.deviance < np.inf else 0):
         model = point.model
-        covariance = invert(leading_block(model, objective.curvatures(model)).factor())
+        covariance = leading_block(model, objective.curvatures(model)).factor().inverse()
         step = np.zeros(len(model.parameters))
         step[: model.first_link] = covariance @ point.score[: model.first_link]
         trial = objective.evaluate(model.at(model.parameters + step))
