@@ -10,7 +10,7 @@ from graphshift import limits
 from graphshift.constraints import settings_of
 from graphshift.experiments import EXPERIMENTS
 from graphshift.experiments.base import with_order
-from graphshift.io.request import read_options
+from graphshift.io import read_options
 from graphshift_app.jobs import read_body
 from graphshift_app.openapi import json_body
 from graphshift_app.problems import documented

@@ -13,7 +13,7 @@ from starlette.responses import StreamingResponse
 
 from graphshift.errors import GraphshiftError, InvalidInputError
 from graphshift.io.messages import quote
-from graphshift.io.request import JobName, Model, parse_request
+from graphshift.io.schema import JobName, Model, parse_request
 from graphshift.jobs.records import Job
 from graphshift_app.access import is_forwarded
 from graphshift_app.context import Owner, Service

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 
 from graphshift.io.reader import DATA_FIELDS, PROCESS_FIELDS
-from graphshift.io.request import JobRequest
+from graphshift.io.schema import JobRequest
 from graphshift.planning.request import PlanRequest
 from graphshift.result import Result
 from graphshift_app.access import KEYED_PATHS

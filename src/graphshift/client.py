@@ -15,8 +15,7 @@ from graphshift.data.dataset import Dataset
 from graphshift.errors import (
     NoResultError,
 )
-from graphshift.io import read_arguments
-from graphshift.io.request import read_model
+from graphshift.io import read_arguments, read_model
 from graphshift.io.results import load_result
 from graphshift.io.wire import dump_problem, sends_rows
 from graphshift.options import Options

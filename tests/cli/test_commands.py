@@ -18,7 +18,7 @@ from graphshift import Options, Result
 from graphshift.cli import main
 from graphshift.experiments import EXPERIMENTS
 from graphshift.io import read_graph, read_problem
-from graphshift.io.request import JobRequest
+from graphshift.io.schema import JobRequest
 
 COMMAND = [sys.executable, "-c", "from graphshift.cli import main; main()"]
 

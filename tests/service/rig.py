@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.cluster import STORES, Cluster, until
 from graphshift.io import read_json
-from graphshift.io.request import JobRequest
+from graphshift.io.schema import JobRequest
 from graphshift.solve import solve
 
 EXAMPLE = JobRequest.model_json_schema()["examples"][0]

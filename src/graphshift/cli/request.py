@@ -15,7 +15,8 @@ from graphshift.errors import InvalidInputError
 from graphshift.io import read_json, read_options, read_problem
 from graphshift.io.documents import read_document
 from graphshift.io.messages import about
-from graphshift.io.request import ProcessRequest, group_fields
+from graphshift.io.request import group_fields
+from graphshift.io.schema import ProcessRequest
 from graphshift.io.source import open_file
 from graphshift.limits import MAX_JSON_BYTES
 from graphshift.options import Options

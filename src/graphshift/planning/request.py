@@ -13,12 +13,13 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from graphshift import limits
 from graphshift.data.dataset import Dataset
 from graphshift.errors import InvalidInputError
-from graphshift.io import Upload, read_input_covariances
+from graphshift.io import Upload, read_input_covariances, read_model
 from graphshift.io.bundle import read_bundle
 from graphshift.io.documents import read_document
 from graphshift.io.matrices import ROUNDING
 from graphshift.io.messages import about, quote
-from graphshift.io.request import parse_request, read_model, sort_parts
+from graphshift.io.request import sort_parts
+from graphshift.io.schema import parse_request
 from graphshift.io.source import file_name, is_file
 from graphshift.planning.records import PlanOptions, Proposal
 from graphshift.process import Process
