@@ -1,6 +1,6 @@
 """How well the data measure each weight."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -27,7 +27,7 @@ class StandardErrors:
     model: Model
     objective: Objective
     dispersion: float
-    known: list[Factor]
+    known: list[Factor] = field(default_factory=list)
     """The factors of I, if the fit has left them."""
 
     @cached_property
@@ -48,6 +48,10 @@ class StandardErrors:
     @property
     def nominal_z_score(self) -> Array:
         return np.asarray(np.abs(self.model.weights) / self._nominal.clip(min=TINY))
+
+    @property
+    def z_score(self) -> Array:
+        return np.asarray(np.abs(self.model.weights) / self.std_error.clip(min=TINY))
 
     @property
     def slides(self) -> bool:
@@ -75,7 +79,8 @@ class StandardErrors:
         if not is_large(len(model.weights)):
             (meat,) = assemble(model, curvatures, [np.arange(len(model.weights))])
             rows = self._factors[0].inverse()[lead:]
-            return np.sqrt(self.dispersion * np.abs(np.einsum("ij,ij->i", rows @ meat, rows)))
+            variances = np.abs(np.einsum("ij,ij->i", rows @ meat, rows))
+            return np.asarray(np.sqrt(self.dispersion * variances))
         signs = np.random.default_rng(0).choice([-1, 1], len(model.weights))
         score = np.r_[np.zeros(lead), signs / self._nominal]
         step = self.step(score)
