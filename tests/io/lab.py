@@ -59,6 +59,15 @@ def workbook(sheets, **settings):
     return file.getvalue()
 
 
+SAVED = {
+    "frame": lambda frame: frame,
+    "csv": lambda frame: upload(frame.to_csv(index=False)),
+    "csv with an index": lambda frame: upload(frame.to_csv()),
+    "xlsx": lambda frame: upload(workbook({"Sheet1": frame})),
+    "parquet": lambda frame: upload(written(frame.to_parquet)),
+}
+
+
 def cell_array(items):
     return np.fromiter(items, dtype=object)
 

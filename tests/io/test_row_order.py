@@ -10,7 +10,7 @@ from graphshift import limits
 from graphshift.errors import InvalidInputError
 from graphshift.io import read_problem
 from graphshift.options import Options
-from tests.io.lab import LABELS, P, Y, assert_same, samples_frame, upload, workbook, written
+from tests.io.lab import LABELS, SAVED, P, Y, assert_same, samples_frame, upload
 
 DAYS = pd.date_range("2024-01-20", periods=P)
 TIMES = {
@@ -21,13 +21,6 @@ TIMES = {
     "month first": ("when", DAYS.strftime("%m/%d/%y")),
     "quarters": ("period", [f"Q{k % 4 + 1} {1900 + k // 4}" for k in range(P)]),
     "clock": ("at", pd.date_range("2024", periods=P, freq="7s").strftime("%H:%M:%S")),
-}
-SAVED = {
-    "frame": lambda frame: frame,
-    "csv": lambda frame: upload(frame.to_csv(index=False)),
-    "csv with an index": lambda frame: upload(frame.to_csv()),
-    "xlsx": lambda frame: upload(workbook({"Sheet1": frame})),
-    "parquet": lambda frame: upload(written(frame.to_parquet)),
 }
 
 
@@ -171,6 +164,13 @@ def test_stimuli_follow_their_rows():
     series = read_problem(series=frame, inputs=stimuli).series
     assert series.input_labels == ("light",)
     assert series.rows.inputs.ravel().tolist() == stimuli.light[::-1].tolist()
+
+
+def test_a_covariate_is_taken_out_of_a_series():
+    plain, heat = recording(np.arange(400)), np.sin(np.arange(400) / 9)
+    frame = plain.assign(a=plain.a + 20 * heat, heat=heat)
+    series = read_problem(series=frame, options=Options(covariates=["heat"])).series
+    np.testing.assert_allclose(series.variance, plain[[*"abc"]].var(), rtol=0.02)
 
 
 def test_two_clocks_that_disagree_are_both_named():

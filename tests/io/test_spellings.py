@@ -314,6 +314,30 @@ def test_a_slip_in_the_first_row_of_a_matrix_is_no_header():
         read_problem(filter=upload(",a,b,c\na,about 1,2,3\nb,4,5,6\nc,7,8,9\n"))
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("1,0\n,\n.5,1", [[1, 0], [0.5, 1]]),
+        ("101,.5,1\n,,\n7,1,4", [[0.5, 1], [1, 4]]),
+        (".5,1\n,\n", [[0.5, 1], [np.nan] * 2]),
+        ("0,1,2\n4,1,1\n,,\n1,1,4", [[4, 1, 1], [np.nan] * 3, [1, 1, 4]]),
+    ],
+)
+def test_an_empty_row_of_a_matrix_is_spacing_unless_it_makes_it_square(content, expected):
+    np.testing.assert_equal(read_problem(filter=upload(content)).filter, expected)
+
+
+def test_a_first_column_that_counts_is_no_node_even_without_a_header():
+    problem = read_problem(series=upload(samples_frame(Y[0]).to_csv(header=False)))
+    np.testing.assert_array_equal(problem.series.rows.values, Y[0])
+
+
+def test_numbers_may_label_a_vector():
+    variances = upload("207,4.5\n31,9\n5,1.5\n88,2")
+    problem = read_problem([{"output_covariance": np.eye(4), "input_covariance": variances}])
+    assert problem.nodes == ("207", "31", "5", "88")
+
+
 def test_r_may_rewrite_the_column_names_of_a_matrix():
     problem = read_problem(filter=upload(",X01,a.b\n01,1,2\na-b,3,4\n"))
     assert problem.nodes == ("01", "a-b")

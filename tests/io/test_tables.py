@@ -14,20 +14,13 @@ from graphshift.io.tables.targets import Targets
 from graphshift.io.wire import dump_problem, load_problem, sends_rows
 from graphshift.options import Options
 from tests.io import lab
-from tests.io.lab import upload, workbook, written
+from tests.io.lab import SAVED, upload
 
 NODES = ("raf", "mek", "erk")
 VALUES = np.random.default_rng(0).standard_normal((120, 3))
 FRAME = pd.DataFrame(VALUES, columns=NODES)
 PUSHED = np.repeat(["control", "raf", "mek+erk"], 40)
 SCREEN = FRAME.assign(perturbed=PUSHED)
-SAVED = {
-    "frame": lambda frame: frame,
-    "csv": lambda frame: upload(frame.to_csv(index=False)),
-    "csv with an index": lambda frame: upload(frame.to_csv()),
-    "xlsx": lambda frame: upload(workbook({"Sheet1": frame})),
-    "parquet": lambda frame: upload(written(frame.to_parquet)),
-}
 
 
 def read(table, nodes=None, **options):

@@ -142,6 +142,7 @@ def label_samples(table: Table, nodes: Nodes) -> Table:
     return table
 
 
+@np.errstate(all="ignore")
 def _has_header(table: Table, nodes: Nodes) -> bool:
     """Whether the first row is too round, too far out or too orderly to be a sample."""
     if not (cells := table.first_row) or len(table) < 2:
@@ -184,22 +185,26 @@ def label_matrix(table: Table, nodes: Nodes, vector: bool) -> Table:
         whole = all(map(str.isdigit, own)) and len({*own}) == len(own)
         return whole or nodes.are(own) or (sorted(own) == sorted(others or ()) and _are_codes(own))
 
+    is_filled = np.array([*map(bool, table.rows or [""])]) | ~np.isnan(table.values).all(axis=1)
     is_typed = table.side or (table.width > 1 and (table.columns or table.first_row))
-    if is_typed and len(table) != table.width + are_labels(table.first_row):
-        is_named = np.array([*map(bool, table.rows or [""])])
-        table = table[is_named | ~np.isnan(table.values).all(axis=1)]
+    if is_typed and not is_filled.all():
+        # An empty row is spacing, unless the matrix is square with it: then it was not measured.
+        height, names = len(table) - _has_header(table, nodes), _first_column(table[is_filled])
+        is_named = len(table) == table.width > 2 and table.first_row and are_labels(names)
+        table = table[is_filled] if is_named or height != table.width else table
     (rows, width), top, left = table.values.shape, table.first_row, _first_column(table)
     has_corner = bool(top and left and not top[0])
     if vector and min(rows, width) == 2 < max(rows, width):
         tall = table if width == 2 else turned(table)
-        names = _first_column(tall := _with_header(tall) if has_corner else tall)
-        if names and (nodes.are(names) or is_counting(names)):
+        names = _first_column(tall := _with_header(tall) if has_corner else tall) or ()
+        # Three rows of two may also be a matrix under its header.
+        if nodes.are(names) or is_counting(names) or (are_labels(names) and len(names) > 3):
             return _with_row_names(tall)
     if vector and top in (("0",), ("1",)) and rows - 1 == nodes.count:
         return _with_header(table)
-    if rows == width + 1 and are_labels(top, table.rows and table.rows[1:]):
+    if rows == width + 1 and (are_labels(top, (table.rows or ())[1:]) or _has_header(table, nodes)):
         return _with_header(table)
-    if width == rows + 1 and are_labels(left, table.columns and table.columns[1:]):
+    if width == rows + 1 and are_labels(left, (table.columns or ())[1:]):
         return _with_row_names(table)
     is_framed = top and left and (has_corner or nodes.are(top[1:]))
     if rows == width and top and left and is_framed and are_labels(top[1:], left[1:]):

@@ -10,19 +10,10 @@ from graphshift.io.documents import read_document
 from graphshift.io.messages import about, decoding, quote
 from graphshift.io.options import read_model, read_options
 from graphshift.io.reader import DATA_FIELDS, PROCESS_FIELDS, read_problem, several
-from graphshift.io.schema import JobName, JobRequest, Model, ProcessRequest, parse_request
+from graphshift.io.schema import JobRequest, parse_request
 from graphshift.io.source import Upload
 from graphshift.options import Options
 
-__all__ = [
-    "JobName",
-    "JobRequest",
-    "Model",
-    "ProcessRequest",
-    "parse_request",
-    "read_model",
-    "read_options",
-]
 _LISTED_PARTS = ("table", "series")
 _SINGLE_PARTS = ("nodes", "filter", "filter_error", "bundle", "options", "name")
 _TEXT_BYTES = 2**20  # Of a part that holds a name, or the targets of a process.
