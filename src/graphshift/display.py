@@ -5,7 +5,7 @@ from html import escape
 from graphshift.record import Edge, Record
 
 SHOWN_EDGES = 10  # A summary fits on one screen.
-SHOWN_REPAIRS = 5
+SHOWN_REPAIRS = 5  # More would push the edges off it.
 _HEADER = ("source", "", "target", "weight", "std_error", "confidence", "lag")
 
 
@@ -25,7 +25,7 @@ def html_summary(result: Record) -> str:
     cells = enumerate(_table(result, SHOWN_EDGES))
     rows = "".join(f"<tr>{tag('td' if k else 'th', row)}</tr>" for k, row in cells)
     parts = (
-        tag("p", [result.reading] * bool(result.reading)),
+        tag("p", [result.reading] if result.reading else []),
         tag("strong", [_headline(result)]),
         f"<ul>{tag('li', _remarks(result))}</ul>",
         rows and f"<table>{rows}</table>",
@@ -44,10 +44,8 @@ def _headline(result: Record) -> str:
 
 def _remarks(result: Record) -> list[str]:
     """Of the doubts, the likeliest cause is spelt out, and the others are named."""
-    repairs, lines = (
-        result.provenance.get("repairs", []),
-        [result.usability] * bool(result.usability),
-    )
+    repairs = result.provenance.get("repairs", [])
+    lines = [result.usability] if result.usability else []
     lines += [f"Doubt ({reason.code}): {reason.message}" for reason in result.reasons[:1]]
     if len(result.reasons) > 1:
         lines.append(f"Also in reasons: {', '.join(r.code for r in result.reasons[1:])}.")
@@ -79,11 +77,10 @@ def _table(result: Record, count: int) -> list[tuple[str, ...]]:
         return edge.source, arrow, edge.target, f"{edge.weight:.4g}", *cells
 
     rows = [row(edge) for edge in sorted(result.edges, key=lambda e: -abs(e.weight))[:count]]
-    return list(
-        zip(*(own for own in zip(_HEADER, *rows, strict=True) if any(own[1:])), strict=True)
-    )
+    columns = [column for column in zip(_HEADER, *rows, strict=True) if any(column[1:])]
+    return list(zip(*columns, strict=True))
 
 
 def _footer(result: Record, shown: int) -> list[str]:
     more = len(result.edges) - shown
-    return [f"and {more:,} weaker edge{'s' * (more != 1)}"] * (more > 0)
+    return [f"and {more:,} weaker edge{'s' * (more != 1)}"] if more > 0 else []

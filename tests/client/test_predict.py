@@ -39,5 +39,6 @@ def test_the_command_line_predicts_and_plans_from_a_saved_result(result, tmp_pat
     assert lines[0] == "node,change,low,high"
     assert lines[3] == "'=c,-2.0,-2.0,-2.0"
     assert float(lines[4].split(",")[1]) == pytest.approx(-1, abs=1e-3)
-    assert CliRunner().invoke(main, ["predict", path, "a"]).exit_code == 2
+    slip = CliRunner().invoke(main, ["predict", path, "a", "-1"])
+    assert (slip.exit_code, "such as raf=-1" in slip.stderr) == (2, True)
     assert len(CliRunner().invoke(main, ["plan", "--next", path]).stdout.splitlines()) == 5

@@ -157,11 +157,16 @@ def test_a_result_without_edges_says_so_on_a_narrow_screen(page, stage):
     assert fits_the_width(page)
 
 
-def test_a_link_that_is_listed_both_ways_counts_once_and_has_no_arrow(page, stage):
+def test_a_link_that_is_listed_both_ways_counts_once(page, stage):
     both = [Edge(*ends, 1.0, direction_open=True) for ends in ("ab", "ba")]
     stage.show(page, made_up(["a", "b"], both, SMALL.reasons))
     expect(page.locator(".banner")).to_contain_text("The direction of 1 link is open")
     assert arrows(page) == set()
+    stage.show(page, made_up(["a", "b"], [Edge(*ends, -0.00123) for ends in ("ab", "ba")]))
+    expect(page.locator(".banner h2")).to_have_text("Reliable: 1 undirected edge among 2 nodes")
+    assert page.locator(".edges td").evaluate_all(
+        "(all) => all.every((td) => td.scrollWidth <= td.clientWidth)"
+    )
 
 
 def test_a_crowded_network_is_drawn_whole_in_a_small_document(page, stage):

@@ -1,1 +1,1 @@
-"""The Celery app and the job runner."""
+"""The worker: it takes jobs from the store, and solves each in a process of its own."""

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from graphshift import system
@@ -30,7 +31,7 @@ class Attempt:
         self._threads = 1
 
     def run(self) -> None:
-        jobs, held = self._jobs, self._held
+        leases, held = self._jobs.leases, self._held
         try:
             outcome = self._solve()
         except (EOFError, OSError):
@@ -38,15 +39,12 @@ class Attempt:
             lost = not self._stopping.is_set()
             if lost:
                 log.warning("solver died", extra={"job": held.job.id})
-            self._insist(lambda: jobs.leases.release(held, lost=lost))
+            self._insist(lambda: leases.release(held, lost=lost))
         except GraphshiftError as error:
-            failure = error
-            self._insist(lambda: jobs.leases.fail(held, failure))
+            self._insist(partial(leases.fail, held, error))
         else:
             if outcome:
-                self._insist(
-                    lambda: jobs.leases.succeed(held, outcome["result"], outcome["verdict"])
-                )
+                self._insist(lambda: leases.succeed(held, outcome["result"], outcome["verdict"]))
 
     def _solve(self) -> dict[str, Any] | None:
         """The solver's message of success; None if the job is no longer this attempt's."""

@@ -8,10 +8,12 @@ import click
 from pydantic import BaseModel
 
 
-def flag(name: str, *declarations: str, **settings: Any) -> click.Option:
+def flag(
+    name: str, *declarations: str, cls: type[click.Option] = click.Option, **settings: Any
+) -> click.Option:
     """`--name-in-words`, also read from GRAPHSHIFT_NAME_IN_WORDS."""
     variable = f"GRAPHSHIFT_{name.upper()}"
-    return click.Option([f"--{name.replace('_', '-')}", *declarations], envvar=variable, **settings)
+    return cls([f"--{name.replace('_', '-')}", *declarations], envvar=variable, **settings)
 
 
 def server_flags() -> list[click.Option]:

@@ -1,18 +1,16 @@
 """The commands that run the service: `serve`, `worker` and `demo`."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from graphshift.cli.flags import flag
 from graphshift.jobs.logs import start_logging
-from graphshift.jobs.settings import Settings, default_data_dir
+from graphshift.jobs.settings import Settings, data_home
 from graphshift.system import require_posix
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 POSITIVE = click.FloatRange(min=0, max=1e9, min_open=True)
 
@@ -24,50 +22,39 @@ class _Setting(click.Option):
         return None if self.name == "port" and "://" in (value or "") else value
 
 
-def _setting(name: str, kind: Any, help: str, **more: Any) -> Callable[[Command], Command]:
-    """The flag and the environment variable of a field of `Settings`."""
-    return click.option(
-        f"--{name.replace('_', '-')}",
-        cls=_Setting,
-        type=kind,
-        envvar=f"GRAPHSHIFT_{name.upper()}",
-        show_envvar=True,
-        help=help,
-        **(more or {"default": getattr(Settings, name)}),
-    )
+def _setting(name: str, kind: Any, help: str, **more: Any) -> click.Option:
+    """The flag of a field of `Settings`."""
+    more = more or {"default": getattr(Settings, name)}
+    return flag(name, cls=_Setting, type=kind, show_envvar=True, help=help, **more)
 
 
 def _listed(text: str | None) -> tuple[str, ...]:
     return tuple(item.strip() for item in (text or "").split(",") if item.strip())
 
 
-def _worker_settings(command: Command) -> Command:
-    for setting in (
-        _setting("log_level", click.Choice(["info", "warning", "error"]), "The least to log."),
-        _setting("lease", POSITIVE, "Seconds of silence after which a worker counts as lost."),
-        _setting("memory", POSITIVE, "Gigabytes for all running jobs.  [default: all there is]"),
-    ):
-        command = setting(command)
-    return command
+_SHARED = [
+    _setting("memory", POSITIVE, "Gigabytes for all running jobs.  [default: all there is]"),
+    _setting("lease", POSITIVE, "Seconds of silence after which a worker counts as lost."),
+    _setting("log_level", click.Choice(["info", "warning", "error"]), "The least to log."),
+]
+_FOLDER = click.Path(file_okay=False, path_type=Path, resolve_path=True)
+_SERVE = [
+    _setting("host", str, "The address to listen on. Any but loopback needs keys."),
+    _setting("port", click.IntRange(0, 65535), "The port to listen on; 0 for any that is free."),
+    _setting("data_dir", _FOLDER, "Where jobs are kept, without --redis.", default=data_home()),
+    _setting("workers", click.IntRange(min=0), "Jobs to solve at once; 0 runs the API alone."),
+    _setting("redis", str, "Keep jobs in the Redis at this URL.", metavar="URL"),
+    _setting("retention", POSITIVE, "Seconds to keep an ended job.  [default: until deleted]"),
+    _setting("max_queued", click.IntRange(min=1), "The most jobs that one key may have waiting."),
+    _setting("cors_origins", str, "Web origins that may call the API.", metavar="A,B,..."),
+]
+_WORKER = [
+    _setting("redis", str, "The Redis that `graphshift serve` uses.", metavar="URL", required=True),
+    _setting("workers", click.IntRange(min=1), "Jobs to solve at once."),
+]
 
 
-@click.command()
-@_setting("host", str, "The address to listen on. Any but loopback needs keys.")
-@_setting("port", click.IntRange(0, 65535), "The port to listen on; 0 for any that is free.")
-@_setting(
-    "data_dir",
-    click.Path(file_okay=False, path_type=Path, resolve_path=True),
-    "Where jobs are kept, without --redis.",
-    default=default_data_dir(),
-)
-@_setting("workers", click.IntRange(min=0), "Jobs to solve at once; 0 runs the API alone.")
-@_setting("redis", str, "Keep jobs in the Redis at this URL.", metavar="URL")
-@_setting("retention", POSITIVE, "Seconds to keep an ended job.  [default: until it is deleted]")
-@_setting("max_queued", click.IntRange(min=1), "The most jobs that one key may have waiting.")
-@_setting(
-    "cors_origins", str, "Web origins that may call the API, comma-separated.", metavar="LIST"
-)
-@_worker_settings
+@click.command(params=[*_SERVE, *_SHARED])
 def serve(cors_origins: str | None, **flags: Any) -> None:
     """Run the API, its web page and its workers.
 
@@ -87,10 +74,7 @@ def serve(cors_origins: str | None, **flags: Any) -> None:
         Server(settings).run()
 
 
-@click.command()
-@_setting("redis", str, "The Redis that `graphshift serve` uses.", metavar="URL", required=True)
-@_setting("workers", click.IntRange(min=1), "Jobs to solve at once.")
-@_worker_settings
+@click.command(params=[*_WORKER, *_SHARED])
 def worker(**flags: Any) -> None:
     """Add this machine to a service that keeps its jobs in Redis."""
     require_posix()

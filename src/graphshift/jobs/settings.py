@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 
-def default_data_dir() -> Path:
+def data_home() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "graphshift"
 
 
@@ -14,7 +14,7 @@ def default_data_dir() -> Path:
 class Settings:
     host: str = "127.0.0.1"
     port: int = 8000
-    data_dir: Path = field(default_factory=default_data_dir)
+    data_dir: Path = field(default_factory=data_home)
     redis: str | None = field(default=None, repr=False)
     workers: int = 2  # The fewest with which a huge job holds up no small one.
     memory: float | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphshift.aliases import Array
 
-MAX_PATCH = 48  # Nodes.
+MAX_PATCH = 48  # Nodes: enough for an edge's neighbours, and theirs.
 PATCH_WORK = 5e5  # Processes x edges^2 of a patch: about a tenth of a second.
 FAINTEST = 0.003  # Of a node's variance: the fit leans on no quieter direction.
 CROWDED = 0.3  # A patch keeps the mean degree, unless that would make it denser than this.

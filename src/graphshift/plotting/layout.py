@@ -7,10 +7,10 @@ from graphshift.aliases import Array
 
 ROOM = 24.0  # Between two boxes at least: enough for an arrow.
 SLACK = 2.0  # The area of a picture, over that of its boxes with their room.
-ASPECT = 1.4
+ASPECT = 1.4  # Of a figure in a column of text.
 MOST_PARTED = 200  # Nodes; the work on each pair of more would be felt.
 TRIES, STEPS = 400, 200  # Nodes times starts of the layout; steps that part the boxes.
-COLUMN_GAP, ROW_GAP = 90.0, 9.0
+COLUMN_GAP, ROW_GAP = 90.0, 9.0  # Around a chosen node: room for arrows, and between labels.
 
 
 def spread(boxes: Array, links: list[tuple[int, int]]) -> Array:

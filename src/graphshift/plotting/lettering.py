@@ -18,6 +18,7 @@ FONT = "DejaVu Sans"  # It comes with Matplotlib.
 LINE = 40  # Letters; a longer label wraps, between its words if it can.
 LEADING = 1.25  # The height of a line, in units of the font's size.
 POINTS = 72  # In an inch.
+_MISSING = "No installed font has the letters that are written as U+ and a code."
 
 
 class Lettering:
@@ -36,8 +37,7 @@ class Lettering:
             if not self.missing:
                 break
         self.style: dict[str, Any] = {"family": [*families, "sans-serif"], "parse_math": False}
-        self.remarks = ["No installed font has the letters that are written as U+ and a code."]
-        self.remarks *= bool(self.missing)
+        self.remarks = [_MISSING] if self.missing else []
 
     def __call__(self, text: str, line: int = LINE) -> str:
         drawn = "".join(f"[U+{ord(c):04X}]" if c in self.missing else c for c in _printable(text))

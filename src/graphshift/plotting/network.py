@@ -16,7 +16,7 @@ from graphshift.record import Record
 FONT_SIZE, PADDING = 9.0, 0.35  # In points, and around a label in units of that size.
 MAX_LABELS = 200  # More nodes are dots: their figure would be a poster.
 ARROWS_A_NODE, ARROWS = 3, (300, 1500)  # At most, within these bounds: more are a blot, and slow.
-DOTS_INCHES = (10.0, 7.0)
+DOTS_INCHES = (10.0, 7.0)  # The most that a network of dots takes: a page on its side.
 FAINT = 0.3  # The opacity of a candidate.
 BEND = 0.12  # Of two arrows that join the same nodes.
 
@@ -43,7 +43,7 @@ def network(
     if len(edges) > most:
         edges = sorted(edges, key=lambda edge: -abs(edge.weight))[:most]
         title += f"; the {most:,} strongest arrows are drawn"
-    axes.set_title(letters(title, 75), size=10, **letters.style)
+    axes.set_title(letters(title, 88), size=10, **letters.style)
     at = {label: k for k, label in enumerate(nodes)}
     links = [(at[edge.source], at[edge.target]) for edge in edges]
     labels = list(map(letters, nodes)) if len(nodes) <= MAX_LABELS else []

@@ -40,6 +40,11 @@ export function chance(value) {
   return value > 0.99 ? ">99%" : value < 0.01 ? "<1%" : percent(value);
 }
 
+const TINY = 1e-15; // Smaller ones say nothing more, and end as 0 in floating point.
+
+/** A p-value or a q-value. */
+export const tailChance = (value) => (value < TINY ? `<${TINY}` : number(value, 2));
+
 /** Labels of at most so many letters. Those that would then read the same stay whole. */
 export function shortened(labels, most) {
   const short = labels.map((label) => {

@@ -1,8 +1,6 @@
 // The columns of the table of edges, and the order of each.
 
-import { chance, naturally, number } from "../format.js";
-
-const TINY_Q = 1e-15; // Smaller ones say nothing more, and end as 0 in floating point.
+import { chance, naturally, number, tailChance } from "../format.js";
 
 export function columnsOf({ nodes, ranking: edges }) {
   const rank = [];
@@ -17,7 +15,6 @@ export function columnsOf({ nodes, ranking: edges }) {
       text: (edge) => (edge[name] === null ? "–" : text(edge[name])),
     };
   const rough = (value) => number(value, 2);
-  const tiny = (q) => (q < TINY_Q ? `<${TINY_Q}` : rough(q));
   return [
     { title: "Cause", key: ({ source }) => rank[source] },
     { title: "Effect", key: ({ target }) => rank[target] },
@@ -29,7 +26,7 @@ export function columnsOf({ nodes, ranking: edges }) {
     },
     statistic("std_error", "± Error", "The standard error of the weight", rough),
     statistic("confidence", "Chance", "The confidence: the chance that this edge exists", chance) ||
-      statistic("q_value", "q-value", "The smaller, the surer that the edge is real", tiny),
+      statistic("q_value", "q-value", "The smaller, the surer that the edge is real", tailChance),
     statistic("lag", "Lag", "Its strongest delay in steps; 0 is the same step", String),
   ].filter(Boolean);
 }

@@ -2,7 +2,7 @@
 
 import { inWords } from "../advice.js";
 import { card, grid, h, select } from "../dom.js";
-import { naturally, number, spelled } from "../format.js";
+import { naturally, number, spelled, tailChance } from "../format.js";
 import { NOTES } from "../words.js";
 import { nodeLink } from "./next.js";
 import { formLink } from "./verdict.js";
@@ -36,7 +36,7 @@ export function groupsCard(model, { groups: labels, differences }, group, onGrou
   const row = ({ source, target, weights, q_value: q }) => [
     [nodeLink(model, source), " → ", nodeLink(model, target)],
     ...labels.map((label) => number(weights[label])),
-    number(q, 2),
+    tailChance(q),
   ];
   return card(
     "differences",

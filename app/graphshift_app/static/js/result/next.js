@@ -8,7 +8,7 @@ import { nodePicker } from "./network-model.js";
 const SHOWN_TARGETS = 8; // About as many as a lab would run at once.
 const WORTH = 0.05; // Open edges; a target that settles fewer is not worth a run.
 const HINT = "Choose a node, and see the change that it would cause in the rest.";
-const LOGARITHMS = "Where logarithms were taken, so are these: 0.69 doubles a reading.";
+const LOGARITHMS = "Where logarithms were taken, a move or change of 0.69 doubles a reading.";
 
 /** A node's label, which chooses it. */
 export const nodeLink = (model, label) =>

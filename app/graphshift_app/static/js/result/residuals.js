@@ -1,7 +1,7 @@
 // How closely the model fits: the misfit of each process, and the figures for the whole.
 
 import { card, colour, h } from "../dom.js";
-import { number, percent } from "../format.js";
+import { number, percent, tailChance } from "../format.js";
 import { chart } from "./chart.js";
 
 const MOST_BARS_LABELLED = 8; // More values than this would overlap.
@@ -18,7 +18,10 @@ export function residualsView({ residuals, fit_test: test, filter_model: filter,
     ],
     held && [`Predicted of held-out ${held.of}`, percent(held.explained)],
     held && ["The same without edges", percent(held.baseline)],
-    test && ["Fit test", `${test.passed ? "passed" : "failed"}, p = ${number(test.p_value, 2)}`],
+    test && [
+      "Fit test",
+      `${test.passed ? "passed" : "failed"}, p-value ${tailChance(test.p_value)}`,
+    ],
     test && ["Misfit, in units of chance", number(test.misfit)],
     ["HS − SH", number(residuals.commutator, 2)],
     residuals.stiefel !== null && ["Disagreement between processes", number(residuals.stiefel, 2)],

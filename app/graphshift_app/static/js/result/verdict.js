@@ -17,10 +17,12 @@ export function banner(state, title, ...content) {
 export const formLink = (job) => (option) => `#/jobs/${job.id}/edit${option ? `/${option}` : ""}`;
 
 export function verdictBanner(result, job) {
-  const { verdict, reasons, edges, nodes, fit_test: test, held_out: held, provenance } = result;
-  const found = `${edges.length ? count(edges.length, "edge") : "no edge"} among ${count(nodes.length, "node")}`;
-  const link = ({ source, target }) => JSON.stringify([source, target].sort()); // Either way round.
-  const open = new Set(edges.filter((edge) => edge.direction_open).map(link)).size;
+  const { verdict, reasons, nodes, fit_test: test, held_out: held, provenance } = result;
+  const edges = result.ranking.filter(({ listed }) => listed);
+  const links = (some) => new Set(some.map(({ rank }) => rank)).size; // Both ways count once.
+  const [all, open] = [links(edges), links(edges.filter((edge) => edge.direction_open))];
+  const kind = all < edges.length && !open ? "undirected edge" : "edge";
+  const found = `${all ? count(all, kind) : "no edge"} among ${count(nodes.length, "node")}`;
   const { method, false_edge_risk: risk } = provenance.options;
   const tested = edges.some((edge) => edge.q_value !== null);
   const reliable = verdict === "reliable";
