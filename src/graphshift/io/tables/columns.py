@@ -55,7 +55,7 @@ def guess_roles(table: Table, kind: Kind, known: dict[str, Role]) -> dict[str, G
             roles[name] = "unused" if name else "id"
         else:
             # Fractions can only be a node or a clock, and the first rows tell which.
-            is_plain = (numbers[:JUDGED_ROWS] % 1 > 0).any() and not role_by_name(name)
+            is_plain = not role_by_name(name) and (abs(np.modf(numbers[:JUDGED_ROWS])[0]) > 0).any()
             numbers = numbers[:CLOCK_ROWS] if is_plain else numbers
             numbers = numbers[np.isfinite(numbers)]
             guess = _by_header(name, numbers, targets) or _by_shape(name, numbers, is_leading, kind)

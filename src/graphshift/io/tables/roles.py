@@ -79,7 +79,7 @@ def find_roles(table: Table, kind: Kind, options: Options, nodes: Collection[str
             clock = clock or counters[:1]
         apart = roles("run", "batch", "group")
         parting = [n for n in labels if n in roles.told or _parts_runs(table, n, clock, apart)]
-        unknown = sorted({*roles("node")} - {*nodes}, key=table.places.__getitem__) if clock else []
+        unknown = [name for name in roles("node") if clock and name not in nodes]
         parting += _unnamed_runs(table, unknown, [*clock, *apart, *parting])
         is_series = is_series or _has_steps(table, roles, clock, [*apart, *parting])
     if is_series:
@@ -171,7 +171,7 @@ def _counters(table: Table, roles: Roles, clock: list[str]) -> list[str]:
 
 def _unnamed_runs(table: Table, names: list[str], keys: list[str]) -> list[str]:
     """A column of whole numbers that holds each time of a panel once, whatever its header."""
-    whole = [name for name in names if not (table.column(name)[:JUDGED_ROWS] % 1).any()]
+    whole = [name for name in names if not np.modf(table.column(name)[:JUDGED_ROWS])[0].any()]
     rows, times = len(table), levels(table, *keys) if whole else len(table)
     few = (name for name in whole if 2 * times <= rows and levels(table, name) * times <= 2 * rows)
     return [name for name in few if levels(table, name, *keys) == rows][:1]
