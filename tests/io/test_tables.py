@@ -186,7 +186,7 @@ def test_a_long_table_is_the_wide_one(names, save):
     assert holed.counts.tolist() == [39, 40, 40]
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "#DIV/0!"])
+@pytest.mark.parametrize("gap", ["", "NA", "#DIV/0!", "about 1"])
 def test_a_first_row_without_its_number_is_no_header(gap):
     long = SCREEN.add_prefix("s", axis=0).reset_index().melt(["index", "perturbed"])
     long.loc[0, "value"] = np.nan

@@ -84,7 +84,7 @@ def find_header(
     count = len(rows[found[0]])
     used = [c for c in range(count) if any(rows[k][c] for k in found)]
     measured = [c for c in used if any(is_number(rows[k][c]) for k in found)]
-    headers, too_long = [], []
+    worded, headers, too_long = {*used} - {*measured}, [], []
     for k, line in enumerate(lines[: found[0]]):
         row, comment = split(line, separator), COMMENT.match(line)
         # NumPy writes its header as a comment, while '#' alone heads a column of row numbers.
@@ -98,7 +98,8 @@ def find_header(
             labels = [row[c] for c in used[1:] or used]
             if 2 * sum(map(bool, labels)) > len(labels) and {row[c] for c in measured} - GAPS:
                 are_names = len({*labels}) == len(labels) and not all(map(_UNIT.fullmatch, labels))
-                headers.append((not comment, are_names, k, row[:count]))
+                is_sample = any(row[c] and row[c] == rows[j][c] for c in worded for j in found)
+                headers.append((not comment, are_names and not is_sample, k, row[:count]))
         if separator != " " and not comment and 2 * sum(map(bool, row)) > count + 2:
             too_long.append(f"the header {quote(line)} has {len(row)} cells")
     if too_long and not headers:
