@@ -8,8 +8,7 @@ from scipy.special import ndtri
 from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset, Rows
 from graphshift.dynamics.accounts import independent_part, term_cost
-from graphshift.dynamics.baseline import fresh
-from graphshift.dynamics.drivers import driver_pasts, partial_correlations
+from graphshift.dynamics.drivers import driver_pasts
 from graphshift.dynamics.lags import Lags, Recording, cross_scores, fit_lags
 from graphshift.estimate import Estimate
 from graphshift.inference.samples import sample_network
@@ -18,9 +17,6 @@ DRIVEN = 0.05  # Hidden drivers move a pair if they give it this correlation.
 STANDS_OUT = 0.25  # The correlation that they must leave for it to have an edge as well.
 DRIVER_PASSES = 2  # Each frees the driver of a pair of more of the edges that stood in for it.
 ONE_SIGMA = 0.68  # The quantile of the sizes of Gaussian scores that is their spread.
-LINKS = 4  # For each node: the most partners that a sparse network gives it on average.
-ECHOED = 2 / 3  # Of the evidence for delayed edges. Where more lies on tied pairs, it may be echo.
-REVERSIBLE = 0.15  # Odd over even cross-correlations, squared. A delayed edge has as much of each.
 
 
 def tied_pairs(recording: Recording, fit: Lags) -> tuple[Mask, Mask]:
@@ -39,25 +35,6 @@ def tied_pairs(recording: Recording, fit: Lags) -> tuple[Mask, Mask]:
         left = np.abs(np.corrcoef(rows.T))
         driven &= (scores < bar * np.quantile(scores[driven], ONE_SIGMA)) | (left < STANDS_OUT)
     return (scores > bar) & ~driven, driven
-
-
-def is_smoothed(recording: Recording, first: Lags) -> bool:
-    """Whether the delayed terms only echo the ties within a step.
-
-    Slow, noisy sensors do that: a neighbour's past then tells of a node's own true state. The
-    echoes lie on the tied pairs, and look the same with time reversed, as no delayed edge does.
-    """
-    count, values = len(first.noise), first.account.values
-    scores = np.array([*cross_scores(recording, fresh(values, recording.line), range(1, 3))])
-    odd, even = (np.triu((scores + s * scores.mT) ** 2 / 2 - 1, 1).sum() for s in (-1, 1))
-    if recording.reach < 2 or odd >= REVERSIBLE * even:
-        return False
-    fit = fit_lags(recording, first.account, first, screen=False)
-    partial = np.abs(partial_correlations(fit.innovations)[0])
-    linked = tied_pairs(recording, fit)[0]
-    linked &= partial >= np.sort(partial, axis=None)[-LINKS * count :][0]
-    evidence = (fit.found.coefficients / fit.found.std_error) ** 2 * ~np.eye(count, dtype=bool)
-    return bool(evidence[linked].sum() > ECHOED * evidence.sum())
 
 
 def network_of(

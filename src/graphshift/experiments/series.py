@@ -8,7 +8,7 @@ from scipy.linalg import expm
 
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset, Rows
-from graphshift.dynamics import findings, same_step
+from graphshift.dynamics import findings, same_step, slow_sensors
 from graphshift.dynamics.accounts import first_fit, fit_accounts
 from graphshift.dynamics.network import delayed_network, held_out, with_same_step
 from graphshift.dynamics.recording import prepare
@@ -83,8 +83,9 @@ def series_network(
     settings = replace(settings, false_edge_risk=settings.false_edge_risk / 2)
     recording, baseline, wild = prepare(rows, settings, tick)
     fit, notes = first_fit(recording), [*findings.baseline_notes(baseline, wild, nodes)]
-    if same_step.is_smoothed(recording, fit):
-        network = same_step.network_of(fit.account.values, recording, nodes, False)
+    if slow_sensors.is_smoothed(recording, fit):
+        states, units = slow_sensors.states(fit.account.values)
+        network = same_step.network_of(states, recording, nodes, False).in_units(units)
         lag = np.zeros(network.shift.shape, dtype=np.intp)
         notes += [findings.SMOOTHED, *network.notes]
         network = replace(network, lag=lag, steady_shift=network.shift, notes=tuple(notes))
