@@ -8,6 +8,7 @@ from scipy.special import chdtri
 from graphshift.aliases import Array, Mask
 from graphshift.fit.reversals import reversal_losses, reversed_link
 from graphshift.fit.structure import Fitter
+from graphshift.model.prior import undoubted
 from graphshift.model.structure import Point, Structure
 
 TIE = 7.8  # Twice the log of the odds, 50 to 1, by which a direction must lead to be claimed.
@@ -15,6 +16,7 @@ RIVAL = 4.0  # In links' worth of deviance: a structure that trails by more has 
 DOUBTED = 8.0  # In links' worth: a reversal is worth a try if the quadratic model loses less.
 PASSES = 4  # Of reversals, and of tempering: each settles in two or three.
 CHANCE = 1e-3  # How often a true model fails the fit test.
+CLOSE = 0.025  # The root mean square error of approximation that doubles the doubt of a direction.
 SLIGHT = 1.03  # A misfit of this factor changes no edge, however surely many numbers show it.
 LIGHT = 1e8  # With more work in one evaluation, only one start is tried, and limits are kept to.
 HEAVY = 2e9  # With more work in one evaluation, no move is tried by itself.
@@ -50,6 +52,26 @@ class Search:
         return bool(self.best.misfit < self.tolerated)
 
     @property
+    def doubt(self) -> float:
+        """How far the misfit calls the directions into question: 0 if there is none.
+
+        Inputs of plain shapes, and pushes, answer for their own misfit. Other directions rest on
+        fine points of the covariances, and count only as far as the fit is close (Steiger's RMSEA).
+        """
+        data, shapes, excess = self.fitter.data, self.best.shapes, max(self.dispersion - 1, 0)
+        if shapes and shapes.contrast > self.fitter.prices.bar * len(data.units):
+            own = max(shapes.misfit(data.precision) * self.shape_dispersion - 1, 0)
+            excess = min(excess, own)
+        if data.pushes is not None or not excess:
+            return excess
+        return float(excess / (data.counts.mean() * self.dispersion) / CLOSE**2)
+
+    @property
+    def tie(self) -> float:
+        """The lead in deviance that is worth `TIE` under that doubt."""
+        return 2 * undoubted(TIE / 2, self.doubt)
+
+    @property
     def spare(self) -> bool:
         return self.fitter.work < self.limit and self.fitter.data.work < HEAVY
 
@@ -63,7 +85,7 @@ class Search:
             return False
         total, n = self.fitter.total(point), len(self.fitter.data.units)
         lead = self.fitter.total(self.best) - total
-        if lead > -RIVAL * self.fitter.prices.bar * self.dispersion:
+        if lead > -max(RIVAL * self.fitter.prices.bar * self.dispersion, self.tie):
             self.rivals.append((total, point.structure.support[:n, :n]))
         if lead > 0:
             self.best = point
@@ -98,7 +120,7 @@ class Search:
                 if self.offer(other):
                     improved = True
                     break
-                if other and fitter.total(other) < fitter.total(self.best) + TIE:
+                if other and fitter.total(other) < fitter.total(self.best) + self.tie:
                     unsettled[i, j] = unsettled[j, i] = False
                     near = np.isin(np.arange(n), [i, j])
                     further = reversal_losses(fitter, other, unsettled & (near | near[:, None]))

@@ -13,10 +13,9 @@ from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.fisher import Fisher
 from graphshift.model.mean_shifts import SLAB
 from graphshift.model.prices import Prices
-from graphshift.model.prior import EVEN, learn_mixture, mixed, pair_log_odds, scale_factors
+from graphshift.model.prior import EVEN, doubted, learn_mixture, mixed, pair_log_odds, scale_factors
 
 MIXTURE_STEPS = 3  # Of EM for the sizes of the edges.
-TAILS = 4.0  # Student's degrees of freedom for a link, under a gross misfit.
 NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
 
 Moves = tuple[Indices, Indices, Array]
@@ -54,9 +53,9 @@ def grade(found: Search) -> Grades:
     prior = pair_log_odds(present.astype(float), prices.allowed & ~prices.required) + prices.prior
     reversal, changed = _rivals(found)
     excess = max(found.dispersion - 1, 0)
-    reversal, changed = _doubted(reversal, excess), _doubted(changed, excess / (1 + excess))
+    reversal, changed = doubted(reversal, found.doubt), doubted(changed, excess / (1 + excess))
     prior -= prices.mutual * prices.bar / 2 * (present.T & ~present & (weight * weight.T < 0))
-    toggles = prior + _doubted(mixed(factors, mixture), excess / (1 + excess))
+    toggles = prior + doubted(mixed(factors, mixture), excess / (1 + excess))
     if fitter.data.pushes is not None:
         w = np.eye(n) - best.structure.weights[:n, :n]
         passed = fitter.data.pushes.passed_on(w, fitter.data.pooled)
@@ -68,17 +67,6 @@ def grade(found: Search) -> Grades:
     dropped, added, gain = map(np.concatenate, zip(*moves, strict=True))
     score = log_odds(present, toggles, Exchanges(dropped, added, gain))
     return Grades(weight, variance, score, reversal > -TIE / 2)
-
-
-def _doubted(log_factors: Array, doubt: float) -> Array:
-    """Misfit lies unevenly, so under it Bayes factors grow like Student's and not like Gauss's.
-
-    Directions rest on finer points of the model than links do, and so get more `doubt`.
-    """
-    if not doubt:
-        return log_factors
-    half = TAILS / doubt / 2
-    return np.asarray(np.sign(log_factors) * half * np.log1p(np.abs(log_factors) / half))
 
 
 def _exchanges(model: Quadratic, rows: Indices, columns: Indices, prices: Prices) -> Moves:

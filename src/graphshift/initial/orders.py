@@ -1,9 +1,10 @@
-"""First networks for independent inputs: the sparsest acyclic one, and the partial correlations."""
+"""First networks for independent inputs: the sparsest acyclic one, and the likeliest tree."""
 
 from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.model.prices import Prices
@@ -72,6 +73,15 @@ def acyclic_support(covariance: Array, order: Indices, count: float, bar: float)
     place = np.argsort(order)
     squares = _squares(_factor(covariance[order][:, order]))
     return np.asarray((count * squares > bar)[place][:, place])
+
+
+def spanning_tree(correlation: Array) -> Mask:
+    """The likeliest tree (Chow and Liu, 1968), pointing away from the most correlated node."""
+    sizes, tree = np.abs(correlation), np.zeros(correlation.shape, dtype=bool)
+    links = minimum_spanning_tree(sizes.max() + 1 - sizes)
+    order, parents = breadth_first_order(links, sizes.sum(axis=0).argmax(), directed=False)
+    tree[order[1:], parents[order[1:]]] = True
+    return tree
 
 
 def regressions(covariance: Array, support: Mask) -> Array:

@@ -8,7 +8,7 @@ from scipy.special import chdtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.filter.independent import diagonalise, thin_out, weakest_order
-from graphshift.initial.orders import acyclic_support, regressions, sparsest_order
+from graphshift.initial.orders import acyclic_support, regressions, spanning_tree, sparsest_order
 from graphshift.model.prices import Prices
 from graphshift.model.samples import Samples
 from graphshift.model.shapes import shapes
@@ -46,6 +46,7 @@ def first_weights(data: Samples, prices: Prices, tick: Callable[[], None]) -> It
         yield regressions(covariance, support & prices.allowed)
     if not screened:
         yield _linked(data, prices)
+        yield regressions(covariance, spanning_tree(covariance) & prices.allowed)
 
 
 def _responded(data: Samples, prices: Prices) -> Array:

@@ -9,6 +9,7 @@ SCALES = 4.0 * 5.0 ** np.arange(5)  # In sampling variances: from barely visible
 EVEN = np.full(len(SCALES), 1 / len(SCALES))
 CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
 SURE = 0.999  # The chance of an edge whose evidence no prior would overturn.
+TAILS = 4.0  # Student's degrees of freedom for a link, under a gross misfit.
 FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
 PAIRS_SEEN = (
     2.0  # Mutual pairs, as many as chance would make, that are counted beside the real ones.
@@ -39,6 +40,20 @@ def learn_mixture(factors: Array, mixture: Array, chances: Array) -> Array:
     doubtful = (shares * chances * (chances < SURE)).max(axis=1, initial=0)
     counts = shares @ chances - doubtful + EVEN
     return np.asarray(counts / counts.sum())
+
+
+def doubted(log_factors: Array, doubt: float) -> Array:
+    """Misfit lies unevenly, so under it Bayes factors grow like Student's and not like Gauss's."""
+    if not doubt:
+        return log_factors
+    half = TAILS / doubt / 2
+    return np.asarray(np.sign(log_factors) * half * np.log1p(np.abs(log_factors) / half))
+
+
+def undoubted(log_factor: float, doubt: float) -> float:
+    """The inverse of `doubted`, for a positive value."""
+    half = TAILS / doubt / 2 if doubt else 0
+    return float(half * np.expm1(log_factor / half)) if half else log_factor
 
 
 def first_rate(nodes: int) -> float:
