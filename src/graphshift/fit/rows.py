@@ -9,15 +9,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.errors import TimeLimitError
-from graphshift.inference.posterior import Exchanges
+from graphshift.inference.posterior import TINY, Exchanges
 from graphshift.model.equations import Equations
-from graphshift.model.prior import mixed, scale_factors
+from graphshift.model.prior import mixed, scale_factors, sign_factor
 
-BATCH_CELLS = 2**18  # Equations times columns at a time: enough for BLAS, and bounds the memory.
+BATCH_CELLS = 2**15  # Equations times columns at a time: few calls of NumPy, and all in cache.
 MAX_MOVES = 120  # For each equation. One that needs more is not sparse.
 ROUND_OFF = 1e-12  # Of a sum of squares: what is left of it when a fit is exact.
 RELATED = 0.01  # A column that shares less of its size with a present one is no stand-in for it.
@@ -35,12 +34,13 @@ class RowPrior:
     """The chance that an edge's weight is positive."""
 
 
-@dataclass(frozen=True, eq=False)
-class Row:
-    """One equation at a support, and its neighbours. Arrays run over the D columns."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RowFits:
+    """B equations, each at a support, and their neighbours. Arrays are B x D unless they say."""
 
-    node: int
-    support: Indices
+    nodes: Indices
+    """B."""
+    support: Mask
     weight: Array
     """Of each column: as fitted, or as it would be if that one were added."""
     variance: Array
@@ -51,108 +51,121 @@ class Row:
     """Of a column's size: what the rest of the support leaves."""
     toggles: Array
     """The posterior log-odds of each column, given the rest of the support."""
+    noise: Array
+    """B: the variance of the weighted residuals."""
     exchanges: Exchanges
-    noise: float
-    """The variance of the weighted residuals."""
-    inverse: Array
-    """Of X_A'WX_A."""
+
+    def take(self, chosen: Mask) -> "RowFits":
+        (dropped, added, gain), width = vars(self.exchanges).values(), self.support.shape[1]
+        kept = chosen[dropped // width]
+        moved = np.cumsum(~chosen)[dropped[kept] // width] * width
+        arrays = {name: own[chosen] for name, own in vars(self).items() if name != "exchanges"}
+        return RowFits(
+            **arrays, exchanges=Exchanges(dropped[kept] - moved, added[kept] - moved, gain[kept])
+        )
 
 
 def search_rows(
     equations: Equations, start: Mask, prior: RowPrior, tick: Callable[[], None]
-) -> Iterator[Row]:
-    """Each equation at its best support, in no order; at the time limit, as it stands."""
-    count, width = start.shape
-    for batch in np.array_split(np.arange(count), -(-count * width // BATCH_CELLS)):
-        supports = {int(i): np.flatnonzero(start[i]) for i in batch}
-        grams: dict[tuple[int, int], Array] = {}
+) -> Iterator[RowFits]:
+    """Every equation at its best support, in no order; at the time limit, as it stands."""
+    by_size = np.argsort(start.sum(axis=1), kind="stable")  # A batch is padded to its largest.
+    for nodes in np.array_split(by_size, min(1 + start.size // BATCH_CELLS, len(start))):
+        support, known = start[nodes], np.zeros_like(start[nodes])
+        grams = np.empty((0, start.shape[1]))  # The rows of X'WX at `known`, in its order.
         for move in range(MAX_MOVES + 1):
             try:
                 tick()
             except TimeLimitError:
                 move = MAX_MOVES
-            new = [
-                (i, c) for i, own in supports.items() for c in own.tolist() if (i, c) not in grams
-            ]
-            if new:
-                grams.update(zip(new, equations.gram_rows(*np.array(new).T), strict=True))
-            for i, support in list(supports.items()):
-                gram = np.reshape([grams[i, c] for c in support.tolist()], (len(support), width))
-                row = _evaluate(equations, i, support, gram, prior)
-                better = _best_move(row, equations.samples[i])
-                if better is None or move == MAX_MOVES:
-                    del supports[i]
-                    yield row
-                else:
-                    supports[i] = better
-            if not supports:
+            (at, columns), kept = np.nonzero(support), grams[support[known]]
+            grams, new = np.empty((len(at), start.shape[1])), ~known[support]
+            grams[~new], grams[new] = kept, equations.gram_rows(nodes[at[new]], columns[new])
+            fits = _evaluate(equations, nodes, support, grams, prior)
+            moves = _best_moves(fits, equations.samples[nodes]) & (move < MAX_MOVES)
+            if not (moving := moves.any(axis=1)).any():
+                yield fits
                 break
+            if not moving.all():
+                yield fits.take(~moving)
+            nodes, known, grams = nodes[moving], support[moving], grams[moving[at]]
+            support = known ^ moves[moving]
 
 
 def _evaluate(
-    equations: Equations, node: int, support: Indices, gram: Array, prior: RowPrior
-) -> Row:
-    """`gram` holds the rows of X'WX at the support."""
-    products, sizes = equations.products[node], equations.sizes[node] + np.finfo(float).tiny
-    spare = max(equations.samples[node] + equations.noise_samples - len(support), 1)
-    least = ROUND_OFF * equations.squares[node] + np.finfo(float).tiny
-    odds = prior.log_odds[node]
+    equations: Equations, nodes: Indices, support: Mask, grams: Array, prior: RowPrior
+) -> RowFits:
+    """`grams` holds the row of X'WX for each present column. Supports are padded to K slots."""
+    products, sizes = equations.products[nodes], equations.sizes[nodes] + TINY
+    counts, odds, width = support.sum(axis=1), prior.log_odds[nodes], support.shape[1]
+    spare = np.maximum(equations.samples[nodes] + equations.noise_samples - counts, 1)
+    least = ROUND_OFF * equations.squares[nodes] + TINY
+    used = np.arange(counts.max()) < counts[:, None]
+    columns, gram = np.zeros(used.shape, dtype=np.intp), np.zeros((*used.shape, width))
+    columns[used], gram[used] = np.nonzero(support)[1], grams
+    rows = np.arange(len(nodes))[:, None]
 
-    inverse = np.linalg.inv(gram[:, support] + np.diag(ROUND_OFF * sizes[support]))
-    fitted, through, spread = inverse @ products[support], inverse @ gram, inverse.diagonal()
-    left = (
-        max(equations.squares[node] - fitted @ products[support], least) + equations.noise_samples
+    inner = np.take_along_axis(gram, columns[:, None], axis=2) * used[:, None]
+    np.einsum("bkk->bk", inner)[:] += np.where(used, ROUND_OFF * sizes[rows, columns], 1)
+    inverse, own = np.linalg.inv(inner), products[rows, columns] * used
+    fitted, through, spread = (
+        np.vecdot(inverse, own[:, None]),
+        inverse @ gram,
+        inverse.diagonal(0, 1, 2),
     )
-    score = products - fitted @ gram
-    size = np.maximum(sizes - np.einsum("ad,ad->d", gram, through), ROUND_OFF * sizes)
-    score[support], size[support] = fitted / spread, 1 / spread
-    before = np.full(len(size), left)
-    before[support] += fitted**2 / spread
+    left = np.maximum(equations.squares[nodes] - np.vecdot(fitted, own), least)
+    left += equations.noise_samples
+    score = products - (fitted[:, None] @ gram)[:, 0]
+    size = np.maximum(sizes - np.einsum("bkd,bkd->bd", gram, through), ROUND_OFF * sizes)
+    score[support], size[support] = (fitted / spread)[used], 1 / spread[used]
+    before = left[:, None] + support * score**2 / size
 
-    def added(score: Array, size: Array, before: Array, at: Indices) -> tuple[Array, Array]:
+    def added(
+        score: Array, size: Array, before: Array, at: tuple[Indices, Indices]
+    ) -> tuple[Array, Array]:
         """The squares and log Bayes factors of columns that join a fit which left `before`."""
-        squares = spare * np.log(before / np.maximum(before - score**2 / size, least)).clip(min=0)
+        after = np.maximum(before - score**2 / size, least[at[0]])
+        squares = spare[at[0]] * np.log(before / after).clip(min=0)
         gains = mixed(scale_factors(squares, size / sizes[at]), prior.mixture)
         if prior.positive != 0.5:
-            z_score = np.sign(score) * np.sqrt(squares)
-            side = np.log(2 * prior.positive) + log_ndtr(z_score)
-            if prior.positive < 1:
-                side = np.logaddexp(side, np.log(2 - 2 * prior.positive) + log_ndtr(-z_score))
-            gains += side * ((equations.sources[at] >= 0) & (equations.sources[at] != node))
+            source = equations.sources[at[1]]
+            is_edge = (source >= 0) & (source != nodes[at[0]])
+            gains += is_edge * sign_factor(np.sign(score) * np.sqrt(squares), prior.positive)
         return squares, gains
 
-    squares, toggles = added(score, size, before, np.arange(len(size)))
+    squares, toggles = added(score, size, before, (rows, np.arange(width)))
     toggles += odds
-    regained = through**2 / spread[:, None]
-    stand_ins = (regained > RELATED * size) & np.isfinite(odds) & np.isfinite(odds[support, None])
-    stand_ins[:, support] = False
-    a, at = np.nonzero(stand_ins)
-    back = score[at] + through[a, at] * score[support[a]]
-    gains = added(back, size[at] + regained[a, at], before[support[a]], at)[1]
-    exchanges = Exchanges(support[a], at, gains + odds[at] - toggles[support[a]])
-    noise = float(left / spare)
-    return Row(
-        node,
-        support,
-        score / size,
-        noise / size,
-        squares,
-        size / sizes,
-        toggles,
-        exchanges,
-        noise,
-        inverse,
+    free, regained = np.isfinite(odds), through**2 / spread[..., None]
+    stand_ins = regained > np.where(free & ~support, RELATED * size, np.inf)[:, None]
+    row, slot, new = np.nonzero(stand_ins & free[rows, columns][..., None])
+    old = columns[row, slot]
+    back = score[row, new] + through[row, slot, new] * score[row, old]
+    gains = added(back, size[row, new] + regained[row, slot, new], before[row, old], (row, new))[1]
+    gains += odds[row, new] - toggles[row, old]
+    return RowFits(
+        nodes=nodes,
+        support=support,
+        weight=score / size,
+        variance=(left / spare)[:, None] / size,
+        squares=squares,
+        share=size / sizes,
+        toggles=toggles,
+        noise=left / spare,
+        exchanges=Exchanges(row * width + old, row * width + new, gains),
     )
 
 
-def _best_move(row: Row, samples: float) -> Indices | None:
-    """The support after it; None if no move gains."""
-    gains, exchanges = row.toggles.copy(), row.exchanges
-    if 2 * len(row.support) >= samples:  # Larger supports leave too little to tell the noise.
-        gains[:] = 0
-    gains[row.support] = -row.toggles[row.support]
-    column = int(gains.argmax())
-    if exchanges.gain.max(initial=0) > max(gains[column], np.sqrt(ROUND_OFF)):
-        best = exchanges.gain.argmax()
-        return np.setxor1d(row.support, [exchanges.dropped[best], exchanges.added[best]])
-    return np.setxor1d(row.support, [column]) if gains[column] > 0 else None
+def _best_moves(fits: RowFits, samples: Array) -> Mask:
+    """B x D: the columns that each equation's best move toggles; none if no move gains."""
+    support, (dropped, added, gain) = fits.support, vars(fits.exchanges).values()
+    roomy = 2 * support.sum(axis=1) < samples  # Larger supports leave too little to tell the noise.
+    gains = np.where(support, -fits.toggles, np.where(roomy[:, None], fits.toggles, 0))
+    best, moves = gains.max(axis=1), np.zeros_like(support)
+    moves[np.arange(len(best)), gains.argmax(axis=1)] = best > 0
+    row = dropped // support.shape[1]
+    better = np.flatnonzero(gain > np.maximum(best, np.sqrt(ROUND_OFF))[row])
+    better = better[np.argsort(-gain[better], kind="stable")]
+    chosen = better[np.unique(row[better], return_index=True)[1]]
+    moves[row[chosen]] = False
+    moves.flat[np.r_[dropped[chosen], added[chosen]]] = True
+    return moves

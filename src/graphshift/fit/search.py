@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from graphshift.errors import TimeLimitError
-from graphshift.fit.leader import HEAVY, PASSES, Search
+from graphshift.fit.leader import DOUBTED, HEAVY, PASSES, Search
 from graphshift.fit.structure import Fitter
 from graphshift.initial.structures import first_weights, structure_of, with_causes, with_noise
+from graphshift.model.fisher import Fisher
 from graphshift.model.structure import PRIOR_DOF, Structure, evaluate
 
 FINEST = 1e-9  # The least dispersion of covariances without a count: their rounding.
@@ -39,10 +40,19 @@ def _is_plain(found: Search) -> bool:
     return data.counted and found.fits and data.pushes is None and not linked
 
 
+def _may_save_links(found: Search) -> bool:
+    """Among many nodes, the links that imitate noise or a hidden cause include faint ones."""
+    structure, bar = found.best.structure, found.fitter.prices.bar
+    if found.light:
+        return True
+    squares = structure.weights**2 * Fisher(found.best, found.fitter.data).diagonal()
+    return bool((squares[structure.support] < DOUBTED * bar).any())
+
+
 def _add_blocks(found: Search) -> None:
     """Switch sensor noise and hidden causes on, if the data demand them."""
     data, structure = found.fitter.data, found.best.structure
-    wanted = data.work < HEAVY and (found.spare or not found.fits)
+    wanted = data.work < HEAVY and (not found.fits or (found.spare and _may_save_links(found)))
     if wanted and not len(structure.noise) and structure.support.any():
         found.attempt(with_noise(structure, data))
     structure, wanted = found.best.structure, wanted and (found.light or found.spare)

@@ -6,13 +6,14 @@ the sources and the lags share them, and how large a weight is beside the noise.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, stdtr
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.estimate import Estimate, FilterModel
-from graphshift.fit.rows import Row, RowPrior, search_rows
+from graphshift.fit.rows import RowFits, RowPrior, search_rows
 from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.equations import Equations
 from graphshift.model.prior import (
@@ -35,7 +36,7 @@ FLAT = 1e-10  # What is left of a sample's own weight when a column rests on it 
 
 @dataclass(frozen=True, eq=False)
 class RowPosterior:
-    """What the equations say of each column. Every array is N x D, but `noise`."""
+    """What the equations say of each column. Arrays are N x D unless they say."""
 
     support: Mask
     """The most probable one, with the forced columns."""
@@ -43,8 +44,8 @@ class RowPosterior:
     """As fitted, or as it would be if that column were added."""
     std_error: Array
     log_odds: Array
-    p_value: Array
-    """Of `weight`, given the rest of the support."""
+    spare: Array
+    """N: the degrees of freedom of `noise`."""
     noise: Array
     """N: the variance of each equation's weighted residuals."""
 
@@ -70,11 +71,11 @@ def row_posterior(
     first = fixed + is_edge * (logit(first_rate(count)) - np.log(lag.max() + 1))
     prior = RowPrior(first, EVEN, 1.0 if settings.signed is False else 0.5)
     for later in reversed(range(rounds)):
-        rows = {
-            r.node: _grade(r, equations, prior)
-            for r in search_rows(equations, support, prior, tick)
-        }
-        *fields, squares, share = map(np.array, zip(*map(rows.pop, range(count)), strict=True))
+        graded = [
+            _grade(own, equations, prior) for own in search_rows(equations, support, prior, tick)
+        ]
+        nodes, *stacked = map(np.concatenate, zip(*graded, strict=True))
+        *fields, squares, share = (own[np.argsort(nodes)] for own in stacked)
         found = RowPosterior(*fields)
         support = found.support
         if later:
@@ -130,47 +131,59 @@ def _fixed_prior(equations: Equations, settings: Settings, is_edge: Mask) -> Arr
     return prior if equations.forced is None else np.where(equations.forced, np.inf, prior)
 
 
-def _grade(row: Row, equations: Equations, prior: RowPrior) -> tuple[object, ...]:
-    """One row of each field of `RowPosterior`, then of the squares and the shares."""
-    present, sources = np.zeros(len(row.weight), dtype=bool), equations.sources
-    present[row.support] = True
-    inflation = _overdispersion(row, equations) if equations.heteroscedastic else 1.0
-    squares, error = row.squares / inflation, np.sqrt(row.variance * inflation)
-    toggles = row.toggles
+def _grade(fits: RowFits, equations: Equations, prior: RowPrior) -> tuple[Any, ...]:
+    """The nodes, their rows of each field of `RowPosterior`, and of the squares and the shares."""
+    squares, variance, toggles = fits.squares.copy(), fits.variance.copy(), fits.toggles.copy()
     if equations.heteroscedastic:
-        nominal, robust = (scale_factors(own, row.share) for own in (row.squares, squares))
-        toggles = toggles + mixed(robust, prior.mixture) - mixed(nominal, prior.mixture)
-    dropped, added, gain = vars(row.exchanges).values()
-    other = sources[dropped] != sources[added]  # Another lag is the same edge.
-    odds = log_odds(present, toggles, Exchanges(dropped[other], added[other], gain[other]))
-    spare = max(equations.samples[row.node] + equations.noise_samples - len(row.support), 1)
-    p_value = 2 * stdtr(spare, -np.abs(row.weight) / error)
-    return present, row.weight, error, odds, p_value, row.noise, squares, row.share
+        tested, inflation = fits.support | (squares > SUSPECT), np.ones_like(squares)
+        for own, *row in zip(inflation, fits.nodes, fits.support, tested, fits.weight, strict=True):
+            own[row[2]] = _overdispersion(equations, *row)
+        squares, variance = squares / inflation, variance * inflation
+        for sign, own in ((1, squares), (-1, fits.squares)):
+            factors = scale_factors(own[tested], fits.share[tested])
+            toggles[tested] += sign * mixed(factors, prior.mixture)
+    (dropped, added, gain), sources = vars(fits.exchanges).values(), equations.sources
+    # Another lag is the same edge.
+    other = sources[dropped % len(sources)] != sources[added % len(sources)]
+    odds = log_odds(fits.support, toggles, Exchanges(dropped[other], added[other], gain[other]))
+    spare = equations.samples[fits.nodes] + equations.noise_samples - fits.support.sum(axis=1)
+    error = np.sqrt(variance)
+    return (
+        fits.nodes,
+        fits.support,
+        fits.weight,
+        error,
+        odds,
+        spare.clip(min=1),
+        fits.noise,
+        squares,
+        fits.share,
+    )
 
 
-def _overdispersion(row: Row, equations: Equations) -> Array:
-    """For the columns that stand out: White's variance over the nominal one, at least 1.
+def _overdispersion(
+    equations: Equations, node: int, support: Mask, tested: Mask, weight: Array
+) -> Array:
+    """For the `tested` columns of one equation: White's variance over the nominal one, at least 1.
 
     It takes each residual as it would be without its own sample (MacKinnon and White's HC3), so
     that one coincidence cannot vouch for itself.
     """
-    inflation = np.ones(len(row.weight))
-    tested = np.union1d(row.support, np.flatnonzero(row.squares > SUSPECT))
-    root = 1.0 if equations.weights is None else np.sqrt(equations.weights[:, [row.node]])
-    inside, columns = (equations.regressors[:, own] * root for own in (row.support, tested))
-    dual = inside @ row.inverse
-    residual = (
-        np.ravel(equations.responses[:, [row.node]] * root) - inside @ row.weight[row.support]
-    )
+    response, columns = equations.responses[:, node], equations.regressors[:, tested]
+    if equations.weights is not None:
+        root = np.sqrt(equations.weights[:, node])
+        response, columns = response * root, columns * root[:, None]
+    inside = columns[:, support[tested]]
+    dual = inside @ np.linalg.pinv(inside.T @ inside, hermitian=True)
+    residual = response - inside @ weight[support]
     columns -= dual @ (inside.T @ columns)
-    is_present = np.isin(tested, row.support)
-    columns[:, is_present] = dual
-    columns /= np.linalg.norm(columns, axis=0) + np.finfo(float).tiny
+    columns[:, support[tested]] = dual
     kept = (1 - np.einsum("pa,pa->p", dual, inside)).clip(min=FLAT)
     squares = (residual / kept) ** 2 + np.finfo(float).tiny
     chance = 2 / np.sqrt(len(squares))  # The standard deviation of the ratio, for Gaussian noise.
-    inflation[tested] = np.maximum((columns**2).T @ squares / squares.mean() - chance, 1)
-    return inflation
+    columns *= columns
+    ratios = squares @ columns / squares.mean() / (columns.sum(axis=0) + np.finfo(float).tiny)
+    return np.asarray(np.maximum(ratios - chance, 1))
 
 
 def _by_pair(log_odds: Array, sources: Indices) -> Array:
@@ -200,7 +213,8 @@ def edges_of(found: RowPosterior, equations: Equations, settings: Settings) -> E
     measured = (sources[column] == nodes.T) & tested[nodes, column]
     weight = found.weight[nodes, column] * measured
     tests = max(np.sum(tested & (sources >= 0) & (sources != nodes)), 1)
-    p_value = np.where(measured, found.p_value[nodes, column], 1)
+    error = np.where(measured, found.std_error[nodes, column], np.nan)
+    p_value = np.where(measured, 2 * stdtr(found.spare[:, None], -np.abs(weight) / error), 1)
     score = _by_pair(found.log_odds, sources)
     listed = found.support[nodes, column] & measured & (score > logit(LISTED))
     listed &= (p_value * tests < settings.false_edge_risk) | settings.shifts.required
@@ -212,7 +226,7 @@ def edges_of(found: RowPosterior, equations: Equations, settings: Settings) -> E
         filter_model=FilterModel("iir", (1.0, -1.0)),
         score=score,
         weight=weight,
-        std_error=np.where(measured, found.std_error[nodes, column], np.nan),
+        std_error=error,
         q_value=q_values(p_value, tests),
         lag=equations.lags[column] if equations.lags.any() else None,
     )

@@ -66,13 +66,8 @@ class Equations:
         """K x D: row `columns[k]` of X' W_i X, for the equation i of `nodes[k]`."""
         if self.weights is not None:
             return (self.regressors[:, columns] * self.weights[:, nodes]).T @ self.regressors
-        rows, known = self._gram
-        new = np.unique(columns[~known[columns]])
-        rows[new], known[new] = self.regressors[:, new].T @ self.regressors, True
-        return rows[columns]
+        return self._gram[columns]
 
     @cached_property
-    def _gram(self) -> tuple[Array, Mask]:
-        """X'X, whose rows are filled, and take up memory, only as they are asked for."""
-        count = len(self.sources)
-        return np.empty((count, count)), np.zeros(count, dtype=bool)
+    def _gram(self) -> Array:
+        return self.regressors.T @ self.regressors

@@ -1,7 +1,7 @@
 """The prior over edges and their sizes, and how it is learnt from the data (empirical Bayes)."""
 
 import numpy as np
-from scipy.special import betaln, expit, logit
+from scipy.special import betaln, expit, log_ndtr, logit, ndtr
 
 from graphshift.aliases import Array, Mask
 
@@ -17,29 +17,43 @@ PAIRS_SEEN = (
 
 
 def scale_factors(squares: Array, share: Array) -> Array:
-    """K x ...: for each of `SCALES`, the log Bayes factor of an edge whose z-score has this square.
+    """K x ...: the Bayes factors, under each of `SCALES`, of an edge whose z-score has this square.
+
+    The last is a logarithm and the others are ratios to it, so that none overflows.
 
     An edge of almost no weight is no edge, so its prior is b^2 N(b; 0, scale) (Johnson and Rossell,
     2012). `share` is the part of its information that the other edges leave it.
     """
-    g = np.multiply.outer(SCALES, share)
-    shrunk = squares * (g / (1 + g))
-    return np.asarray(shrunk / 2 + np.log((1 + shrunk) / ((1 + g) * np.sqrt(1 + g))))
+    left = 1 / (1 + np.multiply.outer(SCALES, share))
+    shrunk = squares * (1 - left)
+    factors = (1 + shrunk) * left * np.sqrt(left)
+    factors[:-1] *= np.exp((shrunk[:-1] - shrunk[-1]) / 2) / factors[-1]
+    factors[-1] = shrunk[-1] / 2 + np.log(factors[-1])
+    return np.asarray(factors)
 
 
 def mixed(factors: Array, mixture: Array) -> Array:
     """The log Bayes factor under a mixture of the scales, whose K shares sum to 1."""
-    top = factors.max(axis=0)
-    return np.asarray(top + np.log(np.tensordot(mixture, np.exp(factors - top), axes=1)))
+    narrow = np.einsum("k,k...", mixture[:-1], factors[:-1])
+    return np.asarray(factors[-1] + np.log(mixture[-1] + narrow))
 
 
 def learn_mixture(factors: Array, mixture: Array, chances: Array) -> Array:
     """One step of EM for the shares of the scales (Stephens, 2017), from K x M factors."""
-    shares = mixture[:, None] * np.exp(factors - mixed(factors, mixture))
+    shares = mixture[:, None] * factors
+    shares[-1] = mixture[-1]
+    shares /= shares.sum(axis=0)
     # An edge that is in doubt must not vouch for its own size.
     doubtful = (shares * chances * (chances < SURE)).max(axis=1, initial=0)
     counts = shares @ chances - doubtful + EVEN
     return np.asarray(counts / counts.sum())
+
+
+def sign_factor(z_score: Array, positive: float) -> Array:
+    """What its sign adds to an edge's log Bayes factor, if that share of the edges is positive."""
+    if positive == 1:
+        return np.asarray(np.log(2) + log_ndtr(z_score))
+    return np.asarray(np.log(2 - 2 * positive + (4 * positive - 2) * ndtr(z_score)))
 
 
 def doubted(log_factors: Array, doubt: float) -> Array:
