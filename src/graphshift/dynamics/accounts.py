@@ -15,11 +15,12 @@ from graphshift.dynamics.drivers import driver_pasts, find_drivers
 from graphshift.dynamics.lags import CLEAR_Z, Account, Lags, Recording, fit_lags
 from graphshift.dynamics.outliers import robust_weights
 from graphshift.dynamics.sensors import sensor_noise
-from graphshift.dynamics.timeline import TINY
+from graphshift.dynamics.timeline import TINY, solve_normal
 
 CONTINUOUS, SENSOR_NOISE, UNRELAYED = "continuous_time", "sensor_noise", "unrelayed"
 DIFFERENCES = "differences"
 PASSES = 6  # Of fitting and updating an account. Most settle in three.
+SETTLED = 0.02  # Of the terms: a pass that gains less than these cost changes no edge.
 ROWS_PER_COLUMN = 3  # With fewer, a regression on every column leaves too little.
 FORGETFUL = 0.2  # Of a disturbance: nodes that keep more over a step pass on what they received.
 WANDERING = 0.95  # And nodes that keep more than this may be running totals.
@@ -76,7 +77,7 @@ def settle(recording: Recording, fit: Lags, features: frozenset[str]) -> Lags:
     for done in range(PASSES):
         last, fit = fit, fit_lags(recording, update(recording, fit, features), fit)
         gain = log_score(fit) - log_score(last)
-        if abs(gain) < term_cost(fit):
+        if abs(gain) < term_cost(fit) * max(1, SETTLED * fit.found.support.sum()):
             break
         # Removing the bias of the runs' levels costs likelihood, and rightly so.
         if done and gain < 0 and not recording.groups.any():
@@ -168,8 +169,7 @@ def _drivers(fit: Lags, rows: Mask, implied: Array | None) -> tuple[Array, Array
     if not loadings.size or ROWS_PER_COLUMN * past.shape[1] > len(past):
         return loadings, scale
     past = np.c_[past, fit.account.nuisances[rows]]
-    slopes = np.linalg.lstsq(past.T @ past, past.T @ innovations)[0]
-    return find_drivers(innovations - past @ slopes)
+    return find_drivers(innovations - past @ solve_normal(past, past.T @ innovations))
 
 
 def _is_worth_trying(feature: str, recording: Recording, fit: Lags) -> bool:

@@ -9,7 +9,7 @@ from scipy.linalg import orth
 from scipy.special import ndtri
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.dynamics.timeline import Timeline, group_means
+from graphshift.dynamics.timeline import Timeline, group_means, solve_normal
 from graphshift.inference.equations import RowPosterior, row_posterior
 from graphshift.model.equations import Equations
 from graphshift.model.settings import Settings
@@ -150,7 +150,7 @@ def fit_lags(
     responses = unbiased = adjusted(account.values - account.known)
     if last and groups.any():
         bias = _level_bias(last, np.bincount(groups), lags, sources)
-        unbiased = responses + regressors @ np.linalg.lstsq(regressors.T @ regressors, bias)[0]
+        unbiased = responses + regressors @ solve_normal(regressors, bias)
     seen = ~np.isnan(recording.values)
     weights = (seen * account.precision)[rows]
     own = sources == np.arange(count)[:, None]

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_banded
+from scipy.linalg import cho_factor, cho_solve, solve_banded
 
 from graphshift.aliases import Array, Indices
 from graphshift.data.dataset import Rows
 from graphshift.data.moments import Moments
 
 TINY = 1e-300  # Added to a divisor that is 0 for a constant node.
+RIDGE = 1e-9  # Of a unit variance: well above round-off, and below any noise.
 SURROGATE_CELLS = 2**22  # 32 MB. Moments of more rows count as this many, which widens errors.
 
 
@@ -46,6 +47,13 @@ def group_means(values: Array, groups: Indices) -> Array:
     sums = np.zeros((groups.max() + 1, values.shape[1]))
     np.add.at(sums, groups, values)
     return np.asarray(sums[groups] / np.bincount(groups)[groups, None])
+
+
+def solve_normal(columns: Array, products: Array) -> Array:
+    """(X'X)^-1 products, for P x D columns X of about unit size. Repeated columns share theirs."""
+    gram = columns.T @ columns
+    gram[np.diag_indices_from(gram)] += RIDGE * len(columns)
+    return np.asarray(cho_solve(cho_factor(gram, check_finite=False), products, check_finite=False))
 
 
 def surrogate_rows(blocks: Moments, rng: np.random.Generator) -> Rows:

@@ -76,6 +76,11 @@ class Search:
         return self.fitter.work < self.limit and self.fitter.data.work < HEAVY
 
     @property
+    def patient(self) -> bool:
+        """Whether ties are still worth settling: always in a fit, since they are few."""
+        return self.dispersion <= 1 or self.fitter.work < 2 * self.limit
+
+    @property
     def light(self) -> bool:
         return self.fitter.data.work < LIGHT
 
@@ -111,7 +116,9 @@ class Search:
         improved, unsettled = False, np.ones((n, n), dtype=bool)
         losses = reversal_losses(fitter, self.best, unsettled)
         for link in _below(losses, DOUBTED * bar):
-            stack = [(self.best, link)] if losses[link] < bar or self.spare else []
+            stack = (
+                [(self.best, link)] if self.spare or (losses[link] < bar and self.patient) else []
+            )
             while stack:
                 point, (i, j) = stack.pop()
                 if not (unsettled[i, j] and point.structure.support[i, j]):
@@ -131,7 +138,7 @@ class Search:
         worthwhile = self.light or (self.dispersion <= 1 and self.fitter.data.work < HEAVY)
         for _ in range(PASSES * worthwhile):
             improved, self.surveyed = self.survey(), True
-            if not improved:
+            if not improved or not self.patient:
                 break
             self.offer(self.fitter.descend(self.best))
 

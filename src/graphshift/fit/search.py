@@ -1,14 +1,23 @@
 """The search under independent inputs: starts, reversals, noise, hidden causes and dispersion."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtri
 
 from graphshift.errors import TimeLimitError
-from graphshift.fit.leader import DOUBTED, HEAVY, PASSES, Search
+from graphshift.fit.leader import CLOSE, DOUBTED, HEAVY, PASSES, Search
 from graphshift.fit.structure import Fitter
-from graphshift.initial.structures import first_weights, structure_of, with_causes, with_noise
+from graphshift.initial.factors import MAX_FACTORS
+from graphshift.initial.structures import (
+    factored,
+    first_weights,
+    structure_of,
+    with_causes,
+    with_noise,
+)
 from graphshift.model.fisher import Fisher
 from graphshift.model.structure import PRIOR_DOF, Structure, evaluate
 
@@ -18,7 +27,6 @@ SIGN_STEADY = 0.15  # So has a share of positive weights that changes by less.
 MUTUAL = 2.0  # In links, for each unit of excess dispersion: edges that cancel soak up misfit.
 NEAR = 1.5  # Heavy tails alone may raise a misfit by this factor.
 GROSS = 4.0  # The doubt at an RMSEA of 0.05, past which no fit is close (Browne and Cudeck, 1993).
-MAX_HIDDEN = 8  # Each costs a search of its own.
 SPARE_WORK = 1e10  # Multiplications, about a second's, for the moves that seldom pay.
 MISFIT_WORK = 2.5  # A search that finds no fit may take this many times the work of its first try.
 
@@ -60,7 +68,7 @@ def _add_blocks(found: Search) -> None:
         noisy = structure if len(structure.noise) else with_noise(structure, data)
         found.attempt(replace(noisy, uneven=True))
     own = replace(found, rivals=[])
-    for _ in range(len(data.units) + MAX_HIDDEN - len(structure.weights)):
+    for _ in range(len(data.units) + MAX_FACTORS - len(structure.weights)):
         if not wanted or found.fitter.work > (1 + found.light) * found.limit:
             break
         wider = with_causes(own.best, data, found.fitter.prices)
@@ -119,15 +127,43 @@ def _temper(found: Search) -> bool:
     return True
 
 
+def _starts(fitter: Fitter) -> Iterator[Structure]:
+    data, prices = fitter.data, fitter.prices
+    yield from filter(None, [factored(data, prices, fitter.tick)])
+    for weights in first_weights(data, prices, fitter.tick):
+        yield structure_of(weights, data, prices)
+
+
+def _anneal(found: Search, start: Structure) -> None:
+    """From a start that is far off, links would be added by the thousand. So count the samples
+    as few at first: the dispersion falls again as far as the fit improves."""
+    fitter, data = found.fitter, found.fitter.data
+    if len(start.weights) > len(data.units) or not data.counted or data.pushes is not None:
+        return
+    w = np.eye(len(data.units)) - start.weights
+    inputs = w @ data.pooled @ w.T
+    squares = data.counts.sum() * inputs**2 / np.outer(*[inputs.diagonal()] * 2)
+    factor = float(np.median(squares) / chdtri(1, 0.5))
+    if factor - 1 > data.counts.sum() * CLOSE**2:
+        fitter.data = replace(
+            data, counts=data.counts / factor, shape_count=data.shape_count / factor
+        )
+        found.best = evaluate(found.best.structure, fitter.data)
+        found.dispersion = found.shape_dispersion = factor
+
+
 def _run(found: Search) -> None:
     fitter, starts = found.fitter, []
     if _is_plain(found):
         return
-    for weights in first_weights(fitter.data, fitter.prices, fitter.tick):
-        starts.append(structure_of(weights, fitter.data, fitter.prices))
-        found.attempt(starts[-1])
+    for start in _starts(fitter):
+        starts.append(start)
+        if not found.light and len(starts) == 1:
+            _anneal(found, start)
+        found.attempt(start)
         if len(starts) == 1:
-            found.limit = fitter.work * (1 if found.fits else MISFIT_WORK) + SPARE_WORK
+            spare = SPARE_WORK * (found.dispersion == 1)
+            found.limit = fitter.work * (1 if found.fits else MISFIT_WORK) + spare
         if not found.spare or not found.light:
             break
     _add_blocks(found)

@@ -8,6 +8,7 @@ from scipy.special import chdtri
 
 from graphshift.aliases import Array, Mask
 from graphshift.filter.independent import diagonalise, thin_out, weakest_order
+from graphshift.initial.factors import low_rank_part
 from graphshift.initial.orders import acyclic_support, regressions, spanning_tree, sparsest_order
 from graphshift.model.prices import Prices
 from graphshift.model.samples import Samples
@@ -113,6 +114,21 @@ def with_noise(structure: Structure, data: Samples) -> Structure:
     left = np.quantile(1 / data.precision.diagonal() / scale, 0.25)
     variances[:, : len(scale)] *= 1 - FIRST_NOISE
     return replace(structure, variances=variances, noise=FIRST_NOISE * left * scale)
+
+
+def factored(data: Samples, prices: Prices, tick: Callable[[], None]) -> Structure | None:
+    """The network that is left without the hidden causes of many nodes, and then those causes."""
+    n, factors = len(data.units), low_rank_part(data.precision, data.counts.sum())
+    if not factors.size:
+        return None
+    rest = np.linalg.inv(data.precision + factors @ factors.T)
+    bare = replace(
+        data, covariances=rest[None], counts=data.counts.sum(keepdims=True), shape_count=0.0
+    )
+    structure = structure_of(next(first_weights(bare, prices, tick)), data, prices)
+    for _ in factors.T:
+        structure = _with_cause(structure, data, np.zeros((n, n), dtype=bool), prices) or structure
+    return structure
 
 
 def with_causes(point: Point, data: Samples, prices: Prices) -> Iterator[Structure]:
