@@ -190,3 +190,22 @@ def test_any_toggles_give_least_squares_on_the_free_parameters(toggles, seed):
         inverse, place = np.linalg.inv(x[:, own].T @ x[:, own]), own[:k].sum()
         assert model.estimates[k] == pytest.approx((inverse @ x[:, own].T @ y)[place], abs=1e-8)
         assert model.variances[k] == pytest.approx(inverse[place, place])
+
+
+@pytest.mark.parametrize("law", ["gaussian", "skewed"])
+def test_a_hidden_cause_of_most_nodes_leaves_the_links_as_they_are(law):
+    rng = np.random.default_rng(3)
+    truth = random_graph("dag", 40, 0.04, weighted=True, signed=True, seed=rng)
+    result = graphshift.infer(**draws.table(rng, truth, law, reached=36).arguments())
+    found = result.shift != 0
+    assert edge_f1(found | found.T, (truth + truth.T) != 0) > 0.95
+    assert [len(note.nodes) for note in result.notes if note.code == "hidden_cause"] == [36]
+
+
+def test_a_field_that_no_network_made_leaves_most_directions_open():
+    rng = default_rng(0)
+    places = rng.random((25, 2))
+    field = np.exp(-2 * np.linalg.norm(places[:, None] - places, axis=2) ** 1.7)
+    result = graphshift.infer(table=rng.multivariate_normal(np.zeros(25), field, 400))
+    assert result.verdict == "doubtful" and len(result.edges) >= 20
+    assert np.mean([edge.direction_open for edge in result.edges]) > 0.5

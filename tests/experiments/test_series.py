@@ -222,6 +222,18 @@ def test_slow_noisy_sensors_show_the_network_within_a_step():
     assert "smoothed" in notes(result) and {edge.lag for edge in result.edges} == {0}
 
 
+def test_slow_sensors_that_level_off_still_show_both_arrows_of_a_loop():
+    rng, truth = default_rng(1), 0.5 * np.eye(5, k=-1)
+    truth[0, 1] = truth[2, 3] = 0.5
+    fast = (rng.random((6000, 5)) < 0.1) @ np.linalg.inv(np.eye(5) - truth).T
+    slow = lfilter([1, 2, 2, 1], [1], fast, axis=0)
+    bent = np.log1p(0.25 * slow / slow.std(axis=0))
+    noise = 0.4 * bent.std(axis=0) * rng.standard_normal(bent.shape)
+    result = graphshift.infer(series=bent + noise, transform="none")
+    np.testing.assert_array_equal(result.shift != 0, truth != 0)
+    assert not any(edge.direction_open for edge in result.edges)
+
+
 def test_moments_alone_give_the_same_edges_and_say_when_rows_would_matter():
     rows = rows_of(CHAIN)
     result = from_moments(rows)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphshift.aliases import Array, Indices, Mask
+from graphshift.aliases import Array, Mask
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.errors import NotIdentifiableError
 
@@ -34,7 +34,7 @@ class Responses:
     baseline_variance: Array
     """N: 0 where the values came as changes, so that the baseline is known."""
     unit: Array
-    """N: what one unit of `values` is in each node's own units."""
+    """N: what one unit of `values` is in each node's own units, over the changes that were seen."""
     known_noise: bool
     """Whether replicates or given errors tell the noise, and not only the scatter of `values`."""
     least: Array
@@ -52,12 +52,6 @@ class Responses:
 
     def with_variance(self, variance: Array) -> "Responses":
         return replace(self, variance=np.maximum(variance, self.least))
-
-    def take(self, conditions: Indices) -> "Responses":
-        arrays = {
-            name: getattr(self, name)[conditions] for name in ("values", "variance", "pushed")
-        }
-        return replace(self, **arrays, labels=tuple(self.labels[c] for c in conditions))
 
 
 def responses_of(data: Dataset, may_root: bool = True) -> Responses:
@@ -123,8 +117,10 @@ def _of_processes(processes: tuple[Condition, ...], may_root: bool) -> Responses
 
     (baseline, noise), unit = levels(means), np.ones(n)
     if may_root and not known and _is_count_like(means, baseline, noise):
-        unit, means = baseline.clip(min=noise) ** (1 - POWER) / POWER, means**POWER
+        changes, means = means - baseline, means**POWER
         baseline, noise = levels(means)
+        squares = np.nansum((means - baseline) ** 2, axis=0)
+        np.divide(np.nansum(changes * (means - baseline), 0), squares, out=unit, where=squares > 0)
     variance = noise**2 / counts.clip(min=1)
     behind = (counts * (is_control[:, None] if known and is_control.any() else ~pushed)).sum(axis=0)
     uncertain = noise**2 / behind.clip(min=1) * (not are_changes)

@@ -20,6 +20,7 @@ from graphshift.dynamics.timeline import TINY, solve_normal
 CONTINUOUS, SENSOR_NOISE, UNRELAYED = "continuous_time", "sensor_noise", "unrelayed"
 DIFFERENCES = "differences"
 PASSES = 6  # Of fitting and updating an account. Most settle in three.
+PASS_WORK = 10**9  # Steps times pairs, over the passes past those three: about ten seconds.
 SETTLED = 0.02  # Of the terms: a pass that gains less than these cost changes no edge.
 ROWS_PER_COLUMN = 3  # With fewer, a regression on every column leaves too little.
 FORGETFUL = 0.2  # Of a disturbance: nodes that keep more over a step pass on what they received.
@@ -74,7 +75,8 @@ def first_fit(recording: Recording) -> Lags:
 
 def settle(recording: Recording, fit: Lags, features: frozenset[str]) -> Lags:
     """Update the account and fit again, for as long as that gains."""
-    for done in range(PASSES):
+    affordable = PASS_WORK // (fit.innovations.size * len(fit.noise))
+    for done in range(min(PASSES, max(affordable, 3 - bool(features)))):
         last, fit = fit, fit_lags(recording, update(recording, fit, features), fit)
         gain = log_score(fit) - log_score(last)
         if abs(gain) < term_cost(fit) * max(1, SETTLED * fit.found.support.sum()):

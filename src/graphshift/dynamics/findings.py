@@ -13,7 +13,7 @@ from graphshift.dynamics.drivers import members
 from graphshift.dynamics.lags import Lags, Recording, cross_scores
 from graphshift.dynamics.recording import REACH
 from graphshift.estimate import FitTest, Reason, some
-from graphshift.inference.finding import CHANCE
+from graphshift.inference.finding import CHANCE, labels
 
 SLACK = 1.2  # On a mean of squares, since its terms are only nearly independent.
 BEYOND = 2  # Times the reach: so far back the residuals are searched for slower effects.
@@ -40,8 +40,8 @@ SMOOTHED = Reason(
 def about(code: str, message: str, chosen: Mask, nodes: tuple[str, ...]) -> Iterator[Reason]:
     """The message with the chosen nodes in place of its braces, if there are any."""
     if chosen.any():
-        labels = tuple(sorted(nodes[k] for k in np.flatnonzero(chosen)))
-        yield Reason(code, message.format(some(labels)), labels)
+        named = labels(chosen, nodes)
+        yield Reason(code, message.format(some(named)), named)
 
 
 def input_notes(series: Condition) -> Iterator[Reason]:

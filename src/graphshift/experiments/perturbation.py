@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import chdtri, fdtr
 
 from graphshift.aliases import Array, Mask, Progress
@@ -15,7 +14,8 @@ from graphshift.data.responses import Responses, responses_of
 from graphshift.errors import InvalidInputError, NotIdentifiableError
 from graphshift.estimate import Estimate, Reason, some
 from graphshift.experiments.base import with_family, with_order
-from graphshift.inference.pushes import fit_pushes, held_out_pushes
+from graphshift.inference.finding import labels
+from graphshift.inference.pushes import fit_pushes
 from graphshift.inference.samples import sample_network
 from graphshift.inference.usability import doubts_of
 from graphshift.model.settings import Settings
@@ -27,6 +27,11 @@ CHANCE = 0.01  # How often a note may name a push that is as it should be.
 FEWEST_CELLS = 50  # With fewer replicates in all, a covariance adds more error than it removes.
 PUSHES = (1.0, 3.0)  # Of a simulated push, in its target's standard deviations.
 CLAMPED = 0.5  # A clamp leaves less than this share of its target's variance.
+ROOTED = Reason(
+    "root_scale",
+    "The noise grows with the level, so roots of the readings were fitted. The weights are in the "
+    "readings' own units, and hold on average over changes as large as those that were seen.",
+)
 
 
 class Perturbations:
@@ -57,8 +62,9 @@ class Perturbations:
             estimate = sample_network(data, settings, progress)
         else:
             estimate = _from_means(responses, data.nodes, settings, ticker(progress))
-        notes = tuple(_kinds_of_push(data, responses, estimate))
-        return replace(estimate, notes=estimate.notes + notes).in_units(responses.unit)
+        notes = [ROOTED] * bool((responses.unit != 1).any())
+        notes += _kinds_of_push(data, responses, estimate)
+        return replace(estimate, notes=(*estimate.notes, *notes)).in_units(responses.unit)
 
     def simulate(self, shift: Array, design: Design, rng: np.random.Generator) -> Trial:
         """A control, and an additive push on each node; they share the design's samples."""
@@ -91,14 +97,13 @@ def _from_means(
         )
     estimate = fit_pushes(responses, settings, tick)
     reasons = list(doubts_of(estimate))
-    if idle := _labels(~responses.pushed.any(axis=0), nodes):
+    if idle := labels(~responses.pushed.any(axis=0), nodes):
         message = (
             f"No condition perturbs {some(idle)}, so edges from there may be missing. Perturb "
             "them, or measure many samples in each condition."
         )
         reasons.insert(0, Reason("not_perturbed", message, idle))
-    held_out = held_out_pushes(responses, settings, tick)
-    return replace(estimate, reasons=tuple(reasons), held_out=held_out)
+    return replace(estimate, reasons=tuple(reasons))
 
 
 def _kinds_of_push(data: Dataset, responses: Responses, estimate: Estimate) -> Iterator[Reason]:
@@ -121,9 +126,9 @@ def _kinds_of_push(data: Dataset, responses: Responses, estimate: Estimate) -> I
         ("off_target", astray.any(axis=1), astray, "moved nodes that no edge accounts for"),
     ):
         if chosen.any():
-            labels = _labels(nodes[chosen].any(axis=0), data.nodes)
-            message = f"The push in {some(_labels(chosen, responses.labels))} {text}."
-            yield Reason(code, message + f" They are {some(labels)}." * (nodes is astray), labels)
+            named = labels(nodes[chosen].any(axis=0), data.nodes)
+            message = f"The push in {some(labels(chosen, responses.labels))} {text}."
+            yield Reason(code, message + f" They are {some(named)}." * (nodes is astray), named)
 
 
 def _clamped(data: Dataset, responses: Responses) -> Mask:
@@ -137,7 +142,3 @@ def _clamped(data: Dataset, responses: Responses) -> Mask:
                 clamped
             )
     return clamped
-
-
-def _labels(chosen: ArrayLike, labels: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(labels[k] for k in np.flatnonzero(chosen))

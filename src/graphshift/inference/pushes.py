@@ -9,22 +9,20 @@ from scipy.special import chdtrc, chdtri, expit, log_expit
 from graphshift.data.responses import Responses
 from graphshift.estimate import Estimate, FitTest, HeldOut
 from graphshift.inference.equations import edges_of, row_posterior
-from graphshift.model.pushes import first_model
+from graphshift.model.pushes import PushModel, first_model
 from graphshift.model.responses import denoise
 from graphshift.model.settings import Settings
 
 ROUNDS = 3  # Of fitting and reweighting.
 MAX_ROUNDS = 12  # While the noise level, or what stands in for a gap, is still moving.
-FOLDS = 5  # One condition in so many is held out.
+FOLDS = 5  # One response in so many is held out.
 OVERSTATED = 0.25  # Residuals below this share of the variance show that it was no noise.
 UNDERSTATED = 1.5  # And above this multiple, that there is more noise than was measured.
 FEWEST_SPARE = 50  # Among fewer residuals, faint edges would pass for such noise.
 LEVEL, SLACK = 1e-4, 1.1  # A right model fails the test this rarely; and a tenth is forgiven.
 
 
-def fit_pushes(
-    responses: Responses, settings: Settings, tick: Callable[[], None], rounds: int = ROUNDS
-) -> Estimate:
+def fit_pushes(responses: Responses, settings: Settings, tick: Callable[[], None]) -> Estimate:
     """The network, in the units of `responses.values`."""
     model, support = first_model(denoise(responses)), None
     level = 1.0  # Of the variances in use, to those that were given.
@@ -47,11 +45,15 @@ def fit_pushes(
         may_rise = spare >= FEWEST_SPARE
         if (factor > UNDERSTATED and may_rise) or (factor < OVERSTATED and may_fall):
             level, model = level * factor, model.noisier(factor)
-        elif model.is_settled(before) and attempt + 1 >= rounds:
+        elif model.is_settled(before) and attempt + 1 >= ROUNDS:
             break
     p_value = float(chdtrc(spare, spare * misfit / SLACK))
     estimate = _with_open_links(edges_of(found, equations, settings), responses)
-    return replace(estimate, fit_test=FitTest(misfit, p_value, p_value > LEVEL))
+    return replace(
+        estimate,
+        fit_test=FitTest(misfit, p_value, p_value > LEVEL),
+        held_out=_held_out(model, settings, tick),
+    )
 
 
 def _with_open_links(estimate: Estimate, responses: Responses) -> Estimate:
@@ -68,21 +70,19 @@ def _with_open_links(estimate: Estimate, responses: Responses) -> Estimate:
     return replace(estimate, score=score, direction_open=is_open)
 
 
-def held_out_pushes(
-    responses: Responses, settings: Settings, tick: Callable[[], None]
-) -> HeldOut | None:
-    """Refit without some conditions, and predict the other nodes from the pushed ones."""
-    pushes = np.flatnonzero(responses.pushed.any(axis=1))
-    if len(pushes) < FOLDS:
+def _held_out(model: PushModel, settings: Settings, tick: Callable[[], None]) -> HeldOut | None:
+    """Each equation is fitted anew without some conditions, and predicts its node in those.
+
+    Every node leaves out others, since without a whole push no edge from its target would show.
+    """
+    responses, equations = model.own.responses, model.equations()
+    if equations.weights is None or responses.pushed.any(axis=1).sum() < FOLDS:
         return None
-    left_out = pushes[FOLDS // 2 :: FOLDS]
-    kept = responses.take(np.setdiff1d(np.arange(len(responses.labels)), left_out))
-    filter, test = fit_pushes(kept, settings, tick, rounds=1).filter, responses.take(left_out)
-    predicted = [
-        filter[:, at] @ np.linalg.lstsq(filter[np.ix_(at, at)], values[at])[0]
-        for values, at in zip(test.values, test.pushed, strict=True)
-    ]
-    weights = test.usable / test.variance
-    total = np.sum(weights * test.values**2) + np.finfo(float).tiny
-    left = np.sum(weights * (test.values - predicted) ** 2)
-    return HeldOut(float(1 - left / total), 0.0, "conditions")
+    is_kept = np.indices(responses.values.shape).sum(axis=0) % FOLDS > 0
+    samples = (equations.samples * (1 - 1 / FOLDS)).clip(min=1)
+    kept = replace(equations, weights=equations.weights * is_kept, samples=samples)
+    found = row_posterior(kept, settings, tick, rounds=2)
+    weights = responses.usable * ~is_kept / responses.variance
+    left = np.sum(weights * model.squares(found.coefficients * expit(found.log_odds)))
+    total = np.sum(weights * responses.values**2) + np.finfo(float).tiny
+    return HeldOut(float(1 - left / total), 0.0, "responses")

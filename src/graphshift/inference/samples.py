@@ -127,7 +127,7 @@ def _reasons(estimate: Estimate, nodes: tuple[str, ...]) -> Iterator[Reason]:
         yield Reason(
             "alike_inputs",
             f"The direction is open for {is_open.sum():,} of the {estimate.edges.sum():,} links, "
-            f"among {some(ends)}: their inputs differ too little from Gaussian, and between "
-            "conditions. Perturb one end of each link, or give tiers.",
+            f"among {some(ends)}: neither the shapes of their inputs nor the conditions settle it. "
+            "Perturb one end of each link, or give tiers.",
             ends,
         )

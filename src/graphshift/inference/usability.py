@@ -44,12 +44,11 @@ def usability(estimate: Estimate) -> str:
     if estimate.direction_open is not None:  # An open link counts once, with its whole chance.
         both = estimate.direction_open | estimate.direction_open.T
         chances = np.where(both, np.tril(chances + chances.T), chances)
-    firm, likely = int(np.sum(chances > FIRM)), int(np.sum((chances > LIKELY) & (chances <= FIRM)))
-    text = f"{firm:,} edge{' is' if firm == 1 else 's are'} firm, {likely:,} more "
-    text += f"{'is' if likely == 1 else 'are'} likely"
+    firm = np.sum((chances > FIRM) & (estimate.edges | estimate.edges.T & ~estimate.arrows.T))
+    likely = np.sum(chances > LIKELY) - firm
+    text = f"{firm:,} edge{' is' if firm == 1 else 's are'} firm"
+    text += f", {likely:,} more {'is' if likely == 1 else 'are'} likely" * bool(likely)
     if held := estimate.held_out:
         share = max((held.explained - held.baseline) / (1 - held.baseline or 1), 0)
-        text += (
-            f"; on held-out {held.of}, the edges explain {share:.0%} of what is left without them"
-        )
+        text += f"; on held-out {held.of}, the edges cut the error of prediction by {share:.0%}"
     return text + "."

@@ -37,7 +37,8 @@ class Fisher:
         self.variance_step = np.zeros_like(v)
         """M x D: in the log variances, if nothing else moved."""
         if point.precisions is None:
-            self._pp, self._pq, self._qq = np.eye(n) / v[:, None], effects.mT, spread @ effects.mT
+            self._pp, self._pq = np.eye(n) / v[:, None], np.ascontiguousarray(effects.mT)
+            self._qq = spread @ effects.mT
             return
         p = np.concatenate([point.unmixings, point.precisions[:, : len(noise)]], axis=1)
         pt, pi = p @ effects[:, :n], p[:, :, : len(noise)]
@@ -69,28 +70,32 @@ class Fisher:
         following = np.zeros((count, size, 0 if exact else len(rows)))
         for m, samples in enumerate(data.counts):
             v, kept = point.structure.variances[m], ~(is_link & point.clamped[m, rows % size])
-            pp, pq = self._pp[m][:, rows] * kept, self._pq[m][:, columns]
+            # Of a large exact model, only the K x K entries are needed.
+            inputs = np.arange(0 if exact and not point.shapes else size)
+            pp, pq = self._pp[m][np.ix_(inputs, rows)] * kept, self._pq[m][np.ix_(inputs, columns)]
             grams = (
-                pp[rows] * kept[:, None],
-                pq[rows] * kept[:, None],
-                self._qq[m][columns][:, columns],
+                self._pp[m][rows].take(rows, axis=1) * np.outer(kept, kept),
+                self._pq[m][rows].take(columns, axis=1) * kept[:, None],
+                self._qq[m][columns].take(columns, axis=1),
             )
             matrix += samples * (grams[0] * grams[2] + grams[1] * grams[1].T)
             if point.shapes and m in data.tables:
-                matrix += self._of_shapes(m, columns, grams, pp[:size], pq[:size])
+                matrix += self._of_shapes(m, columns, grams, pp, pq)
             if exact:
                 matrix -= 2 * samples * same * np.outer(grams[1].diagonal(), grams[1].diagonal())
             else:
-                cross = samples * v[:, None] * pp[:size] * pq[:size]
+                cross = samples * v[:, None] * pp * pq
                 following[m] = -self._inverse[m] @ cross
                 matrix += cross.T @ following[m]
                 score -= self.variance_step[m] @ cross
         if data.pushes is not None and point.trust is not None:
             at = np.flatnonzero(columns < n)
             counts = data.pushes.counts[:, rows[at]]
-            moved = about_baseline(data.pushes.means[:, columns[at]], counts)
-            weighted = moved * counts * point.trust[rows[at]]
-            matrix[np.ix_(at, at)] += same[np.ix_(at, at)] * (moved.T @ weighted)
+            moved = about_baseline(data.pushes.means[:, columns[at]], counts).T
+            weighted = moved * counts.T * point.trust[rows[at], None]
+            for node in np.unique(rows[at]):
+                own = rows[at] == node
+                matrix[np.ix_(at[own], at[own])] += moved[own] @ weighted[own].T
         return Information(matrix, score, following)
 
     def _of_shapes(

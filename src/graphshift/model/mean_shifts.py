@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtri, expit
 
 from graphshift.aliases import Array, Mask
+from graphshift.model.sparse import product
 
 DRIFT_DOF = 4.0  # Of the prior that means stray no more than sampling explains.
 MOVED = 25.0  # The squared z-score of a shift that an edge would have passed on.
@@ -33,7 +34,10 @@ class MeanShifts:
 
         How far a node's mean drifts for other reasons is integrated out, giving Student's form.
         """
-        left, cross = about_baseline(self.means @ w.T, self.counts), w @ covariance
+        left, cross = (
+            about_baseline(product(w, self.means.T).T, self.counts),
+            product(w, covariance),
+        )
         variances = np.sum(cross * w, axis=1)
         squares = np.sum(self.counts * left**2, axis=0) / variances
         dof = DRIFT_DOF + np.count_nonzero(self.counts, axis=0) - 1

@@ -11,6 +11,7 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.model.samples import Samples
 from graphshift.model.shapes import Shapes, shapes
+from graphshift.model.sparse import product
 
 # The prior spread of the sensors' log variances, if they are alike or not.
 EVEN, UNEVEN = 0.01, 0.7
@@ -85,8 +86,8 @@ def _shapes(unmixings: Array, data: Samples) -> Shapes | None:
 
 def _exact(structure: Structure, data: Samples, ws: Array, clamped: Mask) -> Point:
     """Where the residuals are the inputs, and so give their variances: Pham's criterion."""
-    cross, counts = ws @ data.covariances, data.counts
-    inputs = cross @ ws.mT
+    cross, counts = product(ws, data.covariances), data.counts
+    inputs = product(ws, cross.mT)
     v = np.einsum("mii->mi", inputs).copy()
     effects, unmixings = np.broadcast_to(np.linalg.inv(ws), inputs.shape), ws / v[:, :, None]
     deviance = counts @ (np.log(v).sum(axis=1) - 2 * np.linalg.slogdet(ws)[1])
