@@ -209,3 +209,11 @@ def test_a_field_that_no_network_made_leaves_most_directions_open():
     result = graphshift.infer(table=rng.multivariate_normal(np.zeros(25), field, 400))
     assert result.verdict == "doubtful" and len(result.edges) >= 20
     assert np.mean([edge.direction_open for edge in result.edges]) > 0.5
+
+
+def test_a_prediction_allows_for_both_directions_of_an_open_link():
+    rows = default_rng(0).standard_normal((3000, 2)) @ [[1, 0.8], [0, 0.6]]
+    result = graphshift.infer(table=rows, nodes=["a", "b"])
+    for moved, other in ("ab", "ba"):
+        change = result.predict({moved: 1.0})[other]
+        assert change.low < 0.05 and change.high > 0.75

@@ -97,7 +97,7 @@ def _from_means(
         )
     estimate = fit_pushes(responses, settings, tick)
     reasons = list(doubts_of(estimate))
-    if idle := labels(~responses.pushed.any(axis=0), nodes):
+    if idle := labels(responses.pushed.sum(axis=0) == 0, nodes):
         message = (
             f"No condition perturbs {some(idle)}, so edges from there may be missing. Perturb "
             "them, or measure many samples in each condition."
@@ -120,13 +120,13 @@ def _kinds_of_push(data: Dataset, responses: Responses, estimate: Estimate) -> I
     )
     rest = pushed.any(axis=1) & ~moved & ~clamped & (pushed & np.isfinite(variance)).any(axis=1)
     for code, chosen, nodes, text in (
-        ("idle_push", rest & ~felt, pushed, "moved no node"),
+        ("idle_push", rest & ~felt, pushed, "moved no node by more than its noise"),
         ("blocking_push", rest & felt, pushed, "changed what the target passes on, not its level"),
         ("clamping_push", clamped, pushed, "held the target at one value"),
         ("off_target", astray.any(axis=1), astray, "moved nodes that no edge accounts for"),
     ):
         if chosen.any():
-            named = labels(nodes[chosen].any(axis=0), data.nodes)
+            named = labels(nodes[chosen].sum(axis=0) > 0, data.nodes)
             message = f"The push in {some(labels(chosen, responses.labels))} {text}."
             yield Reason(code, message + f" They are {some(named)}." * (nodes is astray), named)
 

@@ -83,7 +83,7 @@ def search_rows(
             grams[~new], grams[new] = kept, equations.gram_rows(nodes[at[new]], columns[new])
             fits = _evaluate(equations, nodes, support, grams, prior)
             moves = _best_moves(fits, equations.samples[nodes]) & (move < MAX_MOVES)
-            if not (moving := moves.any(axis=1)).any():
+            if not (moving := np.asarray(moves.any(axis=1))).any():
                 yield fits
                 break
             if not moving.all():

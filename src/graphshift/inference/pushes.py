@@ -81,6 +81,9 @@ def _held_out(model: PushModel, settings: Settings, tick: Callable[[], None]) ->
     is_kept = np.indices(responses.values.shape).sum(axis=0) % FOLDS > 0
     samples = (equations.samples * (1 - 1 / FOLDS)).clip(min=1)
     kept = replace(equations, weights=equations.weights * is_kept, samples=samples)
+    # A source that hardly moved in the rest would get any weight.
+    unseen = kept.sizes < equations.sizes / FOLDS
+    kept = replace(kept, log_shares=np.where(unseen, -np.inf, kept.log_shares))
     found = row_posterior(kept, settings, tick, rounds=2)
     weights = responses.usable * ~is_kept / responses.variance
     left = np.sum(weights * model.squares(found.coefficients * expit(found.log_odds)))

@@ -66,7 +66,11 @@ def grade(found: Search) -> Grades:
     moves.append((rows * n + columns, columns * n + rows, reversal[rows, columns]))
     dropped, added, gain = map(np.concatenate, zip(*moves, strict=True))
     score = log_odds(present, toggles, Exchanges(dropped, added, gain))
-    return Grades(weight, variance, score, reversal > -TIE / 2)
+    is_open = reversal > -TIE / 2
+    # If an open link points the other way, it takes the place of this edge.
+    turned = (is_open & present).T & ~present
+    weight[turned], variance[turned] = fitter.data.pooled[turned], variance.T[turned]
+    return Grades(weight, variance, score, is_open)
 
 
 def _exchanges(model: Quadratic, rows: Indices, columns: Indices, prices: Prices) -> Moves:
