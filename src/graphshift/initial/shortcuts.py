@@ -3,6 +3,8 @@
 H - h0 I is itself a shift that fits exactly, with every two-step path as a false edge.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
@@ -32,6 +34,16 @@ def _is_mostly_cyclic(edges: Mask) -> bool:
 def primitive_edges(model: Model) -> Mask:
     """The edges that no two-step path could explain."""
     return model.edges & ~_two_steps(model.edges)
+
+
+def reversed_cycles(model: Model) -> Iterator[Array]:
+    """S with each strongly connected part in turn run backwards.
+
+    A power of a cycle is its reverse, so spare coefficients can hide which way it runs.
+    """
+    parts = connected_components(csr_array(model.edges), connection="strong")[1]
+    for part in np.flatnonzero(np.bincount(parts) > 2):
+        yield np.where(np.outer(parts == part, parts == part), model.shift.T, model.shift)
 
 
 def _closures(edges: Mask) -> tuple[float, float]:

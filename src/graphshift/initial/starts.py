@@ -15,7 +15,7 @@ from graphshift.initial.commutator import SPARSITY, CommutatorSearch, Preconditi
 from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, sparsest_root, z_scores
 from graphshift.initial.gains import models_with_gains
 from graphshift.initial.score import Start, Target
-from graphshift.initial.shortcuts import is_plain, may_be_a_filter, primitive_edges
+from graphshift.initial.shortcuts import is_plain, may_be_a_filter, primitive_edges, reversed_cycles
 from graphshift.model.families import Family, Heat, Iir, Polynomial
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
@@ -129,7 +129,12 @@ class Starts:
             for other in map(_trim, roots):
                 if np.count_nonzero(other) <= len(model.weights):
                     yield from self.on(other)
-        if may_be_a_filter(model):
+        if small and model.family.order > 2:
+            search = self._search_among(self._links(0.0, loops=False), signed)
+            for turned in reversed_cycles(model):
+                yield from self.on(_trim(search.polish(sign * turned, 2)))
+        is_itself = model.family.name == "polynomial" and model.family.order == 1
+        if may_be_a_filter(model) or (is_itself and not is_plain(model)):
             if small:
                 yield from self.on(_trim(sparsest_root(model.filter) * self.space.allowed))
             own = Preconditioner(model.shift * sign)
