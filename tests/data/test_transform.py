@@ -67,6 +67,26 @@ def test_counts_with_zeros_and_gaps_are_logged():
     assert np.allclose(data.conditions[0].rows.values, np.log(counts + 0.5), equal_nan=True)
 
 
+@pytest.mark.parametrize("passed_on", ["poisson", "binomial"])
+def test_counts_whose_effects_add_are_left_alone(passed_on):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(0.5, (P, N))
+    for k in range(1, N):
+        before = counts[:, k - 1]
+        counts[:, k] += (
+            rng.poisson(0.8 * before) if passed_on == "poisson" else rng.binomial(before, 0.7)
+        )
+    assert chosen(table=counts)[1] == []
+
+
+def test_logged_counts_have_the_same_noise_in_every_process():
+    rng, levels = np.random.default_rng(0), (10, 100)
+    counts = [rng.poisson(level * np.exp(signals() / 2)) for level in levels]
+    given = [Process(observations=own, input_covariance=np.eye(N)) for own in counts]
+    low, high = (own.covariance.diagonal() for own in chosen(processes=given)[0].conditions)
+    assert np.allclose(low, high, atol=0.04)  # Counting adds over 0.1 more to the first.
+
+
 @pytest.mark.parametrize(
     "sensor", [np.tanh, np.arctan, lambda y: y.clip(-2, 2), lambda y: -np.exp(-y / 2)]
 )

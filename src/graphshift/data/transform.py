@@ -1,6 +1,7 @@
 """Put the readings on the scale on which effects add: as given, in logarithms, or unsaturated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,7 @@ from graphshift.errors import InvalidInputError
 from graphshift.estimate import Reason
 
 CLEAR = 4.0  # Standard errors: by which a tail must be short, and another scale must add better.
+ZEROS = 0.1  # A count is low if this share of its readings are zero.
 
 NOTES = {
     "log_scale": "Effects multiply rather than add, so logarithms were taken at {}.",
@@ -61,11 +63,16 @@ def transformed(
         return data, ()
     amounts, bent = _amounts(data), trial.tails.max(axis=0) > CLEAR / 2
     is_skewed = trial.tails[0, amounts].max(initial=0) > CLEAR
-    if is_skewed and trial.gain(_logarithm, amounts, is_free=False) > CLEAR:
-        return _on_scale(data, _logarithm, amounts, "log_scale")
+    # The noise of a low count grows with its level. Roots even that out, though its effects add.
+    counts = amounts & _whole(data)
+    low = counts & (np.mean(trial.tables[0][:, : trial.nodes] == 0, axis=0) > ZEROS)
+    rooted = max(trial.gain(_root, counts, is_free=False), 0) if 2 * low.sum() > counts.sum() else 0
+    if is_skewed and trial.gain(_logarithm, amounts, is_free=False) > max(CLEAR, rooted):
+        logged, notes = _on_scale(data, _logarithm, amounts, "log_scale")
+        return _with_even_noise(logged, data, counts), notes
     if is_pushed or trial.rows < CURVE_ROWS:
         return data, ()
-    if (shared := trial.gain(straightened, bent, is_free=True)) < CLEAR:
+    if (shared := trial.gain(straightened, bent, is_free=True)) < CLEAR + rooted:
         return data, ()
     differs = len(trial.tables) > 1 and trial.gain(_one_by_one, bent, is_free=True) > shared + CLEAR
     return _on_scale(data, _one_by_one if differs else straightened, bent, "saturation")
@@ -89,6 +96,32 @@ def _amounts(data: Dataset) -> Mask:
     return np.asarray(~np.any(negative, axis=0))
 
 
+def _whole(data: Dataset) -> Mask:
+    """The nodes that read only whole numbers."""
+    parts = [(own.rows.values % 1 > 0).any(axis=0) for own in data.conditions if own.rows]
+    return np.asarray(~np.any(parts, axis=0))
+
+
+def _with_even_noise(logged: Dataset, raw: Dataset, counts: Mask) -> Dataset:
+    """Known inputs take a sensor's noise to be the same in every process: remove the excess.
+
+    Counting adds about E[1 / (y + 1)] to the variance of log y.
+    """
+    if not all(
+        own.rows and own.input_covariance is not None and own.cross_covariance is None
+        for own in raw.conditions
+    ):
+        return logged
+    readings = (own.rows.values * counts for own in raw.conditions if own.rows)
+    noise = np.array([np.nanmean(1 / (own + 1), axis=0) for own in readings])
+    even = tuple(
+        replace(own, covariance=own.output_covariance - np.diag(excess))
+        for own, excess in zip(logged.conditions, noise - noise.min(axis=0), strict=True)
+    )
+    is_valid = all(np.linalg.eigvalsh(own.output_covariance)[0] > 0 for own in even)
+    return replace(logged, conditions=even) if is_valid else logged
+
+
 def _spread_grows(conditions: Sequence[Condition]) -> bool:
     """Whether the nodes are positive on average, and their louder blocks are the higher ones."""
     products = []
@@ -105,6 +138,10 @@ def _logarithm(readings: Sequence[Array]) -> list[Array]:
     pooled = np.concatenate(readings)
     offset = 0.0 if pooled.all() else min(pooled[pooled > 0], default=2.0) / 2
     return [np.log(own + offset) for own in readings]
+
+
+def _root(readings: Sequence[Array]) -> list[Array]:
+    return [np.sqrt(own) for own in readings]
 
 
 def _one_by_one(readings: Sequence[Array]) -> list[Array]:
