@@ -108,10 +108,7 @@ class Exploration:
         for source in self._sources:
             yield from ((start, source) for start in source.likely())
         if not self.moments.contradictory:
-            first = self._sources[0]
-            yield from ((start, first) for start in first.unlikely())
-            if self._small and not (self.best and self.best.test.passed):
-                yield from ((start, first) for start in first.convex())
+            yield from ((start, self._sources[0]) for start in self._sources[0].unlikely())
 
     def _spend(self, steps: float) -> None:
         self.work += steps
@@ -164,7 +161,7 @@ class Exploration:
 
     def _is_suspect(self, model: Model) -> bool:
         """With links enough any H is fitted: its paths as edges, and uneven gains as self-loops."""
-        if names_first_order(self.settings):
+        if names_first_order(self.settings) or self._sources[0].inverts_exactly(model):
             return False
         full = len(model.weights) > FULL * model.space.allowed.sum()
         linear = model.family.name == "polynomial" and model.family.order == 1

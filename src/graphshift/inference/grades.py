@@ -17,6 +17,7 @@ from graphshift.model.settings import Settings
 SURE = 0.95  # The least confidence of a listed edge.
 OCCAM = -12.0  # A rival this much less probable, in logs, changes no chance.
 ARTEFACTS = 0.55  # The share of false links among those that a check has put in doubt.
+TRUST = 0.5  # Under misfit or a hidden cause, a link may stand in for a path that the fit lacks.
 TIE = 1e-3  # In log-odds: ranks the links that one rival holds at the same chance.
 
 
@@ -44,7 +45,8 @@ def grade(field: Field, moments: MomentConditions, settings: Settings) -> Grades
     """Bayesian model averaging over the neighbours of the best fit, and over the other fits."""
     best, model = field.best, field.best.model
     tests = link_tests(best, max(best.dispersion, _unexplained(best, moments), field.noise))
-    alone, score = link_odds(model, tests, best.cut, settings.prior)
+    is_whole = best.test.passed and best.objective.loadings is None
+    alone, score = link_odds(model, tests, best.cut, settings.prior, 1.0 if is_whole else TRUST)
     scores, weights = [score], [0.0]
     # A rival that differs by a link in doubt is one of the neighbours, and is counted already.
     settled = (np.abs(score) > logit(SURE)) & (alone > -CERTAIN)

@@ -11,9 +11,9 @@ from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model import prior
 from graphshift.model.parameters import Model
 
-ROUNDS = 3  # Of expectation-maximisation, which starts from the fit's own links.
-FAINTER = 25.0  # In variances: the prior reaches this far below the noise, as true weights do.
-TRUST = 0.7  # The power of the evidence for a link: it may stand in for a path that the fit lacks.
+ROUNDS = 2  # Of expectation-maximisation, which starts from the fit's own links.
+FAINTER = 100.0  # In variances: the prior reaches this far below the noise, as true weights do.
+CAUSES = 3  # For each node, before any data. Too few would never be unlearnt: faint edges hide.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +36,13 @@ class _Slab:
 
 
 def link_odds(
-    model: Model, tests: LinkTests, cut: float, known: Array | None
+    model: Model, tests: LinkTests, cut: float, known: Array | None, trust: float
 ) -> tuple[Array, Array]:
     """N x N log-odds of the links: given all the others, and with exchanges counted too.
 
-    Each is the prior log-odds plus a log Bayes factor, tempered as in Grünwald's (2012) safe Bayes.
-    `cut` is the squared z-score of a sure link, and `known` adds to each pair's log-odds.
+    Each is the prior log-odds plus a log Bayes factor, which counts `trust` times if it is
+    positive, as in Grünwald's (2012) safe Bayes. `cut` is the squared z-score of a sure link,
+    and `known` adds to each pair's log-odds.
     """
     space = model.space
     free = space.allowed & ~space.required & ~np.eye(len(space.allowed), dtype=bool)
@@ -55,7 +56,7 @@ def link_odds(
 
     def evidence(weight: Array, variance: Array) -> Array:
         factor = slab.log_bayes_factor(slab.factors(weight, variance), weight / np.sqrt(variance))
-        return np.asarray(np.minimum(factor, TRUST * factor))
+        return np.asarray(np.minimum(factor, trust * factor))
 
     toggles[free] = believed[free] + evidence(tests.weight[free], tests.variance[free])
     if (swaps := tests.swaps) is None:
@@ -72,12 +73,12 @@ def link_odds(
 
 
 def _learn(tests: LinkTests, free: Mask, sure: Mask, signed: bool) -> tuple[_Slab, Array]:
-    """The slab and the N x N prior log-odds, by empirical Bayes, from two causes for each node."""
+    """The slab and the N x N prior log-odds, by empirical Bayes."""
     weight, variance = tests.weight[free], tests.variance[free]
     unit = max(np.median(variance) / FAINTER, np.max(weight**2 * sure[free]) / prior.SCALES[-1])
     slab = _Slab(float(unit), prior.EVEN, 0.5 if signed else 1.0)
     factors, chances = slab.factors(weight, variance), 1.0 * (free & sure)
-    believed = np.full(free.shape, logit(2 * prior.first_rate(len(free) + 2)))
+    believed = np.full(free.shape, logit(CAUSES * prior.first_rate(len(free) + 2)))
     for _ in range(ROUNDS):
         odds = believed[free] + slab.log_bayes_factor(factors, weight / np.sqrt(variance))
         chances[free] = np.maximum(sure[free], expit(odds))

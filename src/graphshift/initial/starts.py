@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from graphshift.aliases import Array, Mask
-from graphshift.errors import InfeasibleError, NotIdentifiableError, SolverError
 from graphshift.initial.commutant import sparse_polynomials
 from graphshift.initial.commutator import SPARSITY, CommutatorSearch, Preconditioner
 from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, sparsest_root, z_scores
@@ -21,13 +20,11 @@ from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 from graphshift.model.space import Space
-from graphshift.shift import recover_shift
 
 FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 MIXED = 0.1  # With this share of its entries against the rest, a matrix has both signs.
 PLAIN_NODES = 0.1  # At least this share of the nodes is taken to have no self-loop.
 DENSE = 0.8  # A model with more than this share of all links explains nothing.
-CONVEX_STEPS = 20_000  # For each convex program: ten times what it usually takes.
 SHORT, LONG, DEEP = (1.5,), (6.0,), (3.0, 6.0)  # Weights of the paths of two and three steps.
 
 
@@ -49,8 +46,7 @@ OTHERS = (
     Setting(DEEP, 3.0, 3.0, loops=True, sparsity=3 * SPARSITY),  # With loops, H commutes too.
     Setting(DEEP, 3.0, 3.0),  # An order of three and more.
     HIDDEN,
-    Setting(DEEP, 0.0, 0.0),  # So dense an H that nothing in it stands out.
-    Setting(DEEP, 0.0, 2.0, sparsity=8 * SPARSITY),  # Both.
+    Setting(DEEP, 0.0, 2.0, sparsity=8 * SPARSITY),  # The last two at once.
 )
 
 
@@ -83,7 +79,7 @@ class Starts:
         if self.moments.sketch is not None:
             search = self._search_among(self._links(0.0, loops=False), self.settings.signed is True)
             yield from self._polished(search, self.moments.sketch)
-        if inverse and is_plain(inverse[0].model):
+        if inverse and (is_plain(inverse[0].model) or self.inverts_exactly(inverse[0].model)):
             yield inverse.pop()
         found = [*inverse, *self._searched(USUAL, self._signs[0])]
         yield from sorted(found, key=lambda start: start.links)
@@ -100,16 +96,6 @@ class Starts:
         yield from self._behind_gains()
         for setting in rest:
             yield from self._searched(setting, signed)
-        yield from self._inverse(1.0)
-
-    def convex(self) -> Iterator[Start]:
-        """The optimum of the paper's program (10), which needs no entry of H to stand out."""
-        shifts = self.settings.shifts
-        with suppress(InfeasibleError, NotIdentifiableError, SolverError):
-            found = recover_shift(
-                self.filter, shifts, effort=CONVEX_STEPS, progress=lambda *_: self.tick()
-            )
-            yield from self.on(_trim(shifts.kind.edge_sign * found.shift * self.space.allowed))
 
     def other_families(self, model: Model, passed: bool) -> Iterator[Start]:
         """Starts on a fit's own links: with fewer coefficients if it passed, or else with more."""
@@ -143,6 +129,12 @@ class Starts:
             yield from self._polished(search, own.filter * direct)
             for reach in (LONG, DEEP):
                 yield from self._polished(search, search.cover(own.filter, reach))
+
+    def inverts_exactly(self, model: Model) -> bool:
+        """Whether H^-1 is zero, to its last digit, where H is not. No other family does that."""
+        is_sparser = len(model.weights) < DENSE * np.sum(self._z_scores > CLEAR)
+        is_exact = isinstance(model.family, Iir) and is_sparser and self.moments.noise.rounding > 0
+        return bool(is_exact and self.moments.coarse.misfit(model) < self.moments.noise.rounding)
 
     def on(self, weights: Array) -> Iterator[Start]:
         """The start on these N x N weights, unless they are all zero."""
@@ -182,11 +174,11 @@ class Starts:
         np.fill_diagonal(links, self.space.allowed.diagonal() & has_loops)
         return np.asarray(links)
 
-    def _inverse(self, z_score: float = CLEAR) -> Iterator[Start]:
+    def _inverse(self) -> Iterator[Start]:
         if self.target.allows(Iir):
             with suppress(np.linalg.LinAlgError):
                 w = np.linalg.inv(self.filter)
-                links = z_scores(w, self.moments, w) > z_score
+                links = z_scores(w, self.moments, w) > CLEAR
                 yield self._linear(Iir, sparse_inverse(self.filter, _own(w), links), links)
 
     def _logarithm(self) -> Iterator[Start]:
