@@ -38,22 +38,22 @@ def assemble(model: Model, curvatures: list[Curvature], pieces: Sequence[Indices
     if len(pieces[0]):
         corners = [matrices[0][lead:, lead:], *matrices[1:]]
         tied = entries[0][2] is not None
-        sums = [np.zeros((len(rows),) * 2) for rows, *_ in entries] if tied else corners
+        halves = [
+            np.zeros((len(e[0]), len(c))) for e, c in zip(entries, corners, strict=True) if tied
+        ]
         for curvature in curvatures:
-            factors = list(link_factors([curvature], model.tangent))
-            for (rows, columns, _), out in zip(entries, sums, strict=True):
-                _add_products(factors, rows, columns, out)
-        for (*_, tie), total, corner in zip(entries, sums, corners, strict=True):
-            add_transpose(total)
+            factors = list(_link_factors(curvature, model.tangent))
+            for own, out in zip(entries, halves or corners, strict=True):
+                _add_products(factors, own, out)
+        for (*_, tie), corner in zip(entries, corners, strict=True):
             if tie is not None:
-                corner[:] = tie.T @ total @ tie
+                corner[:] = tie.T @ halves.pop(0)
+            add_transpose(corner)
     _fill_lead(model, curvatures, pieces[0], entries[0], matrices[0])
     return matrices
 
 
-def link_factors(
-    curvatures: list[Curvature], tangent: Tangent
-) -> Iterator[tuple[Array, Array, bool]]:
+def _link_factors(c: Curvature, tangent: Tangent) -> Iterator[tuple[Array, Array, bool]]:
     """The information of the entries (i, j) and (k, l) of S sums, over curvatures and over t, u,
 
     (L_t' G L_u)[i,k] (R_t Q R_u')[j,l] + (R_t V L_u)[j,k] (R_u V L_t)[l,i].
@@ -61,21 +61,20 @@ def link_factors(
     The second pair of factors is crossed. The pair (u, t) gives the transpose of (t, u), so it is
     left out.
     """
-    for c in curvatures:
-        gl = [c.g @ left for left, _ in tangent.terms]
-        rq = [right @ c.q for _, right in tangent.terms]
-        rv = [] if c.v is None else [right @ c.v for _, right in tangent.terms]
-        for t, u in combinations_with_replacement(range(len(tangent.terms)), 2):
-            (left_t, _), (left_u, right_u) = tangent.terms[t], tangent.terms[u]
-            share = 0.5 if t == u else 1.0
-            yield share * (left_t.T @ gl[u]), rq[t] @ right_u.T, False
-            if rv:
-                yield share * (rv[u] @ left_t).T, rv[t] @ left_u, True
+    gl = [c.g @ left for left, _ in tangent.terms]
+    rq = [right @ c.q for _, right in tangent.terms]
+    rv = [] if c.v is None else [right @ c.v for _, right in tangent.terms]
+    for t, u in combinations_with_replacement(range(len(tangent.terms)), 2):
+        (left_t, _), (left_u, right_u) = tangent.terms[t], tangent.terms[u]
+        share = 0.5 if t == u else 1.0
+        yield share * (left_t.T @ gl[u]), rq[t] @ right_u.T, False
+        if rv:
+            yield share * (rv[u] @ left_t).T, rv[t] @ left_u, True
 
 
-def _add_products(
-    factors: list[tuple[Array, Array, bool]], rows: Indices, columns: Indices, out: Array
-) -> None:
+def _add_products(factors: list[tuple[Array, Array, bool]], entries: Entries, out: Array) -> None:
+    """To `out`, which has a row for each entry and a column for each link."""
+    rows, columns, tie = entries
     dtype, wide = precision_for(len(rows)), []
     for by_row, by_column, crossed in factors:
         size = np.abs(by_row).max() or 1.0  # Either factor alone may be out of single range.
@@ -85,12 +84,12 @@ def _add_products(
     slab = max(1, CACHE_ENTRIES // len(rows))
     for start in range(0, len(rows), slab):
         part = slice(start, start + slab)
-        total: Array = np.zeros(out[part].shape, dtype)
+        total: Array = np.zeros((len(rows[part]), len(rows)), dtype)
         for wide_row, wide_column in wide:
             gathered = wide_row.take(rows[part], axis=0)
             gathered *= wide_column.take(columns[part], axis=0)
             total += gathered
-        out[part] += total
+        out[part] += total if tie is None else total @ tie
 
 
 def _fill_lead(

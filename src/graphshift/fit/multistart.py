@@ -22,8 +22,8 @@ from graphshift.model.sets import ShiftSet
 from graphshift.model.settings import Settings
 from graphshift.model.space import space_of
 
-FILTER_STEPS = 100  # What estimating H has cost. A whole job on data that fit takes about 450.
-BUDGET = 500  # With the last refinement and its tests, that comes to three such jobs.
+FILTER_STEPS = 100  # What estimating H has cost. A whole job on data that fit takes about 270.
+BUDGET = 400  # With the last refinement and its tests, that comes to three such jobs.
 CHEAP = 2e9  # Steps times N^3 that take about a second: small networks may always spend that.
 TRIFLE = 2e6  # And so much is spent on rivals, even after a good fit: every start, up to 8 nodes.
 REFIT_STEPS, DEGREE = 30, 5  # The cost of one Levenberg-Marquardt step, at these links to a node.
@@ -97,9 +97,11 @@ class Exploration:
                     break
         waiting.sort(key=lambda one: (not one[2], one[0].score))
         for start, source, good in waiting[:LAST_RESORTS]:
-            if self.best is None or not (self._spent or self._settled):
+            own = start if good else source.thinned(start, self._links)
+            is_wanted = self.best is None or not (self._spent or self._settled)
+            if is_wanted and (good or own.score < HOPELESS):
                 with suppress(_Spent):
-                    self._pursue(start if good else source.thinned(start, self._links), source)
+                    self._pursue(own, source)
         if self._settled:
             return Stop.SETTLED
         return Stop.BUDGET if self._spent else Stop.EXHAUSTED
