@@ -170,7 +170,7 @@ def test_a_link_that_is_listed_both_ways_counts_once(page, stage):
 
 
 def test_a_crowded_network_is_drawn_whole_in_a_small_document(page, stage):
-    result = random_result(300, 900)
+    result = with_confidence(random_result(300, 900), np.zeros((300, 300)))
     stage.show(page, result)
     assert graph(page, "[cy.nodes().length, cy.edges().length]") == [300, 900]
     assert page.locator("main *:not(option)").count() < 1000
@@ -190,6 +190,8 @@ def test_a_crowded_network_is_drawn_whole_in_a_small_document(page, stage):
     expect(page.locator(".pager")).to_contain_text(f"{len(own)} edges at gene 299")
     assert arrows(page, "above") == own
     assert graph(page, "cy.pan().x") == moved
+    page.get_by_label("Confidence").fill("700")
+    until(lambda: graph(page, "cy.edges().length") == 700)
 
 
 def test_long_labels_stay_apart_and_legible_and_clipped_colours_say_so(page, stage):

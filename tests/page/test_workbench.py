@@ -20,10 +20,10 @@ def test_the_slider_goes_down_to_the_candidates_and_the_figure_follows(page, sta
     told = page.locator(".confidence output")
     page.get_by_label("Confidence").press("Home")
     page.keyboard.press("ArrowRight")
-    expect(told).to_contain_text("1 edge, down to >99%")
+    expect(told).to_contain_text("1 edge, least chance >99%")
     assert arrows(page) == {("n1", "n2")}
     page.keyboard.press("End")
-    expect(told).to_have_text("5 edges (2 candidates), down to 20%. Expected false: 1.2")
+    expect(told).to_have_text("5 edges (2 candidates), least chance 20%. Expected false: 1.2")
     assert arrows(page) == {("n1", "n2"), ("n2", "n10"), ("x", "n1"), ("x", "n2")}
 
     page.get_by_label("Choose a node").select_option("n2")

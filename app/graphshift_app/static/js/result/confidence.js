@@ -37,7 +37,7 @@ export function confidenceSlider(model) {
       h("strong", count(top, "edge")),
       candidates,
       top && [
-        `, down to ${chance(least)}. Expected false: `,
+        `, least chance ${chance(least)}. Expected false: `,
         h("strong", falseOnes < 0.05 ? "under 0.1" : falseOnes.toFixed(1)),
         model.fitsPoorly && ", if the model held",
       ],

@@ -17,14 +17,15 @@ export function edgeElement(model, edge, boldness = 1) {
   const { source, target, weight } = edge;
   const reverse = model.edge(target, source);
   const width = 0.8 + boldness * (0.4 + 2.3 * Math.min(1, Math.abs(weight) / model.largestWeight));
+  // Equal ones overlap as one two-headed arrow; dashed ones would fill each other's gaps.
+  const isBent = Boolean(reverse) && (reverse.weight !== weight || edge.direction_open);
   return {
-    data: { source: `${source}`, target: `${target}`, width },
+    data: { id: `${source} ${target} ${isBent}`, source: `${source}`, target: `${target}`, width },
     classes: [
       weight < 0 && "negative",
       !edge.listed && "candidate",
       edge.direction_open && "open",
-      // Equal ones overlap as one two-headed arrow; dashed ones would fill each other's gaps.
-      reverse && (reverse.weight !== weight || edge.direction_open) && "bent",
+      isBent && "bent",
     ].filter(Boolean),
   };
 }

@@ -18,6 +18,7 @@ import {
 const MOST_EDGES = 6000; // Past this only the strongest are drawn: more is a solid blot, and slow.
 // With more edges, Cytoscape's test of every element at each move of the mouse is felt.
 const CROWDED = 600;
+const REST_MS = 500; // So many take as long to paint, which then waits for the slider to rest.
 const SHAPING = 0.2; // A candidate of this confidence places a node that no listed edge does.
 const PADDING = 4; // Pixels around the network.
 const LARGEST_FIT = 1.3; // A tiny network is not blown up past this zoom.
@@ -27,10 +28,8 @@ const PAN_KEYS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], Arro
 export function networkView(model, signal) {
   let drawn = strongest(model.edges, MOST_EDGES);
   const crowded = drawn.length > CROWDED;
-  const elements = () => {
-    const boldness = boldnessOf(nodes.length, drawn.length);
-    return drawn.map((edge) => edgeElement(model, edge, boldness));
-  };
+  const boldness = boldnessOf(model.nodes.length, drawn.length);
+  const elements = () => drawn.map((edge) => edgeElement(model, edge, boldness));
   const nodes = model.nodes.map((_, node) => nodeElement(model, node));
   const [base, above] = [h("div.whole"), h("div.above")];
   const label = "The network. Arrow keys move it; plus and minus zoom.";
@@ -100,10 +99,19 @@ export function networkView(model, signal) {
     show(model.choice);
   }
 
+  /** Only the difference: a step of the slider changes one edge among thousands. */
+  function redraw() {
+    if (!whole || signal.aborted) return;
+    const wanted = new Map(elements().map((element) => [element.data.id, element]));
+    whole.remove(whole.edges().filter((edge) => !wanted.delete(edge.id())));
+    whole.add([...wanted.values()]);
+  }
+  let resting;
   model.onEdges(() => {
     drawn = strongest(model.edges, MOST_EDGES);
-    whole?.edges().remove();
-    whole?.add(elements());
+    clearTimeout(resting);
+    if (drawn.length > CROWDED) resting = setTimeout(redraw, REST_MS);
+    else redraw();
   });
 
   const held = new Set(model.edges.flatMap(({ source, target }) => [source, target]));
@@ -112,7 +120,6 @@ export function networkView(model, signal) {
       listed || (confidence > SHAPING && !(held.has(source) && held.has(target))),
   );
   const ready = place(nodes, shaping.slice(0, MOST_EDGES), signal).then((positions) => {
-    const boldness = boldnessOf(nodes.length, drawn.length);
     whole = cytoscape({
       ...graphOptions(base, { boldness, events: !crowded }),
       elements: [...nodes.map((node, k) => ({ ...node, position: positions[k] })), ...elements()],
