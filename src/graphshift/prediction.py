@@ -29,7 +29,7 @@ def predict(record: Record, moves: Mapping[str, float]) -> dict[str, Change]:
     H is f at the posterior mean of S; in a series it is the lasting effect. The interval is the
     delta method's, from the posterior variance of every pair's weight, listed or not.
     """
-    from graphshift.model.named import family_named  # The client starts without SciPy.
+    from graphshift.model.families import family_named  # The client starts without SciPy.
 
     at, values = _checked(moves, record.nodes)
     shift, variance = _posterior(record)

@@ -10,7 +10,7 @@ from graphshift.aliases import Array
 from graphshift.estimate import Estimate
 from graphshift.inference.posterior import CERTAIN
 from graphshift.inference.usability import doubts_of
-from graphshift.model.named import family_named
+from graphshift.model.families import family_named
 
 DECIDED = 5.0  # A direction whose log-odds lead its reverse's by this much is not open.
 RECOUNTED = ("no_edges", "faint_edges", "not_perturbed")  # Doubts that another experiment may lift.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, log_ndtr, logit, ndtr
+from scipy.special import expit, logit
 
 from graphshift.aliases import Array, Mask
 from graphshift.inference.link_tests import LinkTests
@@ -29,10 +29,7 @@ class _Slab:
         return prior.scale_factors(weight**2 / variance, self.unit / variance)
 
     def log_bayes_factor(self, factors: Array, z_score: Array) -> Array:
-        above = ndtr(z_score)
-        sign = self.positive * above + (1 - self.positive) * (1 - above)
-        logs = np.log(sign) if self.positive < 1 else log_ndtr(z_score)
-        return np.asarray(prior.mixed(factors, self.mixture) + np.log(2) + logs)
+        return prior.mixed(factors, self.mixture) + prior.sign_factor(z_score, self.positive)
 
 
 def link_odds(

@@ -61,6 +61,7 @@ def list_links(
     chance, sure = expit(score), min(SURE, 1 - settings.false_edge_risk)
     passed = model.support & (tests.squared_z >= best.cut) & ~withheld
     is_open = passed & ~model.support.T & (chance < sure) & (chance + chance.T >= sure)
+    is_open &= best.test.passed  # Under misfit both may be false at once: the sum overstates.
     listed = passed & ((chance >= sure) | is_open | ~edges) | space.required
     if field.is_inversion:
         listed, score = model.support, np.where(model.support & edges, score.clip(min=0), score)

@@ -125,6 +125,9 @@ def covariance_terms(
         values[values > min(ROUNDING * values[-1], np.median(pooled.diagonal()) / FAR_BELOW)]
     )
     shape = shrinkage * (pooled + typical * np.eye(len(pooled)))
+    if (loadings := covariances[0].loadings) is not None:
+        hidden = loadings @ loadings.T
+        references = [c + power * hidden for c, power in zip(references, powers, strict=True)]
     rounding = ROUNDING * len(pooled) * np.diag(pooled.diagonal() + np.median(pooled.diagonal()))
     return [
         CovarianceTerm(data, reference, power * (shape + np.sqrt(data.samples) * rounding))

@@ -13,6 +13,8 @@ from scipy.linalg import lapack, solve_triangular
 
 from graphshift.aliases import Array
 
+START_ERROR = 0.02  # Of the size of a covariance that a start at chance level predicts.
+
 Influences = Callable[[], Iterator[Array]]
 """How far each block of rows moved a statistic: their squares add up to its sampling variance."""
 
@@ -105,15 +107,15 @@ class CovarianceTerm:
     """
 
     def __init__(self, data: Covariance, reference: Array, floor: Array) -> None:
-        hidden = 0 if data.loadings is None else data.loadings @ data.loadings.T
-        hidden = hidden * np.trace(data.outputs)
-        self.data, self.reference = data, reference + hidden
-        self.root = np.linalg.cholesky(self.reference + floor)
+        self.data, self.reference = data, reference
+        self.root = np.linalg.cholesky(reference + floor)
         whitener = lapack.dtrtri(self.root, lower=True)[0]
         inverse = whitener.T @ whitener
         self.weight = np.sqrt(data.samples) * inverse
-        kept = inverse @ (data.outputs + hidden)
-        self.expected = float(np.trace(kept) ** 2 + np.vdot(kept, kept.T)) / 2
+        kept = inverse @ reference
+        # A start gives the reference only to about 1%, which a large fit would take for misfit.
+        level = np.clip(np.vdot(inverse, data.outputs) / np.trace(kept), 1, 1 + START_ERROR)
+        self.expected = float(level**2 * (np.trace(kept) ** 2 + np.vdot(kept, kept.T))) / 2
         self.dof = len(reference) * (len(reference) + 1) / 2
 
     def size(self, residual: Array) -> float:
