@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import graphshift
+from benchmarks import calibration, faults
 from graphshift.errors import NotIdentifiableError
 from graphshift.simulate import diffuse, edge_f1, random_filter, random_graph, shift_error, simulate
 
@@ -129,6 +130,16 @@ def test_a_rival_that_needs_a_higher_order_raises_no_doubt(seed):
     assert [reason.code for reason in result.reasons] == narrow
     assert edge_f1(result.shift, loop) == 1
     assert result.shift.max() == 1
+
+
+def test_a_cycle_is_not_run_backwards_under_a_higher_order():
+    trial = calibration.tiny_trial("filter", 80043)
+    assert edge_f1(graphshift.infer(**trial.arguments()).shift, trial.true_shift) == 1
+
+
+def test_a_filter_whose_paths_are_half_lost_in_noise_is_not_taken_for_its_network():
+    drawn = faults.draw(faults.hidden_beside_pairs, "fir", 52001)
+    assert edge_f1(graphshift.infer(drawn.processes).shift, drawn.shift) == 1
 
 
 def test_a_weight_that_runs_away_is_not_reliable():

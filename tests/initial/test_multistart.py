@@ -8,7 +8,7 @@ from graphshift.errors import TimeLimitError
 from graphshift.experiments.filter import KnownFilter
 from graphshift.fit import multistart
 from graphshift.fit.multistart import Exploration, Stop
-from graphshift.initial.entries import sparsest_root
+from graphshift.initial.roots import partial_root, sparsest_root
 from graphshift.options import Options
 from graphshift.simulate import edge_f1, random_filter, random_graph, shift_error
 
@@ -20,7 +20,7 @@ def exploration(h, tick=lambda: None, noise=1e-3):
     data = Dataset(nodes=tuple(map(str, range(len(h)))), conditions=(Condition(filter=h),))
     settings = settings_of(data.nodes, Options())
     moments, settings = KnownFilter().prepare(data, settings, no_progress)
-    return Exploration(moments, settings.shifts, settings, tick)
+    return Exploration(moments, settings, tick)
 
 
 def graph(nodes=NODES, **options):
@@ -102,3 +102,10 @@ def test_the_sparsest_root_of_a_quadratic_is_its_acyclic_network(curvature):
     shift = random_graph("dag", 7, 0.25, weighted=True, seed=3)
     root = sparsest_root(0.7 * np.eye(7) + shift + curvature * shift @ shift)
     assert shift_error(root, shift) < 0.05
+
+
+def test_the_partial_root_bears_paths_through_unmeasured_nodes():
+    shift = random_graph("erdos_renyi", 14, 0.15, weighted=True, seed=3)
+    seen = (shift + 2 * shift @ shift)[:12, :12] * ~np.eye(12, dtype=bool)
+    assert edge_f1(seen, shift[:12, :12]) < 0.7
+    assert edge_f1(1.0 * partial_root(seen), shift[:12, :12]) > 0.85

@@ -140,7 +140,7 @@ def spectrum_findings(
 ) -> Iterator[Finding]:
     if not best.test.passed:
         return
-    edges = (best.model.shift != 0) & ~np.eye(len(nodes), dtype=bool)
+    edges = best.model.edges
     if edges.any() and _is_even(best.model):
         message = (
             "The covariance depends on this network only through its square, and other networks "

@@ -18,7 +18,6 @@ from graphshift.initial.shortcuts import may_be_a_filter
 from graphshift.initial.starts import Starts, names_first_order
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
-from graphshift.model.sets import ShiftSet
 from graphshift.model.settings import Settings
 from graphshift.model.space import space_of
 
@@ -29,7 +28,7 @@ TRIFLE = 2e6  # And so much is spent on rivals, even after a good fit: every sta
 REFIT_STEPS, DEGREE = 30, 5  # The cost of one Levenberg-Marquardt step, at these links to a node.
 GOOD = 0.03  # Of the starts that have the right edges, nine in ten and more score lower.
 HOPELESS = 0.5  # A start that leaves half of H unexplained is no better than none.
-NEAR = 5.0  # A start whose misfit is under this many times chance is good, however noisy H is.
+CLOSE = 5.0  # A start whose misfit is under this many times chance is good, however noisy H is.
 HANDICAP = 2.0  # A start may have this many times the links or score of a fit, and still beat it.
 FULL = 0.35  # With this share of all links, a fit can imitate a sparser network.
 LAST_RESORTS = 3  # Of the starts that waited, so many may be refined in the end.
@@ -55,11 +54,7 @@ class Exploration:
     """A multistart: the fits so far, and the one with the lowest BIC."""
 
     def __init__(
-        self,
-        moments: MomentConditions,
-        shifts: ShiftSet,
-        settings: Settings,
-        tick: Callable[[], None],
+        self, moments: MomentConditions, settings: Settings, tick: Callable[[], None]
     ) -> None:
         self.moments, self.settings, self.tick = moments, settings, tick
         self.fits: list[Fit] = []
@@ -68,7 +63,7 @@ class Exploration:
         self._nodes = len(moments.units)
         self._small, self._begun = self._thorough, False
         self._seen: set[tuple[object, ...]] = set()
-        space = space_of(shifts, settings)
+        space = space_of(settings.shifts, settings)
         self._sources = [Starts(h, moments, space, settings, self._step) for h in moments.guesses]
 
     def run(self) -> Stop:
@@ -149,8 +144,8 @@ class Exploration:
         """Under 1 for a good start: one that is near the estimate of H, or near the data."""
         if start.score * self._cost(start) < GOOD:
             return start.score / GOOD
-        near = max(NEAR, self.moments.noise.rounding)
-        return min(start.score / GOOD, self.moments.coarse.misfit(start.model) / near)
+        close = max(CLOSE, self.moments.noise.rounding)
+        return min(start.score / GOOD, self.moments.coarse.misfit(start.model) / close)
 
     def _cost(self, start: Start) -> float:
         return max(start.links / self._links, 1)
@@ -166,20 +161,17 @@ class Exploration:
         if names_first_order(self.settings) or self._sources[0].inverts_exactly(model):
             return False
         full = len(model.weights) > FULL * model.space.allowed.sum()
-        linear = model.family.name == "polynomial" and model.family.order == 1
-        looped = linear and 2 * model.support.trace() > self._nodes
+        looped = model.is_filter and 2 * model.support.trace() > self._nodes
         return bool(full or looped) or may_be_a_filter(model)
 
     def _may_win(self, start: Start, source: Starts) -> bool:
-        if self.best is None:
+        if (best := self.best) is None:
             return True
-        bar = HANDICAP * source.target.score(self.best.model)
-        if self._thorough:
-            return start.score < max(bar, HOPELESS)
-        if self.best.test.passed:
-            fewer = start.links < HANDICAP * len(self.best.model.weights)
-            return fewer and start.score < max(bar, HOPELESS)
-        return start.score < min(bar, HOPELESS)
+        bar = HANDICAP * source.target.score(best.model)
+        if not (self._thorough or best.test.passed):
+            return start.score < min(bar, HOPELESS)
+        is_sparse = self._thorough or start.links < HANDICAP * len(best.model.weights)
+        return is_sparse and start.score < max(bar, HOPELESS)
 
     def _pursue(self, start: Start, source: Starts) -> None:
         """Refine a start, and then whatever other model each new best fit suggests."""

@@ -62,7 +62,7 @@ def _search(moments: MomentConditions, settings: Settings, tick: Callable[[], No
     """Every fit that the starts lead to, weighed."""
 
     def explore(own: MomentConditions) -> Exploration:
-        exploration = Exploration(own, settings.shifts, settings, tick)
+        exploration = Exploration(own, settings, tick)
         exploration.run()
         return exploration
 

@@ -11,6 +11,7 @@ from graphshift.fit.fits import Fit
 from graphshift.inference.finding import Finding, labels, name_nodes
 from graphshift.inference.grades import SURE, Grades
 from graphshift.inference.link_tests import CLEAR
+from graphshift.initial.roots import partial_root
 from graphshift.initial.shortcuts import may_be_a_filter, primitive_edges
 from graphshift.initial.starts import DENSE, names_first_order
 from graphshift.model.moment_conditions import MomentConditions
@@ -42,6 +43,8 @@ def fit_findings(
         yield Finding(_poor_fit(best, grades, moments, nodes))
     if not named and may_be_a_filter(model) and not _has_open_paths(best, grades, edges):
         paths = edges & ~primitive_edges(model)
+        if best.test.passed and best.objective.loadings is not None and model.is_filter:
+            paths &= ~partial_root(model.shift * model.edges)
         message = (
             "Many edges of the best fit look like two-step paths of others, so the true network "
             "may be sparser, and those are left out. Name the filter_family and order if you know "

@@ -8,7 +8,6 @@ from graphshift.model.moment_conditions import MomentConditions
 HALF_NORMAL_MEDIAN = 0.6745
 FIRST_QUANTILE = 0.1  # The noise is found if at least this share of the entries is zero in truth.
 CLEAR = 4.0  # Standard errors: noise passes this at one entry in 16,000.
-STEP, REACH = 0.02, 5.0  # The grid of log |t|, for an H of unit size: it cancels a path to 1%.
 NEGLIGIBLE = 1e-10  # Relative to the largest entry: the rounding of an exact matrix.
 
 
@@ -53,19 +52,3 @@ def logarithm(filter: Array) -> tuple[Array, Array]:
     values, vectors = np.linalg.eig(filter)
     logs, back = np.log(values.astype(complex)), np.linalg.inv(vectors)
     return (vectors * logs @ back).real, (vectors * np.exp(-logs / 2) @ back).real
-
-
-def sparsest_root(filter: Array) -> Array:
-    """The N x N matrix S with S + t S^2 = H - h0 I that is the sparsest over t.
-
-    Without cycles the iteration S <- H - h0 I - t S^2 ends in N steps; with them it may diverge.
-    """
-    paths = filter - np.median(filter.diagonal()) * np.eye(len(filter))
-    paths /= np.copysign(np.abs(paths).max() or 1.0, paths.sum())
-    grid = np.exp(np.arange(-REACH, REACH, STEP))
-    roots, curvatures = paths[None], np.r_[grid, -grid][:, None, None]
-    with np.errstate(all="ignore"):
-        for _ in range(len(filter)):
-            roots = paths - curvatures * (roots @ roots)
-        sizes = np.log(np.abs(roots) + STEP * np.abs(paths) + NEGLIGIBLE**0.5).sum(axis=(1, 2))
-    return np.asarray(roots[np.nan_to_num(sizes, nan=np.inf).argmin()])

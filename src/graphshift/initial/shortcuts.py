@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from graphshift.aliases import Array, Mask
-from graphshift.model.families import Iir, Polynomial
+from graphshift.model.families import Iir
 from graphshift.model.parameters import Model
 
 CLOSED = 0.7  # Even dense social networks close only about half of their two-step paths.
@@ -101,7 +101,7 @@ def may_be_a_filter(model: Model) -> bool:
         return True
     if isinstance(model.family, Iir):
         return closures[0] > CLOSED_ACYCLIC and not _is_mostly_cyclic(edges)
-    if not isinstance(model.family, Polynomial) or model.family.order > 1:
+    if not model.is_filter:
         return False
     crowded = edges.mean() > CROWDED and 2 * primitive_edges(model).sum() < edges.sum()
     return bool(crowded) or _is_clustered(edges)

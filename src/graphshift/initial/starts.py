@@ -11,8 +11,9 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.initial.commutant import sparse_polynomials
 from graphshift.initial.commutator import SPARSITY, CommutatorSearch, Preconditioner
-from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, sparsest_root, z_scores
+from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, z_scores
 from graphshift.initial.gains import models_with_gains
+from graphshift.initial.roots import sparsest_root
 from graphshift.initial.score import Start, Target
 from graphshift.initial.shortcuts import is_plain, may_be_a_filter, primitive_edges, reversed_cycles
 from graphshift.model.families import Family, Heat, Iir, Polynomial
@@ -119,8 +120,7 @@ class Starts:
             search = self._search_among(self._links(0.0, loops=False), signed)
             for turned in reversed_cycles(model):
                 yield from self.on(_trim(search.polish(sign * turned, 2)))
-        is_itself = model.family.name == "polynomial" and model.family.order == 1
-        if may_be_a_filter(model) or (is_itself and not is_plain(model)):
+        if may_be_a_filter(model) or (model.is_filter and not is_plain(model)):
             if small:
                 yield from self.on(_trim(sparsest_root(model.filter) * self.space.allowed))
             own = Preconditioner(model.shift * sign)

@@ -83,6 +83,11 @@ class Model:
         """N x N: where S is not zero, off its diagonal."""
         return np.asarray((self.shift != 0) & ~np.eye(len(self.shift), dtype=bool))
 
+    @property
+    def is_filter(self) -> bool:
+        """Whether the network is H itself, less a multiple of I."""
+        return self.family.name == "polynomial" and self.family.order == 1
+
     def spread(self, values: Array | Mask) -> Array:
         """One value for each link, laid out N x N."""
         matrix = np.zeros(self.space.allowed.shape)

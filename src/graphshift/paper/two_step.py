@@ -13,6 +13,7 @@ from graphshift.filter import Stop, fit_filter
 from graphshift.model.scale import has_fixed_scale, scale_factor
 from graphshift.model.sets import ShiftSet
 from graphshift.options import Options
+from graphshift.progress import part_of
 from graphshift.shift import check_size, recover_shift
 from graphshift.shift.sets import shift_set
 
@@ -24,16 +25,14 @@ def two_step(problem: Dataset, options: Options, progress: Progress = no_progres
     """The filter, and the convex program's optimum on the chosen scale. It judges neither."""
     _check(problem, options)
     shifts = shift_set(problem.nodes, options)
-    first, commuting = _first_step(
-        problem, options, shifts, lambda stage, done: progress(stage, FILTER_SHARE * done)
-    )
+    first, commuting = _first_step(problem, options, shifts, part_of(progress, 0, FILTER_SHARE))
     fit = recover_shift(
         commuting,
         shifts,
         cost=options.cost,
         epsilon=options.epsilon,
         pin_first_column=options.scale == "first_column",
-        progress=lambda stage, done: progress(stage, FILTER_SHARE + (1 - FILTER_SHARE) * done),
+        progress=part_of(progress, FILTER_SHARE, 1),
     )
     if options.scale == "natural" and not has_fixed_scale(shifts):
         shift, model = _natural(first.filter, fit.shift, shifts, known=problem.filter is not None)
