@@ -7,13 +7,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc
 
-from graphshift.aliases import Array
 from graphshift.estimate import FitTest
 from graphshift.fit.faults import REFRESHES, refreshed
 from graphshift.fit.information import link_blocks
 from graphshift.fit.levenberg_marquardt import Minimum, Stop, refit
 from graphshift.fit.noise import TOLERATED, whiteness
-from graphshift.fit.selection import bic_lead, edge_cut, revise
+from graphshift.fit.selection import STEADY, bic_lead, edge_cut, is_steady, revise
 from graphshift.fit.standard_errors import StandardErrors
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.noise_level import MAX_OVERDISPERSION, NoiseSource
@@ -24,7 +23,6 @@ from graphshift.model.settings import Settings
 SLACK = 1.25  # An overdispersion that a replica measured may be off by this factor.
 LEVEL = 1e-4  # A right model fails the test this rarely.
 MAX_ROUNDS = 12  # Of selection. A start in the right basin needs two or three.
-STEADY = 0.02  # Weights and tests serve a model that is within this share of theirs.
 FITTED = 1.1  # Times chance: a start that leaves less needs no fit under coarse weights.
 PROMISING = 0.75  # A far model is given up when a round leaves more than this share of its misfit.
 
@@ -93,7 +91,7 @@ def refine(
         return ratio < NEAR or fit_test(point, objective, moments).passed
 
     def select(point: Point, objective: Objective, until_near: bool = False) -> Fit:
-        stop, probe, before = Stop.STEP_LIMIT, until_near, point
+        stop, probe = Stop.STEP_LIMIT, until_near
         for _ in range(MAX_ROUNDS):
             if point.deviance == np.inf or (until_near and near(point, objective)):
                 stop = Stop.STALLED if point.deviance == np.inf else Stop.CONVERGED
@@ -109,12 +107,7 @@ def refine(
                 stop = Stop.STALLED
                 break
         cut = edge_cut(objective, point.model, settings.false_edge_risk)
-        test = fit_test(point, objective, moments)
-        if isinstance(point, Minimum) and not (
-            test.passed and _is_steady(before.model.shift, point.model.shift)
-        ):
-            point.factors.clear()
-        return Fit(point, objective, test, cut, stop)
+        return Fit(point, objective, fit_test(point, objective, moments), cut, stop)
 
     def reweighted(shrinkage: float, model: Model) -> Fit:
         """The weights, and any fault, are those of the model: fit again while they move."""
@@ -123,8 +116,8 @@ def refine(
             own = refreshed(own, model, shrinkage)
             objective = own.objective(shrinkage, model)
             fit = select(objective.evaluate(model), objective)
-            is_steady = _is_steady(model.filter, fit.model.filter)
-            if is_steady and (own is moments or fit.test.misfit > (1 - STEADY) * misfit):
+            is_level = own is moments or fit.test.misfit > (1 - STEADY) * misfit
+            if is_level and is_steady(model.filter, fit.model.filter):
                 break
             model, misfit = fit.model, fit.test.misfit
         return fit
@@ -144,12 +137,8 @@ def refine(
     return fine if fine.test.passed else reweighted(COARSE, start)
 
 
-def _is_steady(before: Array, after: Array) -> bool:
-    return bool(np.linalg.norm(after - before) < STEADY * np.linalg.norm(before))
-
-
 def _is_final(before: Model, after: Model) -> bool:
     """Whether a round added nothing, and dropped so little that the next would test the same."""
     if before.blocks[:-1] != after.blocks[:-1] or (after.support & ~before.support).any():
         return False
-    return before.blocks == after.blocks or _is_steady(before.shift, after.shift)
+    return before.blocks == after.blocks or is_steady(before.shift, after.shift)

@@ -16,7 +16,12 @@ from graphshift.model.objective import Objective, Point
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 
+STEADY = 0.02  # Weights and tests serve a model that is within this share of theirs.
 ONE_BY_ONE = 8  # Links are dropped in batches of one in this many of the weak ones.
+
+
+def is_steady(before: Array, after: Array) -> bool:
+    return bool(np.linalg.norm(after - before) < STEADY * np.linalg.norm(before))
 
 
 def edge_cut(objective: Objective, model: Model, risk: float, count: int = 1) -> float:
@@ -40,6 +45,8 @@ def revise(
     """
     start, known = _select(point, objective, settings, probe)
     revised = refit(start, objective, tick, known)
+    if not is_steady(point.model.shift, revised.model.shift):
+        revised = replace(revised, factors=[])
     cut = edge_cut(objective, point.model, settings.false_edge_risk)
     is_allowed = point.model.space.may_be_negative or (point.model.weights >= 0).all()
     return revised if bic_lead(revised, point, objective, cut) > -1 or not is_allowed else point
