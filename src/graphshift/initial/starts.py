@@ -47,7 +47,7 @@ OTHERS = (
     Setting(DEEP, 3.0, 3.0, loops=True, sparsity=3 * SPARSITY),  # With loops, H commutes too.
     Setting(DEEP, 3.0, 3.0),  # An order of three and more.
     HIDDEN,
-    Setting(DEEP, 0.0, 2.0, sparsity=8 * SPARSITY),  # The last two at once.
+    Setting(DEEP, 0.0, 0.0),  # So dense an H that nothing in it stands out.
 )
 
 
