@@ -1,5 +1,6 @@
 """The service, called from Python as if it were the library."""
 
+import io
 import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,7 +11,7 @@ from urllib.parse import quote
 import httpx
 
 from graphshift.aliases import Progress, no_progress
-from graphshift.connection import FIRST_CONTACT, Connection, error_of
+from graphshift.connection import CONNECT, FIRST_CONTACT, REPLY, Connection, error_of
 from graphshift.data.dataset import Dataset
 from graphshift.errors import (
     NoResultError,
@@ -26,6 +27,7 @@ from graphshift.result import Result
 
 LONG_POLL = 30.0  # Seconds: below the minute after which proxies drop a silent connection.
 PROGRESS_POLL = 0.5  # Seconds: often enough for a progress bar.
+CHECKED_A_SECOND = 5e6  # Bytes of a job that a busy service checks before it replies.
 
 
 class Client:
@@ -97,11 +99,14 @@ class Client:
         """Queue a job and return its id. However often this is retried, there is one job."""
         options = options or Options()
         rows = sends_rows(problem, options) if send_rows is None else send_rows
+        bundle = dump_problem(problem, rows)
         reply = self.request(
             "POST",
             "/v1/jobs",
             headers={"Idempotency-Key": uuid.uuid4().hex},
-            files={"bundle": ("problem.npz", dump_problem(problem, rows))},
+            # As a file, since httpx sends bytes in a time that grows with the square of their size.
+            files={"bundle": ("problem.npz", io.BytesIO(bundle))},
+            timeout=httpx.Timeout(REPLY + len(bundle) / CHECKED_A_SECOND, connect=CONNECT),
             data={"options": options.model_dump_json(exclude_unset=True), "name": problem.name},
         )
         return str(self._connection.document(reply, "id")["id"])

@@ -18,7 +18,7 @@ from graphshift.errors import (
 from graphshift.io.messages import clip
 from graphshift.system import is_loopback
 
-TIMEOUT = httpx.Timeout(120, connect=10)  # The reply to a large upload waits for its checks.
+CONNECT, REPLY = 10.0, 120.0  # Seconds to wait for each; a plan or an export may take that long.
 FIRST_PAUSE, LONGEST_PAUSE = 0.1, 5.0  # Seconds between retries, doubling from one to the other.
 FIRST_CONTACT = 3.0  # Seconds: a server that has never answered is more likely a wrong address.
 _PASSING = (429, 502, 503, 504)  # A full queue, or a server that is restarting behind a proxy.
@@ -36,7 +36,7 @@ class Connection:
                 # Given a transport, httpx ignores http_proxy, whose loopback is not this machine's.
                 transport=httpx.HTTPTransport() if is_loopback(address.host) else None,
                 headers={"Authorization": f"Bearer {key}"} if key else {},
-                timeout=TIMEOUT,
+                timeout=httpx.Timeout(REPLY, connect=CONNECT),
             )
         except httpx.InvalidURL as error:
             raise InvalidInputError(f"The server's address is not a URL: {error}.") from None

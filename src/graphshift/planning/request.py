@@ -113,13 +113,13 @@ def read_plan_parts(parts: Sequence[tuple[str, Upload]]) -> tuple[Proposal, Plan
     return read_proposal(columns.get(FIELD, ()), **single), guess
 
 
-def plan_form(proposal: Proposal, guess: PlanOptions) -> list[tuple[str, tuple[str, bytes]]]:
+def plan_form(proposal: Proposal, guess: PlanOptions) -> list[tuple[str, tuple[str, io.BytesIO]]]:
     """The parts that `read_plan_parts` reads, as (field, (file name, content))."""
     parts = [
-        ("options", ("options.json", guess.model_dump_json().encode())),
-        ("nodes", ("nodes.json", json.dumps(proposal.nodes).encode())),
+        ("options", ("options.json", io.BytesIO(guess.model_dump_json().encode()))),
+        ("nodes", ("nodes.json", io.BytesIO(json.dumps(proposal.nodes).encode()))),
     ]
     for covariance in proposal.covariances:
         np.save(file := io.BytesIO(), covariance)
-        parts.append((FIELD, (f"{FIELD}.npy", file.getvalue())))
+        parts.append((FIELD, (f"{FIELD}.npy", file)))
     return parts
