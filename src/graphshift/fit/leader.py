@@ -17,6 +17,7 @@ DOUBTED = 8.0  # In links' worth: a reversal is worth a try if the quadratic mod
 PASSES = 4  # Of reversals, and of tempering: each settles in two or three.
 CHANCE = 1e-3  # How often a true model fails the fit test.
 CLOSE = 0.025  # The root mean square error of approximation that doubles the doubt of a direction.
+GROSS = 4.0  # The doubt at an RMSEA of 0.05, past which no fit is close (Browne and Cudeck, 1993).
 SLIGHT = 1.03  # A misfit of this factor changes no edge, however surely many numbers show it.
 LIGHT = 1e8  # With more work in one evaluation, only one start is tried, and limits are kept to.
 HEAVY = 2e9  # With more work in one evaluation, no move is tried by itself.
@@ -65,6 +66,11 @@ class Search:
         if data.pushes is not None or not excess:
             return excess
         return float(excess / (data.counts.mean() * self.dispersion) / CLOSE**2)
+
+    @property
+    def is_gross(self) -> bool:
+        """Whether the misfit is so large that links may stand for it, with no push to check."""
+        return self.doubt > GROSS and self.fitter.data.pushes is None
 
     @property
     def tie(self) -> float:

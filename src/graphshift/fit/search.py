@@ -26,7 +26,6 @@ STEADY = 1.3  # A dispersion that changes by a smaller factor has settled.
 SIGN_STEADY = 0.15  # So has a share of positive weights that changes by less.
 MUTUAL = 2.0  # In links, for each unit of excess dispersion: edges that cancel soak up misfit.
 NEAR = 1.5  # Heavy tails alone may raise a misfit by this factor.
-GROSS = 4.0  # The doubt at an RMSEA of 0.05, past which no fit is close (Browne and Cudeck, 1993).
 SPARE_WORK = 1e10  # Multiplications, about a second's, for the moves that seldom pay.
 MISFIT_WORK = 2.5  # A search that finds no fit may take this many times the work of its first try.
 
@@ -101,7 +100,7 @@ def _temper(found: Search) -> bool:
         dispersion = 1
     factor = dispersion / found.dispersion
     is_set = found.dispersion > 1 or (shape > STEADY and found.shape_dispersion == 1)
-    if is_set and (found.doubt < GROSS or data.pushes is not None):
+    if is_set and not found.is_gross:
         factor = min(factor, 1)
     shape = max(shape, factor * found.dispersion / found.shape_dispersion)
     weights = found.best.structure.weights[: len(data.units), : len(data.units)]

@@ -18,6 +18,7 @@ from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.equations import Equations
 from graphshift.model.prior import (
     EVEN,
+    SIGNS,
     first_rate,
     learn_mixture,
     mixed,
@@ -28,7 +29,6 @@ from graphshift.model.settings import Settings
 
 ROUNDS = 4  # Of searching and learning the prior, which settles in about three.
 EM_STEPS = 6  # In each round, with the evidence held.
-SIGNS = 5.0  # Edges of each sign that are counted beside those that are found.
 LISTED = 0.9  # The least confidence of a listed edge: below it, another source may stand in.
 SUSPECT = 6.0  # A squared z-score below this vouches for nothing, however robust.
 FLAT = 1e-10  # What is left of a sample's own weight when a column rests on it alone.
@@ -64,7 +64,7 @@ def row_posterior(
     """Select and grade the columns of every equation. `start` is a support to search from."""
     count, sources = len(equations.samples), equations.sources
     is_edge = (sources >= 0) & (sources != np.arange(count)[:, None])
-    fixed = _fixed_prior(equations, settings, is_edge)
+    fixed = _fixed_prior(equations, settings)
     learnt = np.isfinite(fixed) & is_edge
     support = (fixed == np.inf) | (np.isfinite(fixed) & (False if start is None else start))
     lag = np.unique(equations.lags, return_inverse=True)[1]
@@ -116,12 +116,10 @@ def _learn(
     return replace(prior, log_odds=log_odds, mixture=mixture)
 
 
-def _fixed_prior(equations: Equations, settings: Settings, is_edge: Mask) -> Array:
-    """N x D: what the user, the experiment and the other experiments add to the log-odds."""
+def _fixed_prior(equations: Equations, settings: Settings) -> Array:
+    """N x D: what the user and the experiment add to the log-odds."""
     shifts, sources = settings.shifts, equations.sources
-    prior = np.zeros(is_edge.shape) + equations.log_shares
-    if settings.prior is not None:
-        prior += is_edge * settings.prior[:, sources]
+    prior = np.zeros(equations.sizes.shape) + equations.log_shares
     prior[(sources >= 0) & shifts.forbidden[:, sources] | (equations.sizes <= 0)] = -np.inf
     for target, source in np.argwhere(shifts.required):
         own = np.flatnonzero((sources == source) & np.isfinite(prior[target]))

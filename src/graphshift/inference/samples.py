@@ -40,7 +40,7 @@ def sample_network(data: Dataset, settings: Settings, progress: Progress = no_pr
     prices = Prices(
         allowed,
         shifts.required & allowed,
-        prior=prior if settings.prior is None else prior + settings.prior,
+        prior=prior,
         bar=float(chdtri(1, settings.false_edge_risk / tests)),
         signed=settings.signed is not False,
     )

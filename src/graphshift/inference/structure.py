@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import chdtri, logit
 
 from graphshift.aliases import Array, Indices, Mask
 from graphshift.fit.leader import TIE, Search
@@ -13,9 +13,19 @@ from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.fisher import Fisher
 from graphshift.model.mean_shifts import SLAB
 from graphshift.model.prices import Prices
-from graphshift.model.prior import EVEN, doubted, learn_mixture, mixed, pair_log_odds, scale_factors
+from graphshift.model.prior import (
+    EVEN,
+    SIGNS,
+    doubted,
+    learn_mixture,
+    mixed,
+    pair_log_odds,
+    scale_factors,
+    sign_factor,
+)
 
-MIXTURE_STEPS = 3  # Of EM for the sizes of the edges.
+EM_STEPS = 10  # For the number, the sizes and the signs of the edges.
+FEWEST_ABSENT = 20  # With fewer links, a median is mostly chance.
 NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
 
 Moves = tuple[Indices, Indices, Array]
@@ -47,15 +57,15 @@ def grade(found: Search) -> Grades:
     weight = weight[:n, :n] * prices.allowed
     share, variance = 1 / (alone * variance)[:n, :n], variance[:n, :n] * _coincidences(found)
     squares = (weight if prices.signed else weight.clip(min=0)) ** 2 / variance
-    factors, mixture = scale_factors(squares, share.clip(max=1)), EVEN
-    for _ in range(MIXTURE_STEPS):
-        mixture = learn_mixture(factors[:, present], mixture, np.ones(present.sum()))
-    prior = pair_log_odds(present.astype(float), prices.allowed & ~prices.required) + prices.prior
+    dispersion = _link_dispersion(found, squares[prices.allowed & ~present & ~present.T])
+    factors = scale_factors(squares * found.dispersion / dispersion, share.clip(max=1))
     reversal, changed = _rivals(found)
-    excess = max(found.dispersion - 1, 0)
-    reversal, changed = doubted(reversal, found.doubt), doubted(changed, excess / (1 + excess))
-    prior -= prices.mutual * prices.bar / 2 * (present.T & ~present & (weight * weight.T < 0))
-    toggles = prior + doubted(mixed(factors, mixture), excess / (1 + excess))
+    doubt = max(1 - 1 / dispersion, 0)
+    reversal, changed = doubted(reversal, found.doubt), doubted(changed, doubt)
+    cancelling = present.T & ~present & (weight * weight.T < 0)
+    # That a node did not move rules out only a strong edge, and an absent one would be faint.
+    known = prices.prior * present - prices.mutual * prices.bar / 2 * cancelling
+    toggles = _learnt_odds(factors, weight / np.sqrt(variance), known, present, doubt, prices)
     if fitter.data.pushes is not None:
         w = np.eye(n) - best.structure.weights[:n, :n]
         passed = fitter.data.pushes.passed_on(w, fitter.data.pooled)
@@ -71,6 +81,32 @@ def grade(found: Search) -> Grades:
     turned = (is_open & present).T & ~present
     weight[turned], variance[turned] = fitter.data.pooled[turned], variance.T[turned]
     return Grades(weight, variance, score, is_open)
+
+
+def _link_dispersion(found: Search, absent: Array) -> float:
+    """Edges too faint to list are a misfit too, but no noise. The median squared z-score of the
+    `absent` links tells the part that is (genomic control; Devlin and Roeder, 1999)."""
+    counted, most = found.fitter.data.counted, found.dispersion
+    if most <= 1 or found.is_gross or not counted or len(absent) < FEWEST_ABSENT:
+        return most
+    return float(np.clip(most * np.median(absent) / chdtri(1, 0.5), 1, most))
+
+
+def _learnt_odds(
+    factors: Array, z_score: Array, known: Array, present: Mask, doubt: float, prices: Prices
+) -> Array:
+    """The log-odds of each edge, under a prior that EM learns from all of them."""
+    free, mixture = prices.allowed & ~prices.required, EVEN
+    chances, counted = present * 1.0, free & (present | ~present.T)
+    for _ in range(EM_STEPS):
+        mixture = learn_mixture(factors[:, counted], mixture, chances[counted])
+        positive = (np.sum(chances * (z_score > 0)) + SIGNS) / (chances.sum() + 2 * SIGNS)
+        evidence = mixed(factors, mixture) + prices.signed * sign_factor(z_score, positive)
+        odds = pair_log_odds(chances, free) + known + doubted(evidence, doubt)
+        # An absent link's two directions rest on the same evidence, and share one chance.
+        shared = np.exp(odds - np.logaddexp(0, np.logaddexp(odds, odds.T)))
+        chances = np.where(present | present.T, present, shared) * free
+    return np.asarray(odds)
 
 
 def _exchanges(model: Quadratic, rows: Indices, columns: Indices, prices: Prices) -> Moves:

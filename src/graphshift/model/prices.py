@@ -19,7 +19,7 @@ class Prices:
     allowed: Mask
     required: Mask
     prior: Array
-    """The log Bayes factor of each edge in other experiments."""
+    """The log Bayes factor against each edge whose target stayed still when its source moved."""
     bar: float
     """The price of a link of which nothing is known."""
     signed: bool

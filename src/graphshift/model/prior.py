@@ -9,6 +9,7 @@ SCALES = 4.0 * 5.0 ** np.arange(5)  # In sampling variances: from barely visible
 EVEN = np.full(len(SCALES), 1 / len(SCALES))
 CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
 SURE = 0.999  # The chance of an edge whose evidence no prior would overturn.
+SIGNS = 5.0  # Edges of each sign that are counted beside those that are found.
 TAILS = 4.0  # Student's degrees of freedom for a link, under a gross misfit.
 FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
 PAIRS_SEEN = (
