@@ -6,12 +6,13 @@ import numpy as np
 from scipy.special import chdtri, ndtri
 
 from graphshift.aliases import Array, Mask
-from graphshift.dynamics.accounts import CONTINUOUS, UNRELAYED
+from graphshift.dynamics.accounts import CONTINUOUS, SENSOR_NOISE, UNRELAYED
 from graphshift.dynamics.continuous import rate_gains
 from graphshift.dynamics.lags import Lags, Recording
 from graphshift.dynamics.timeline import TINY
 from graphshift.estimate import Estimate, FilterModel, HeldOut
 from graphshift.inference.equations import edges_of, row_posterior
+from graphshift.model.prior import cautious
 
 BLOCKS = 16  # As many as the moments of a table have.
 SPREAD_Z = 2.5  # An edge that was just listed keeps this much without its best block.
@@ -59,7 +60,7 @@ def delayed_network(recording: Recording, fits: list[Lags]) -> Estimate:
         filter=step,
         shift=weight * listed,
         filter_model=model,
-        score=score,
+        score=cautious(score) if SENSOR_NOISE in fit.account.features else score,
         weight=weight,
         std_error=error,
         q_value=q_value,

@@ -9,7 +9,8 @@ from scipy.special import chdtrc, chdtri, expit, log_expit
 from graphshift.data.responses import Responses
 from graphshift.estimate import Estimate, FitTest, HeldOut
 from graphshift.inference.equations import edges_of, row_posterior
-from graphshift.model.pushes import PushModel, first_model
+from graphshift.model.prior import cautious
+from graphshift.model.pushes import ROUGHNESS, PushModel, first_model
 from graphshift.model.responses import denoise
 from graphshift.model.settings import Settings
 
@@ -48,7 +49,10 @@ def fit_pushes(responses: Responses, settings: Settings, tick: Callable[[], None
         elif model.is_settled(before) and attempt + 1 >= ROUNDS:
             break
     p_value = float(chdtrc(spare, spare * misfit / SLACK))
-    estimate = _with_open_links(edges_of(found, equations, settings), responses)
+    estimate = edges_of(found, equations, settings)
+    if model.roughness == ROUGHNESS[0] and estimate.score is not None:
+        estimate = replace(estimate, score=cautious(estimate.score))
+    estimate = _with_open_links(estimate, responses)
     return replace(
         estimate,
         fit_test=FitTest(misfit, p_value, p_value > LEVEL),

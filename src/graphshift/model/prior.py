@@ -10,6 +10,7 @@ EVEN = np.full(len(SCALES), 1 / len(SCALES))
 CONCENTRATIONS = np.geomspace(0.2, 50, 12)  # Of the sources' rates: from a few hubs to all alike.
 SURE = 0.999  # The chance of an edge whose evidence no prior would overturn.
 SIGNS = 5.0  # Edges of each sign that are counted beside those that are found.
+ROUGH, UNLIKELY = 0.7, -1.5  # The doubt in a rough model, and the log-odds where it sets in.
 TAILS = 4.0  # Student's degrees of freedom for a link, under a gross misfit.
 FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
 PAIRS_SEEN = (
@@ -63,6 +64,12 @@ def doubted(log_factors: Array, doubt: float) -> Array:
         return log_factors
     half = TAILS / doubt / 2
     return np.asarray(np.sign(log_factors) * half * np.log1p(np.abs(log_factors) / half))
+
+
+def cautious(log_odds: Array) -> Array:
+    """For a regression on noisy sources along rough paths, in which a source that only resembles
+    the true one can gather any amount of evidence. The order of the pairs stays as it is."""
+    return np.asarray(np.minimum(log_odds, doubted(log_odds - UNLIKELY, ROUGH) + UNLIKELY))
 
 
 def undoubted(log_factor: float, doubt: float) -> float:
