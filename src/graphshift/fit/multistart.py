@@ -92,7 +92,7 @@ class Exploration:
                     break
         waiting.sort(key=lambda one: (not one[2], one[0].score))
         for start, source, good in waiting[:LAST_RESORTS]:
-            own = start if good else source.thinned(start, self._links)
+            own = start if good else source.target.thinned(start, self._links)
             is_wanted = self.best is None or not (self._spent or self._settled)
             if is_wanted and (good or own.score < HOPELESS):
                 with suppress(_Spent):

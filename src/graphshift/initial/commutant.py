@@ -14,8 +14,7 @@ SEEDS = 5  # The links tried as an edge, from each matrix that suggests some.
 ALIKE = 0.03  # Entries within this share of each other may mirror one another: one is tried.
 MAX_DEGREE = 12  # Higher powers of a fitted shift are mostly its errors.
 DEPENDENT = 1e-8  # What is left of a unit vector that adds nothing to a basis.
-REWEIGHTINGS = 25
-SMOOTHINGS = np.geomspace(0.3, 0.003, REWEIGHTINGS)  # The size under which an entry counts as zero.
+SMOOTHINGS = np.geomspace(0.3, 0.003, 25)  # By round: the size under which an entry counts as zero.
 BANNED, NEGATIVE = 30.0, 8.0  # The costs of an entry that must be zero, and of a negative one.
 
 

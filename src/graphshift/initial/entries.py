@@ -5,7 +5,7 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.model.moment_conditions import MomentConditions
 
-HALF_NORMAL_MEDIAN = 0.6745
+HALF_NORMAL_MEDIAN = 0.6745  # In standard deviations.
 FIRST_QUANTILE = 0.1  # The noise is found if at least this share of the entries is zero in truth.
 CLEAR = 4.0  # Standard errors: noise passes this at one entry in 16,000.
 NEGLIGIBLE = 1e-10  # Relative to the largest entry: the rounding of an exact matrix.

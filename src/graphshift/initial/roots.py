@@ -36,9 +36,10 @@ def partial_root(edges: Array) -> Mask:
     """
     links = edges != 0
     if len(edges) > MAX_NODES or not links.any():
-        return np.zeros_like(links)
+        return np.zeros(edges.shape, dtype=bool)
     a = edges / np.copysign(np.median(np.abs(edges[links])), edges.sum())
-    return min((_robust_root(a, t) for t in CURVATURES), key=lambda found: found[0])[1]
+    roots = [_robust_root(a, t) for t in CURVATURES]
+    return roots[np.argmin([count for count, _ in roots])][1]
 
 
 def _robust_root(a: Array, t: float) -> tuple[int, Mask]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphshift.aliases import Array
+from graphshift.aliases import Array, Mask
 from graphshift.initial.commutator import Preconditioner
 from graphshift.limits import MAX_ORDER
 from graphshift.model.families import Family, Heat, Iir, Polynomial, powers
@@ -14,6 +14,7 @@ from graphshift.model.parameters import Model, model_of
 from graphshift.model.settings import Settings
 from graphshift.model.space import Space
 
+FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 DIVERGED = 1e30  # The powers of a larger weight would overflow when they are squared.
 WORTH_AN_ORDER = 0.6  # Each further coefficient must leave less than this share of the misfit.
 
@@ -74,3 +75,34 @@ class Target:
             order = order or min(range(1, len(fits)), key=lambda k: fits[k][1] / WORTH_AN_ORDER**k)
             families.append(Polynomial(fits[order][0]))
         return sorted((self.start(family, weights) for family in families), key=lambda s: s.score)
+
+    def linear(self, family: type[Family], matrix: Array, links: Mask) -> Start:
+        """The start with c[0] I + c[1] S = `matrix` on these links; for heat, log c[0]."""
+        off_diagonal = np.where(links, matrix, 0) - np.diag(links.diagonal() * matrix.diagonal())
+        diagonal = matrix.diagonal() + self.space.balanced * off_diagonal.sum(axis=1)
+        own = np.sort(diagonal)[len(diagonal) // 2]
+        other = float(np.sign(off_diagonal.sum()) * np.abs(off_diagonal).max()) or 1.0
+        weights = (off_diagonal + np.diag((diagonal - own) * links.diagonal())) / other
+        own = np.exp(own) if family is Heat else own
+        return self.start(family(np.array([own, other])), weights)
+
+    def thinned(self, start: Start, links: int) -> Start:
+        """The start with at most so many links: its strongest."""
+        if start.links <= links:
+            return start
+        weights = start.model.weights
+        kept = np.abs(weights) > np.sort(np.abs(weights))[-links - 1]
+        return self.start(start.model.family, start.model.spread(weights * kept))
+
+
+def trimmed(found: Array) -> Array:
+    """Drop the entries far below the one at which half of the total size is reached.
+
+    What the self-loops have in common belongs to the filter's coefficients.
+    """
+    found = found - np.sort(found.diagonal())[len(found) // 4] * np.eye(len(found))
+    sizes = np.sort(np.abs(found[found != 0]))
+    if not len(sizes):
+        return np.asarray(found, dtype=float)
+    typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
+    return np.asarray(np.where(np.abs(found) > FAINT * typical, found / typical, 0), dtype=float)

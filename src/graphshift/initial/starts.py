@@ -14,15 +14,14 @@ from graphshift.initial.commutator import SPARSITY, CommutatorSearch, Preconditi
 from graphshift.initial.entries import CLEAR, logarithm, sparse_inverse, z_scores
 from graphshift.initial.gains import models_with_gains
 from graphshift.initial.roots import sparsest_root
-from graphshift.initial.score import Start, Target
+from graphshift.initial.score import Start, Target, trimmed
 from graphshift.initial.shortcuts import is_plain, may_be_a_filter, primitive_edges, reversed_cycles
-from graphshift.model.families import Family, Heat, Iir, Polynomial
+from graphshift.model.families import Heat, Iir, Polynomial
 from graphshift.model.moment_conditions import MomentConditions
 from graphshift.model.parameters import Model
 from graphshift.model.settings import Settings
 from graphshift.model.space import Space
 
-FAINT = 0.08  # Entries of a search's answer below this share of its typical entry are dropped.
 MIXED = 0.1  # With this share of its entries against the rest, a matrix has both signs.
 PLAIN_NODES = 0.1  # At least this share of the nodes is taken to have no self-loop.
 DENSE = 0.8  # A model with more than this share of all links explains nothing.
@@ -85,7 +84,7 @@ class Starts:
         found = [*inverse, *self._searched(USUAL, self._signs[0])]
         yield from sorted(found, key=lambda start: start.links)
         if self.target.allows(Polynomial) and self.settings.order in (None, 1):
-            yield self._linear(Polynomial, self.filter, self._z_scores > CLEAR)
+            yield self.target.linear(Polynomial, self.filter, self._z_scores > CLEAR)
         yield from self._logarithm()
 
     def unlikely(self) -> Iterator[Start]:
@@ -113,16 +112,16 @@ class Starts:
         signed = bool((sign * edges < 0).any())
         if small:
             roots = sparse_polynomials(model.shift, self.filter, self.space, signed)
-            for other in map(_trim, roots):
+            for other in map(trimmed, roots):
                 if np.count_nonzero(other) <= len(model.weights):
                     yield from self.on(other)
         if small and model.family.order > 2:
             search = self._search_among(self._links(0.0, loops=False), signed)
             for turned in reversed_cycles(model):
-                yield from self.on(_trim(search.polish(sign * turned, 2)))
+                yield from self.on(trimmed(search.polish(sign * turned, 2)))
         if may_be_a_filter(model) or (model.is_filter and not is_plain(model)):
             if small:
-                yield from self.on(_trim(sparsest_root(model.filter) * self.space.allowed))
+                yield from self.on(trimmed(sparsest_root(model.filter) * self.space.allowed))
             own = Preconditioner(model.shift * sign)
             search = CommutatorSearch(own, self.space, model.support, signed, self.tick)
             direct = primitive_edges(model) | np.diag(model.support.diagonal())
@@ -139,14 +138,6 @@ class Starts:
     def on(self, weights: Array) -> Iterator[Start]:
         """The start on these N x N weights, unless they are all zero."""
         yield from self.target.starts(weights)[:1]
-
-    def thinned(self, start: Start, links: int) -> Start:
-        """The start with at most so many links: its strongest."""
-        if start.links <= links:
-            return start
-        weights = start.model.weights
-        kept = np.abs(weights) > np.sort(np.abs(weights))[-links - 1]
-        return self.target.start(start.model.family, start.model.spread(weights * kept))
 
     @cached_property
     def degree(self) -> float:
@@ -179,29 +170,20 @@ class Starts:
             with suppress(np.linalg.LinAlgError):
                 w = np.linalg.inv(self.filter)
                 links = z_scores(w, self.moments, w) > CLEAR
-                yield self._linear(Iir, sparse_inverse(self.filter, _own(w), links), links)
+                inverse = sparse_inverse(self.filter, float(np.median(w.diagonal())), links)
+                yield self.target.linear(Iir, inverse, links)
 
     def _logarithm(self) -> Iterator[Start]:
         if self.target.allows(Heat):
             with suppress(np.linalg.LinAlgError):
                 log, slope = logarithm(self.filter)
-                yield self._linear(Heat, log, z_scores(log, self.moments, slope) > CLEAR)
+                yield self.target.linear(Heat, log, z_scores(log, self.moments, slope) > CLEAR)
 
     def _behind_gains(self) -> Iterator[Start]:
         if self.target.allows(Polynomial) and not names_first_order(self.settings):
             links, variances = self._links(CLEAR, loops=False), self.moments.variances
             for model in models_with_gains(self.filter, links, self.space, variances, self.tick):
                 yield Start(model, self.target.score(model))
-
-    def _linear(self, family: type[Family], matrix: Array, links: Mask) -> Start:
-        """The start with c[0] I + c[1] S = `matrix` on these links; for heat, log c[0]."""
-        off_diagonal = np.where(links, matrix, 0) - np.diag(links.diagonal() * matrix.diagonal())
-        diagonal = matrix.diagonal() + self.space.balanced * off_diagonal.sum(axis=1)
-        own = np.sort(diagonal)[len(diagonal) // 2]
-        other = float(np.sign(off_diagonal.sum()) * np.abs(off_diagonal).max()) or 1.0
-        weights = (off_diagonal + np.diag((diagonal - own) * links.diagonal())) / other
-        own = np.exp(own) if family is Heat else own
-        return self.target.start(family(np.array([own, other])), weights)
 
     def _search_among(self, links: Mask, signed: bool) -> CommutatorSearch:
         return CommutatorSearch(self.target.preconditioner, self.space, links, signed, self.tick)
@@ -226,7 +208,7 @@ class Starts:
         """
         search, order = replace(search, preconditioner=self.target.preconditioner), 0
         before: Start | None = None
-        while start := next(self.on(_trim(found)), None):
+        while start := next(self.on(trimmed(found)), None):
             if before and before.score < start.score and before.links < start.links:
                 start = before
             family = start.model.family
@@ -238,10 +220,6 @@ class Starts:
             found = search.polish(found, order)
 
 
-def _own(matrix: Array) -> float:
-    return float(np.median(matrix.diagonal()))
-
-
 def _loop_sizes(filter: Array) -> Array:
     """How far each node's own gain lies past the plainest, in the direction in which edges act.
 
@@ -249,16 +227,3 @@ def _loop_sizes(filter: Array) -> Array:
     """
     own = filter.diagonal() * np.sign(filter.sum() - filter.trace())
     return np.asarray((own - np.quantile(own, PLAIN_NODES)).clip(min=0))
-
-
-def _trim(found: Array) -> Array:
-    """Drop the entries far below the one at which half of the total size is reached.
-
-    What the self-loops have in common belongs to the filter's coefficients.
-    """
-    found = found - np.sort(found.diagonal())[len(found) // 4] * np.eye(len(found))
-    sizes = np.sort(np.abs(found[found != 0]))
-    if not len(sizes):
-        return np.asarray(found, dtype=float)
-    typical = sizes[np.searchsorted(np.cumsum(sizes), sizes.sum() / 2)]
-    return np.asarray(np.where(np.abs(found) > FAINT * typical, found / typical, 0), dtype=float)
