@@ -10,6 +10,7 @@ from graphshift.inference.link_tests import LinkTests
 from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model import prior
 from graphshift.model.parameters import Model
+from graphshift.model.space import Space
 
 ROUNDS = 2  # Of expectation-maximisation, which starts from the fit's own links.
 FAINTER = 100.0  # In variances: the prior reaches this far below the noise, as true weights do.
@@ -46,9 +47,7 @@ def link_odds(
     toggles = np.where(space.required, CERTAIN, -CERTAIN)
     if not free.any():
         return toggles, toggles
-    slab, believed = _learn(
-        tests, free, model.support & (tests.squared_z >= cut), space.may_be_negative
-    )
+    slab, believed = _learn(tests, free, model.support & (tests.squared_z >= cut), space)
     believed += 0 if known is None else known
 
     def evidence(weight: Array, variance: Array) -> Array:
@@ -69,13 +68,15 @@ def link_odds(
     )
 
 
-def _learn(tests: LinkTests, free: Mask, sure: Mask, signed: bool) -> tuple[_Slab, Array]:
+def _learn(tests: LinkTests, free: Mask, sure: Mask, space: Space) -> tuple[_Slab, Array]:
     """The slab and the N x N prior log-odds, by empirical Bayes."""
     weight, variance = tests.weight[free], tests.variance[free]
+    signed, rate = space.may_be_negative, CAUSES * prior.first_rate(len(free) + 2)
+    rate = 1 - (1 - rate) ** 2 if space.symmetric else rate  # A link is an edge either way.
     unit = max(np.median(variance) / FAINTER, np.max(weight**2 * sure[free]) / prior.SCALES[-1])
     slab = _Slab(float(unit), prior.EVEN, 0.5 if signed else 1.0)
     factors, chances = slab.factors(weight, variance), 1.0 * (free & sure)
-    believed = np.full(free.shape, logit(CAUSES * prior.first_rate(len(free) + 2)))
+    believed = np.full(free.shape, logit(rate))
     for _ in range(ROUNDS):
         odds = believed[free] + slab.log_bayes_factor(factors, weight / np.sqrt(variance))
         chances[free] = np.maximum(sure[free], expit(odds))
