@@ -1,8 +1,16 @@
+import signal
 import socket
 
 import pytest
 
 from benchmarks.cluster import Cluster
+
+
+def pytest_configure():
+    """Under nohup, a service would inherit that it must ignore the signals that tests send it."""
+    for stop in (signal.SIGHUP, signal.SIGINT):
+        if signal.getsignal(stop) == signal.SIG_IGN:
+            signal.signal(stop, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

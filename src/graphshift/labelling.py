@@ -84,7 +84,7 @@ def _edges(
 
 def digest(data: Dataset) -> str:
     """SHA-256 of the labels and the moments, so the same data match in any file format."""
-    digest = hashlib.sha256(repr(data.nodes).encode())
+    hashed = hashlib.sha256(repr(data.nodes).encode())
     for value in (getattr(condition, name) for condition in data.conditions for name in _DIGESTED):
-        digest.update(b"-" if value is None else np.asarray(value, dtype="<f8").tobytes())
-    return f"sha256:{digest.hexdigest()}"
+        hashed.update(b"-" if value is None else np.asarray(value, dtype="<f8").tobytes())
+    return f"sha256:{hashed.hexdigest()}"

@@ -8,12 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from graphshift import Process
+from graphshift import Process, limits
 from graphshift.data.curves import straightened
 from graphshift.data.remeasure import remeasured
 from graphshift.data.transform import transformed
 from graphshift.errors import InvalidInputError
 from graphshift.io import read_problem
+from graphshift.io.wire import dump_problem, load_problem
+from graphshift.options import Options
 
 N, P = 6, 2000
 SHIFT = np.diag([0.8, -0.7, 0.9, 0.6, 0.8], -1)
@@ -158,3 +160,22 @@ def test_the_option_overrules_the_data():
 def test_straightening_keeps_the_order_of_any_readings(readings):
     before, after = np.concatenate(readings), np.concatenate(straightened(readings))
     assert (np.diff(after[np.argsort(before)]) >= -1e-9).all()
+
+
+@pytest.mark.parametrize("transform", ["auto", "log"])
+def test_a_table_too_long_to_keep_is_logged_as_it_streams_by(monkeypatch, transform):
+    monkeypatch.setattr(limits, "KEPT_CELLS", 2**12)
+    linear = np.vstack([signals(seed) for seed in range(30)])
+    problem = read_problem(table=np.exp(linear), options=Options(transform=transform))
+    data, (note,) = transformed(load_problem(dump_problem(problem, rows=False)), transform)
+    assert note.code == "log_scale" and data.conditions[0].samples == len(linear)
+    assert np.allclose(data.conditions[0].covariance, np.cov(linear.T))
+    assert not read_problem(table=linear + 100).logged
+
+
+def test_a_negative_reading_after_logarithms_were_chosen_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "KEPT_CELLS", 2**12)
+    rows = np.exp(np.vstack([signals(seed) for seed in range(30)]))
+    rows[-1, 2] = -1
+    with pytest.raises(InvalidInputError, match="sample 60000, column 3 is negative"):
+        read_problem(table=rows)

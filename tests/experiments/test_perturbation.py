@@ -173,3 +173,35 @@ def test_the_planner_picks_a_node_of_the_open_links():
 def test_an_option_that_pushes_cannot_take_is_refused(option):
     with pytest.raises(InvalidInputError, match=next(iter(option))):
         graphshift.infer(filter=response(CHAIN), filter_error=0.01, **option)
+
+
+def wide_screen(rng, nodes=40):
+    shift = stable(random_graph(nodes=nodes, density=0.05, weighted=True, signed=True, seed=rng))
+    pushes = np.vstack([np.zeros((3, nodes)), -2.5 * np.eye(nodes)])
+    targets = np.repeat(["control"] * 3 + [f"g{k}" for k in range(nodes)], 100)
+    return shift, np.vstack([cells(rng, push, shift, count=100) for push in pushes]), targets
+
+
+def test_a_screen_is_seen_through_sensor_noise():
+    shift, rows, targets = wide_screen(rng := np.random.default_rng(0))
+    table = pd.DataFrame(rows + rng.normal(0, 0.7, rows.shape)).add_prefix("g")
+    result = graphshift.infer(table=table.assign(perturbed=targets))
+    assert edge_f1(result.shift, shift) > 0.97
+    assert notes(result).keys() == {"sensor_noise"}
+
+
+@pytest.mark.parametrize("depth", [0, 0.3])
+def test_a_screen_of_counts_gives_its_network(depth):
+    shift, rows, targets = wide_screen(rng := np.random.default_rng(1))
+    rates = np.exp(rng.uniform(2, 4, 40) + 0.3 * rows + rng.normal(0, depth, (len(rows), 1)))
+    table = pd.DataFrame(rng.poisson(rates)).add_prefix("g").assign(perturbed=targets)
+    assert edge_f1(graphshift.infer(table=table).shift, shift) > 0.93
+
+
+def test_edges_that_cancel_in_the_covariance_are_found_by_their_pushes():
+    shift, _, targets = wide_screen(rng := np.random.default_rng(2))
+    shift[0, 1], shift[1, 0] = 0.55, -0.55
+    pushes = np.vstack([np.zeros((3, 40)), -2.5 * np.eye(40)])
+    rows = np.vstack([cells(rng, push, shift, count=100) for push in pushes])
+    result = graphshift.infer(table=pd.DataFrame(rows).add_prefix("g").assign(perturbed=targets))
+    assert edge_f1(result.shift, shift) == 1 and "non_gaussian" not in notes(result)

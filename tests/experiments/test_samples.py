@@ -217,3 +217,34 @@ def test_a_prediction_allows_for_both_directions_of_an_open_link():
     for moved, other in ("ab", "ba"):
         change = result.predict({moved: 1.0})[other]
         assert change.low < 0.05 and change.high > 0.75
+
+
+@pytest.mark.parametrize(("spread", "conditions"), [(2, 1), (0.1, 1), (0.3, 3)])
+def test_no_direction_is_claimed_in_a_gaussian_tree_however_strong(spread, conditions):
+    rng, shift = default_rng(0), np.zeros((12, 12))
+    shift[range(1, 12), [rng.integers(max(k - 3, 0), k) for k in range(1, 12)]] = 1
+    inputs = rng.standard_normal((conditions, 3000, 12)) * np.r_[1, [spread] * 11]
+    rows = inputs @ np.linalg.inv(np.eye(12) - shift).T
+    result = graphshift.infer([Process(observations=own) for own in rows])
+    assert edge_f1(result.shift + result.shift.T, shift + shift.T) == 1
+    assert all(edge.direction_open for edge in result.edges)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_strong_gaussian_edges_give_their_links_and_no_wrong_arrow(seed):
+    rng = default_rng(seed)
+    shift = random_graph("dag", 50, 0.04, weighted=True, signed=True, seed=rng)
+    rows = rng.standard_normal((5000, 50)) @ np.linalg.inv(np.eye(50) - shift).T
+    result = graphshift.infer(table=rows)
+    assert edge_f1(abs(result.shift) + abs(result.shift.T), abs(shift) + abs(shift.T)) > 0.98
+    assert all(shift[int(e.target), int(e.source)] for e in result.edges if not e.direction_open)
+
+
+def test_inputs_that_are_all_slightly_correlated_add_few_firm_links():
+    rng, shift = default_rng(0), np.eye(16, k=-1)
+    places = rng.random((16, 2))
+    shared = np.exp(-np.linalg.norm(places[:, None] - places, axis=2) / 0.25) + np.eye(16)
+    inputs = rng.multivariate_normal(np.zeros(16), shared, 500)
+    result = graphshift.infer(table=inputs @ np.linalg.inv(np.eye(16) - shift).T)
+    assert "poor_fit" in codes(result)
+    assert edge_f1(abs(result.shift) + abs(result.shift.T), shift + shift.T) > 0.9

@@ -303,3 +303,11 @@ def test_the_past_orients_an_effect_within_a_step_of_gaussian_inputs():
     result = graphshift.infer(series=rows_of(truth, lags=np.eye(8)))
     assert_found(result, truth)
     assert {edge.lag for edge in result.edges} == {0}
+
+
+def test_a_trend_is_found_behind_a_strong_season():
+    steps = np.arange(3000)[:, None]
+    rows = rows_of(CHAIN) + 30 * np.sin(steps / 58 + np.arange(8)) + steps / 1000 * np.arange(8)
+    result = graphshift.infer(series=rows)
+    assert_found(result, CHAIN)
+    assert notes(result).keys() == {"trend", "season"}

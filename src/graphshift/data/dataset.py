@@ -95,6 +95,8 @@ class Dataset:
     """One line on how a table was read, such as "5 conditions from `drug`"."""
     repairs: tuple[str, ...] = ()
     """Every change that was made to the input, in plain words."""
+    logged: tuple[str, ...] = ()
+    """The nodes that were read in logarithms, since their rows were too many to keep."""
     name: str | None = None
     """Of the job, if the request gave one."""
     expects_rows: bool = False

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphshift.aliases import Array, Mask
 from graphshift.data.curves import straightened
-from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.dataset import Condition, Dataset, Rows
 from graphshift.data.remeasure import remeasured
 from graphshift.data.scale_trial import CURVE_ROWS, Scale, ScaleTrial, rescaled
 from graphshift.errors import InvalidInputError
@@ -33,6 +33,8 @@ def transformed(
     data: Dataset, transform: Literal["auto", "none", "log"]
 ) -> tuple[Dataset, tuple[Reason, ...]]:
     """The dataset on the scale that `transform` names or chooses, and notes on what was done."""
+    if data.logged:
+        return data, (_note("log_scale", data.logged, len(data.nodes)),)
     if transform == "none":
         return data, ()
     measured = [own for own in data.conditions if own.filter is None]
@@ -62,12 +64,9 @@ def transformed(
     if not trial.rows or not trial.tails.max() > CLEAR:
         return data, ()
     amounts, bent = _amounts(data), trial.tails.max(axis=0) > CLEAR / 2
-    is_skewed = trial.tails[0, amounts].max(initial=0) > CLEAR
-    # The noise of a low count grows with its level. Roots even that out, though its effects add.
     counts = amounts & _whole(data)
-    low = counts & (np.mean(trial.tables[0][:, : trial.nodes] == 0, axis=0) > ZEROS)
-    rooted = max(trial.gain(_root, counts, is_free=False), 0) if 2 * low.sum() > counts.sum() else 0
-    if is_skewed and trial.gain(_logarithm, amounts, is_free=False) > max(CLEAR, rooted):
+    rooted = _rooted(trial, counts)
+    if _multiplies(trial, amounts, rooted):
         logged, notes = _on_scale(data, _logarithm, amounts, "log_scale")
         return _with_even_noise(logged, data, counts), notes
     if is_pushed or trial.rows < CURVE_ROWS:
@@ -78,16 +77,49 @@ def transformed(
     return _on_scale(data, _one_by_one if differs else straightened, bent, "saturation")
 
 
+def log_offsets(starts: Sequence[Array], transform: Literal["auto", "log"]) -> Array | None:
+    """For tables that are too long to keep, from their first P x N rows: whether to read them in
+    logarithms. Each node then has what is added to it first, or NaN if it stays as it is."""
+    amounts = np.asarray(~np.any([(own < 0).any(axis=0) for own in starts], axis=0))
+    if transform == "auto":
+        first = np.zeros(1, dtype=np.intp)
+        trial = ScaleTrial([Rows(values=own, starts=first, runs=first) for own in starts], False)
+        counts = amounts & ~(trial.tables[0] % 1 > 0).any(axis=0)
+        if not _multiplies(trial, amounts, _rooted(trial, counts)):
+            return None
+    elif not amounts.all():
+        return None
+    return np.where(amounts, _offsets(starts), np.nan)
+
+
+def _rooted(trial: ScaleTrial, counts: Mask) -> float:
+    """The gain of square roots, where most counts are low. The noise of a low count grows with its
+    level, and roots even that out though its effects add. Depth may have scaled it."""
+    first = trial.tables[0][:, : trial.nodes]
+    low = (np.mean(first == 0, axis=0) > ZEROS) & ~(first < 0).any(axis=0)
+    counts = counts | low
+    return max(trial.gain(_root, counts, is_free=False), 0) if 2 * low.sum() > counts.sum() else 0
+
+
+def _multiplies(trial: ScaleTrial, amounts: Mask, rooted: float) -> bool:
+    is_skewed = trial.tails[0, amounts].max(initial=0) > CLEAR
+    return bool(is_skewed and trial.gain(_logarithm, amounts, is_free=False) > max(CLEAR, rooted))
+
+
+def _note(code: str, named: tuple[str, ...], nodes: int, more: str = "") -> Reason:
+    which = "every node" if len(named) == nodes else f"{len(named)} of the nodes"
+    return Reason(code, NOTES[code].format(which) + more, named)
+
+
 def _on_scale(
     data: Dataset, scale: Scale, nodes: Mask, code: str
 ) -> tuple[Dataset, tuple[Reason, ...]]:
     measured = [(own.rows.values, own.samples or 0) for own in data.conditions if own.rows]
-    message = NOTES[code].format("every node" if nodes.all() else f"{nodes.sum()} of the nodes")
     kept, total = sum(len(values) for values, _ in measured), sum(count for _, count in measured)
-    if kept < total:
-        message += f" That takes the rows themselves, so only {kept:,} of {total:,} were used."
+    lost = f" That takes the rows themselves, so only {kept:,} of {total:,} were used."
     changed = remeasured(data, rescaled(scale, [values for values, _ in measured], nodes))
-    return changed, (Reason(code, message, tuple(data.nodes[k] for k in np.flatnonzero(nodes))),)
+    named = tuple(data.nodes[k] for k in np.flatnonzero(nodes))
+    return changed, (_note(code, named, len(nodes), lost * (kept < total)),)
 
 
 def _amounts(data: Dataset) -> Mask:
@@ -133,10 +165,15 @@ def _spread_grows(conditions: Sequence[Condition]) -> bool:
     return bool(signs.sum() > max(CLEAR * np.sqrt(len(signs)), len(signs) / 4))
 
 
+def _offsets(tables: Sequence[Array]) -> Array:
+    """For each column with zeros, half of its least other reading: 1/2 for counts."""
+    least = np.min([own.min(axis=0, where=own > 0, initial=np.inf) for own in tables], axis=0)
+    has_zeros = np.any([(own == 0).any(axis=0) for own in tables], axis=0)
+    return np.asarray(has_zeros * np.where(least < np.inf, least / 2, 1))
+
+
 def _logarithm(readings: Sequence[Array]) -> list[Array]:
-    """Where there are zeros, half of the least other reading is added first: 1/2 for counts."""
-    pooled = np.concatenate(readings)
-    offset = 0.0 if pooled.all() else min(pooled[pooled > 0], default=2.0) / 2
+    offset = _offsets([np.concatenate(readings)])
     return [np.log(own + offset) for own in readings]
 
 

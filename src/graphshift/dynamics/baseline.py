@@ -77,7 +77,12 @@ def fit_baseline(values: Array, line: Timeline) -> Baseline:
         angle = 2 * np.pi * frequency * line.time
         basis = np.c_[basis, np.cos(angle), np.sin(angle)]
         rest = _without(values, groups, basis)
-    if (_grows(level, line) & ~trends).any():  # No baseline describes that, and one would hide it.
+    grows = _grows(level, line)
+    if periods and not (trends | grows).any():  # A strong season may have hidden it.
+        bare = _without(values, groups, np.c_[basis, powers])
+        trends = _stands_out(_gain(fresh(rest, line), fresh(bare, line)), TREND_DEGREE)
+        rest = bare if trends.any() else rest
+    if (grows & ~trends).any():  # No baseline describes that, and one would hide it.
         rest, jumps, periods = level, [], []
         trends = seasons = np.zeros_like(levels)
     units = np.nanstd(rest, axis=0) + TINY

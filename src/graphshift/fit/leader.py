@@ -120,11 +120,11 @@ class Search:
         """Reverse each link, and walk on through the ties. True if that found a better one."""
         fitter, n, bar = self.fitter, len(self.fitter.data.units), self.fitter.prices.bar
         improved, unsettled = False, np.ones((n, n), dtype=bool)
-        losses = reversal_losses(fitter, self.best, unsettled)
+        losses = reversal_losses(fitter, origin := self.best, unsettled)
         for link in _below(losses, DOUBTED * bar):
-            stack = (
-                [(self.best, link)] if self.spare or (losses[link] < bar and self.patient) else []
-            )
+            is_affordable = self.spare or (losses[link] < bar and self.patient)
+            # A tie may have become the best by round-off, and the losses are not its own.
+            stack = [(self.best if improved else origin, link)] if is_affordable else []
             while stack:
                 point, (i, j) = stack.pop()
                 if not (unsettled[i, j] and point.structure.support[i, j]):

@@ -7,7 +7,7 @@ import numpy as np
 from graphshift.aliases import Array, Mask
 from graphshift.fit.structure import Fitter
 from graphshift.model.fisher import Fisher
-from graphshift.model.structure import Point
+from graphshift.model.structure import Point, Structure
 
 
 def reversal_losses(fitter: Fitter, point: Point, among: Mask) -> Array:
@@ -25,7 +25,25 @@ def reversal_losses(fitter: Fitter, point: Point, among: Mask) -> Array:
         falls = model.exchanges(own, reverse)[0].diagonal()
         falls = falls + 2 * (prices.prior.T - prices.prior)[rows[own], columns[own]]
         losses[rows[own], columns[own]] = np.where(model.free[reverse], prices.bar, -falls)
-    return losses
+    return np.where(np.isfinite(losses), losses * _saturation(fitter, point.structure), losses)
+
+
+def _saturation(fitter: Fitter, structure: Structure) -> Array:
+    """N x N: the share of that loss which is real, where a link's ends share all other causes.
+
+    Reversing such a link keeps the covariance (Chickering, 1995), and turns the two inputs by an
+    angle a. Other evidence then loses sin^2 a cos^2 a, which the quadratic model takes for tan^2 a.
+    """
+    data, support = fitter.data, structure.support
+    n, shares = len(data.units), np.ones((len(data.units),) * 2)
+    targets, sources = np.nonzero(support[:n, :n])
+    covered = np.sum(support[targets] != support[sources], axis=1) == 1
+    if data.pushes is not None:  # The shifts of the means are linear in the weights.
+        covered &= ~(data.pushes.pushed[:, targets] | data.pushes.pushed[:, sources]).any(axis=0)
+    at, variances = (targets[covered], sources[covered]), structure.variances.mean(axis=0)
+    tangents = structure.weights[at] ** 2 * variances[at[1]] / variances[at[0]]
+    shares[at] = 0 if data.is_bare else (1 + tangents) ** -2.0
+    return shares
 
 
 def reversed_link(fitter: Fitter, point: Point, target: int, source: int) -> Point | None:

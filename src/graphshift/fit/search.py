@@ -14,7 +14,9 @@ from graphshift.initial.factors import MAX_FACTORS
 from graphshift.initial.structures import (
     factored,
     first_weights,
+    mended,
     structure_of,
+    through_noise,
     with_causes,
     with_noise,
 )
@@ -27,6 +29,7 @@ SIGN_STEADY = 0.15  # So has a share of positive weights that changes by less.
 MUTUAL = 2.0  # In links, for each unit of excess dispersion: edges that cancel soak up misfit.
 NEAR = 1.5  # Heavy tails alone may raise a misfit by this factor.
 SPARE_WORK = 1e10  # Multiplications, about a second's, for the moves that seldom pay.
+MENDING = 2.0  # With the nodes that a first fit leaves astray, it may take this times its work.
 MISFIT_WORK = 2.5  # A search that finds no fit may take this many times the work of its first try.
 
 
@@ -71,11 +74,12 @@ def _add_blocks(found: Search) -> None:
         if not wanted or found.fitter.work > (1 + found.light) * found.limit:
             break
         wider = with_causes(own.best, data, found.fitter.prices)
-        wanted = any(
-            own.attempt(start)
-            for k, start in enumerate(wider)
-            if found.spare or not (k or own.fits)
-        )
+        wanted = False
+        for k, start in enumerate(wider):
+            if (found.spare and not (wanted and own.fits)) or not (k or own.fits):
+                wanted |= own.attempt(start)
+        if wanted and found.light and not own.fits:  # Or a second cause would mend a reversed edge.
+            own.polish()
     # Hidden causes could soak up part of any misfit, and true edges with it. So they must
     # remove most of it, or save links in a structure that about fits.
     near = own.best.misfit * max(found.dispersion, 1) < NEAR * own.tolerated
@@ -128,7 +132,7 @@ def _temper(found: Search) -> bool:
 
 def _starts(fitter: Fitter) -> Iterator[Structure]:
     data, prices = fitter.data, fitter.prices
-    yield from filter(None, [factored(data, prices, fitter.tick)])
+    yield from filter(None, [factored(data, prices, fitter.tick), through_noise(data, prices)])
     for weights in first_weights(data, prices, fitter.tick):
         yield structure_of(weights, data, prices)
 
@@ -165,6 +169,9 @@ def _run(found: Search) -> None:
             found.limit = fitter.work * (1 if found.fits else MISFIT_WORK) + spare
         if not found.spare or not found.light:
             break
+    if fitter.data.pushes and (other := mended(found.best.structure, fitter.data, fitter.prices)):
+        found.limit = max(found.limit, MENDING * fitter.work)
+        found.attempt(other)
     _add_blocks(found)
     for _ in range(PASSES):
         if not _temper(found):

@@ -70,7 +70,7 @@ class Fitter:
         """The links, their reverses, and the absent ones with the best scores."""
         support, score = fisher.point.structure.support, fisher.point.score
         possible = self.prices.possible(len(support))
-        promise = score**2 / (fisher.diagonal() + 1 / SLAB) * (possible & ~support)
+        promise = score**2 / (fisher.beside_causes() + 1 / SLAB) * (possible & ~support)
         chosen, most = support | support.T, min(max(OFFERED, len(support)), support.size)
         chosen.flat[np.argpartition(-promise.ravel(), most - 1)[:most]] = True
         return np.asarray(chosen & possible)

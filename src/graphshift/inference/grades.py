@@ -12,7 +12,6 @@ from graphshift.inference.link_tests import LinkTests, link_tests
 from graphshift.inference.posterior import CERTAIN, averaged
 from graphshift.inference.rivals import Field, without_links
 from graphshift.model.moment_conditions import MomentConditions
-from graphshift.model.settings import Settings
 
 SURE = 0.95  # The least confidence of a listed edge.
 OCCAM = -12.0  # A rival this much less probable, in logs, changes no chance.
@@ -41,12 +40,12 @@ class Grades:
         )
 
 
-def grade(field: Field, moments: MomentConditions, settings: Settings) -> Grades:
+def grade(field: Field, moments: MomentConditions) -> Grades:
     """Bayesian model averaging over the neighbours of the best fit, and over the other fits."""
     best, model = field.best, field.best.model
     tests = link_tests(best, max(best.dispersion, _unexplained(best, moments), field.noise))
     is_whole = best.test.passed and best.objective.loadings is None
-    alone, score = link_odds(model, tests, best.cut, settings.prior, 1.0 if is_whole else TRUST)
+    alone, score = link_odds(model, tests, best.cut, 1.0 if is_whole else TRUST)
     scores, weights = [score], [0.0]
     # A rival that differs by a link in doubt is one of the neighbours, and is counted already.
     settled = (np.abs(score) > logit(SURE)) & (alone > -CERTAIN)

@@ -33,14 +33,11 @@ class _Slab:
         return prior.mixed(factors, self.mixture) + prior.sign_factor(z_score, self.positive)
 
 
-def link_odds(
-    model: Model, tests: LinkTests, cut: float, known: Array | None, trust: float
-) -> tuple[Array, Array]:
+def link_odds(model: Model, tests: LinkTests, cut: float, trust: float) -> tuple[Array, Array]:
     """N x N log-odds of the links: given all the others, and with exchanges counted too.
 
     Each is the prior log-odds plus a log Bayes factor, which counts `trust` times if it is
-    positive, as in Grünwald's (2012) safe Bayes. `cut` is the squared z-score of a sure link,
-    and `known` adds to each pair's log-odds.
+    positive, as in Grünwald's (2012) safe Bayes. `cut` is the squared z-score of a sure link.
     """
     space = model.space
     free = space.allowed & ~space.required & ~np.eye(len(space.allowed), dtype=bool)
@@ -48,7 +45,6 @@ def link_odds(
     if not free.any():
         return toggles, toggles
     slab, believed = _learn(tests, free, model.support & (tests.squared_z >= cut), space)
-    believed += 0 if known is None else known
 
     def evidence(weight: Array, variance: Array) -> Array:
         factor = slab.log_bayes_factor(slab.factors(weight, variance), weight / np.sqrt(variance))

@@ -48,7 +48,7 @@ def fit_network(
     found = list(diagnose(best))
     if settings.shift_type == "random_walk":
         found += row_sum_findings(best, problem.nodes)
-    grades = grade(field, moments, settings)
+    grades = grade(field, moments)
     listing = list_links(field, grades, found, moments, settings, problem.nodes)
     estimate = _estimate(best, listing, moments, settings)
     notes = fault_notes(best, moments, problem.nodes)

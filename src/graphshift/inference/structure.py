@@ -26,6 +26,7 @@ from graphshift.model.prior import (
 
 EM_STEPS = 10  # For the number, the sizes and the signs of the edges.
 FEWEST_ABSENT = 20  # With fewer links, a median is mostly chance.
+LUMPIEST = 4.0  # Where inputs are all slightly correlated, false links reach twice the cut in z.
 NEGLIGIBLE = -15.0  # An exchange this much less probable, in logs, changes no chance.
 
 Moves = tuple[Indices, Indices, Array]
@@ -48,7 +49,7 @@ def grade(found: Search) -> Grades:
     n, fisher = len(prices.allowed), Fisher(best, fitter.data)
     present = best.structure.support[:n, :n]
     alone = fisher.diagonal() + 1 / SLAB
-    variance = 1 / alone
+    variance = 1 / (fisher.beside_causes() + 1 / SLAB)
     weight, moves = best.score * variance, []
     for patch in fitter.patches(fisher, fitter.offered(fisher)):
         model, links = patch.quadratic(), len(patch.at[0])
@@ -58,7 +59,8 @@ def grade(found: Search) -> Grades:
     share, variance = 1 / (alone * variance)[:n, :n], variance[:n, :n] * _coincidences(found)
     squares = (weight if prices.signed else weight.clip(min=0)) ** 2 / variance
     dispersion = _link_dispersion(found, squares[prices.allowed & ~present & ~present.T])
-    factors = scale_factors(squares * found.dispersion / dispersion, share.clip(max=1))
+    inflation = dispersion / found.dispersion * _lumpiness(found, squares[present])
+    factors = scale_factors(squares / inflation, share.clip(max=1))
     reversal, changed = _rivals(found)
     doubt = max(1 - 1 / dispersion, 0)
     reversal, changed = doubted(reversal, found.doubt), doubted(changed, doubt)
@@ -90,6 +92,15 @@ def _link_dispersion(found: Search, absent: Array) -> float:
     if most <= 1 or found.is_gross or not counted or len(absent) < FEWEST_ABSENT:
         return most
     return float(np.clip(most * np.median(absent) / chdtri(1, 0.5), 1, most))
+
+
+def _lumpiness(found: Search, present: Array) -> float:
+    """Beside strong edges a misfit gathers in a few pairs, which pass for fainter edges unless a
+    push checks them. This factor on the variances follows the squared z-scores of the `present`."""
+    if found.fitter.data.pushes is not None or not found.fitter.data.counted or not present.size:
+        return 1.0
+    strength = np.median(present) / found.fitter.prices.bar
+    return float(np.clip((1 - 1 / found.dispersion) * strength, 1, LUMPIEST))
 
 
 def _learnt_odds(
@@ -132,11 +143,11 @@ def _rivals(found: Search) -> tuple[Array, Array]:
         only = present & ~present.T & (present.sum(axis=1) == 1)[:, None]
         only &= found.fitter.prices.allowed.T & ~found.fitter.prices.required
         # An only cause owes its direction to those before it, if there is no other evidence.
-        while found.fitter.data.is_bare and not found.surveyed:
-            loose = only & (reversal <= -TIE / 2) & (reversal > -TIE / 2).any(axis=1)
-            if not loose.any():
+        while found.fitter.data.is_bare:
+            inherited = np.where(only, reversal.max(axis=1), -np.inf)
+            if not (inherited > reversal).any():
                 break
-            reversal[loose] = 0
+            reversal = np.maximum(reversal, inherited)
     for total, other in found.rivals:
         turned = present & ~present.T & other.T & ~other
         for own, where in ((reversal, turned), (changed, (present != other) & ~turned & ~turned.T)):

@@ -154,7 +154,7 @@ def missing_edges(
             "them. If artefacts are the cause, leave those cells empty; or take more samples."
         )
         yield Reason("faint_edges", message, labels(noisy, nodes))
-    elif max(missed.sum(), faint.sum()) > tolerance:
+    elif max(missed[missed > 1 - SURE].sum(), faint.sum()) > tolerance:
         message = (
             "Some edges are near the limit of detection, so fainter ones may be missing. Four "
             "times the samples would halve that limit."

@@ -10,15 +10,19 @@ from graphshift.aliases import Array, Mask
 from graphshift.filter.independent import diagonalise, thin_out, weakest_order
 from graphshift.initial.factors import low_rank_part
 from graphshift.initial.orders import acyclic_support, regressions, spanning_tree, sparsest_order
+from graphshift.model.mean_shifts import MOVED
 from graphshift.model.prices import Prices
 from graphshift.model.samples import Samples
 from graphshift.model.shapes import shapes
+from graphshift.model.sparse import product
 from graphshift.model.structure import Point, Structure
 
 # The most nodes whose orders are searched, which takes time as their fourth power:
 ORDERED, ORDERED_ALONE = 120, 450  # Beside other evidence, and from one covariance alone.
 FIRST_NOISE = 0.3  # Of the variance that the other nodes leave a quiet node.
 FAINT_LOADING = 0.2  # Of a new hidden cause's largest: smaller ones start as absent.
+FAINT = 0.3  # Of the links that responses confirm: the shortcuts that noise makes are weaker.
+LEAST_NOISE = 0.003  # Of a variance: links that a start lacks can imitate less noise than this.
 LEAST_OWN = 0.2  # The share of a residual's variance that starts as the node's own input.
 MAX_MUTUAL = 3  # The mutual pairs that are tried as a hidden cause.
 
@@ -26,7 +30,7 @@ MAX_MUTUAL = 3  # The mutual pairs that are tried as a hidden cause.
 def first_weights(data: Samples, prices: Prices, tick: Callable[[], None]) -> Iterator[Array]:
     """N x N weights, those that suit these data best first."""
     n, count, covariance = len(data.units), data.counts.sum(), data.regular
-    screened = data.pushes is not None and data.pushes.pushed.any(axis=0).mean() > 1 / 4
+    screened = data.is_screened
     ordered = n <= (ORDERED_ALONE if data.is_bare else ORDERED)
     if screened:
         yield _linked(data, prices)
@@ -60,9 +64,26 @@ def _responded(data: Samples, prices: Prices) -> Array:
     information = data.pushes.counts.max(axis=1) @ pushes**2
     seen, identity = information > prices.bar, np.eye(len(information))
     h = np.where(seen, shifts.T @ pushes / np.sum(pushes**2, axis=0), identity)
-    w = np.linalg.pinv(h)
+    w = np.linalg.pinv(np.where(information * h**2 > prices.bar / 2, h, identity))
     weights = np.nan_to_num(identity - w / w.diagonal()[:, None], posinf=0, neginf=0)
     return np.asarray(weights * prices.allowed * (information * weights**2 > prices.bar))
+
+
+def mended(structure: Structure, data: Samples, prices: Prices) -> Structure | None:
+    """With new causes, from the responses, for the nodes whose shifts the structure leaves.
+
+    Two edges that cancel hide from the covariances, and no single move finds them.
+    """
+    assert data.pushes is not None
+    n, weights = len(data.units), structure.weights.copy()
+    astray = (data.pushes.left(np.eye(n) - weights[:n, :n], data.pooled) > MOVED).any(axis=0)
+    if not astray.any():
+        return None
+    fresh = structure_of(_responded(data, prices), data, prices)
+    rows = np.flatnonzero(astray | structure.support[:n, :n][astray].any(axis=0))
+    support = structure.support.copy()
+    weights[rows, :n], support[rows, :n] = fresh.weights[rows], fresh.support[rows]
+    return replace(structure, weights=weights, support=support)
 
 
 def _unmixed(data: Samples, bar: float, tick: Callable[[], None]) -> Array:
@@ -114,6 +135,30 @@ def with_noise(structure: Structure, data: Samples) -> Structure:
     left = np.quantile(1 / data.precision.diagonal() / scale, 0.25)
     variances[:, : len(scale)] *= 1 - FIRST_NOISE
     return replace(structure, variances=variances, noise=FIRST_NOISE * left * scale)
+
+
+def through_noise(data: Samples, prices: Prices) -> Structure | None:
+    """The strong links of a screen with sensor noise, if the covariance shows any.
+
+    Noise r at a node leaves r S S' between the residuals of its targets. From any other start, the
+    links that imitate that would be added by the thousand first.
+    """
+    if not data.is_screened:
+        return None
+    sizes, responded = np.abs(_linked(data, prices)), _responded(data, prices) != 0
+    if not (confirmed := sizes[responded & (sizes > 0)]).size:
+        return None
+    support = sizes > FAINT * np.median(confirmed)
+    shift = regressions(data.regular, support)
+    w = np.eye(len(shift)) - shift
+    left = product(w, product(w, data.pooled).T)
+    siblings = np.tril(product(shift, shift.T), -1) * ~(support | support.T)
+    weighted = siblings / np.outer(left.diagonal(), left.diagonal())
+    score, information = np.vdot(weighted, left), np.vdot(weighted, siblings)
+    is_clear = data.counts.sum() * score**2 > prices.bar * information
+    if not is_clear or score < LEAST_NOISE * information:
+        return None
+    return replace(with_noise(structure_of(shift, data, prices), data), uneven=True)
 
 
 def factored(data: Samples, prices: Prices, tick: Callable[[], None]) -> Structure | None:

@@ -25,7 +25,8 @@ def read_saved(container: Container) -> Dataset:
     arrays = {name: read_npy(container.open(name)) for name in container.members}
     with decoding("problem"):
         problem = problem_from(arrays)
-        _check_texts(*problem.nodes, *problem.repairs, problem.reading, problem.name or "")
+        _check_texts(*problem.nodes, *problem.repairs, *problem.logged)
+        _check_texts(problem.reading, problem.name or "")
         n = len(check_labels(problem.nodes))
         check_node_count(n)
         check_size(len(problem.conditions))

@@ -15,6 +15,7 @@ from graphshift.model.samples import Samples
 from graphshift.model.structure import Point
 
 RIDGE = 1e-3  # Holds the log variances that trade off against noise.
+LEAST_SHARE = 1e-4  # Of a variance: what is left below this is the error of the fit.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,21 @@ class Fisher:
         pp, qq = (np.einsum("mii->mi", gram)[:, :size] for gram in (self._pp, self._qq))
         gain = 1 + self.point.shapes.curvature / counts.sum() if self.point.shapes else 1
         return np.asarray((counts[:, None] * gain * pp * ~self.point.clamped).T @ qq)
+
+    def beside_causes(self) -> Array:
+        """D x D: `diagonal`, of which an absent link keeps only the share of its source's variance
+        that the causes of its target do not explain."""
+        support = self.point.structure.support
+        size, counts = len(support), support.sum(axis=1)
+        covariance = np.average(self._qq[:, :size, :size], axis=0, weights=self.data.counts)
+        variances, shares = covariance.diagonal().clip(min=LEAST_SHARE**2), np.ones(support.shape)
+        for count in np.unique(counts[counts > 0]):
+            causes = np.nonzero(support[counts == count])[1].reshape(-1, count)
+            cross = covariance[causes]
+            inner = np.take_along_axis(cross, causes[:, None], axis=2)
+            slopes = np.linalg.inv(inner + LEAST_SHARE**2 * np.eye(count)) @ cross
+            shares[counts == count] -= np.einsum("rkd,rkd->rd", cross, slopes) / variances
+        return self.diagonal() * np.where(support, 1, shares.clip(min=LEAST_SHARE))
 
     def of(self, rows: Indices, columns: Indices) -> Information:
         point, data, (count, size) = self.point, self.data, self.variance_step.shape

@@ -59,16 +59,19 @@ class MeanShifts:
             factors[:, moved] += np.minimum(np.log(2) - np.logaddexp(0, still), 0)
         return np.asarray(factors * ~np.eye(n, dtype=bool))
 
+    def left(self, w: Array, covariance: Array) -> Array:
+        """C x N: the squared z-scores of the shifts that W = I - S does not explain."""
+        left = product(w, self.means.T).T
+        left -= np.median(left, axis=0)
+        return np.asarray(left**2 * self.counts / np.sum(product(w, covariance) * w, axis=1))
+
     def passed_on(self, w: Array, covariance: Array) -> Array:
         """N x N: the chance of an edge from a pushed node to one whose shift W does not explain.
 
         A drug may change what its target passes on, and not its level. It may as well have acted
         off target, so the chance is a half at most.
         """
-        left = self.means @ w.T
-        left -= np.median(left, axis=0)
-        squares = left**2 * self.counts / np.sum(w @ covariance * w, axis=1)
-        dof = np.count_nonzero(self.counts)
+        squares, dof = self.left(w, covariance), np.count_nonzero(self.counts)
         if squares.sum() < 2 * chdtri(dof, CHANCE):
             return np.zeros_like(w)
         squares /= max(np.median(squares[self.counts > 0]) / chdtri(1, 0.5), 1)

@@ -15,6 +15,7 @@ from graphshift.model.shapes import Table, shapes, telling_orders
 UNCOUNTED = 1000  # The samples that a bare covariance counts as, until the fit tells its noise.
 FEW = 30  # Conditions with fewer samples are pooled: their variances would be mostly noise.
 MAX_ENTRIES = 4e6  # Past this many entries in all the covariances, the conditions are pooled.
+RARELY = 0.05  # So are those of a screen, which pushes no node in more of its samples than this.
 MAX_NUMBERS = 4e6  # Of rows: more would slow each step, and settle no further direction.
 BLOCK = 20  # Rows in a block, or more: enough to hold the memory of a smoothed recording.
 SWEEPS = 20  # Of Gibbs's sampler through the gaps: it forgets its start in about ten.
@@ -71,6 +72,11 @@ class Samples:
         """Whether one covariance is all the evidence."""
         return len(self.counts) == 1 and not self.shape_count and self.pushes is None
 
+    @property
+    def is_screened(self) -> bool:
+        """Whether so many nodes were pushed that the means tell most directions."""
+        return self.pushes is not None and bool(self.pushes.pushed.any(axis=0).mean() > 1 / 4)
+
     @cached_property
     def precision(self) -> Array:
         return np.linalg.inv(self.regular)
@@ -88,17 +94,23 @@ def _calibrated(data: Samples) -> Samples:
     whiteners = np.array([data.whitener] * len(tables))
     inputs = [table.rows @ data.whitener.astype(np.float32) for table in tables]
     inputs, outputs = list(map(_standard, inputs)), [_standard(table.rows) for table in tables]
-    inflations = [max(_inflation(u, u), 1) for u in inputs]
+    inflations = [
+        max(_inflation(u, u) * (1 - table.spent), 1)
+        for u, table in zip(inputs, tables, strict=True)
+    ]
     shares = np.array([len(u) for u in inputs]) / (total := sum(map(len, inputs)))
     independent = total / (shares @ inflations)
-    orders = telling_orders(np.concatenate(inputs), np.concatenate(outputs), independent)
+    counts[list(data.tables)] /= inflations
+    if data.is_screened and len(counts) == 1:  # Its shapes are mostly those of counting noise.
+        return replace(data, counts=counts)
+    stacked = np.concatenate(inputs), np.concatenate(outputs)
+    orders = telling_orders(*stacked, independent, len(tables))
     found = shapes(tables, whiteners, 1.0, orders)
     spread = 0.0
     for share, u in zip(shares, inputs, strict=True):
         score = np.cos(u) * found.slopes[0] - np.sin(u) * found.slopes[1]
         score -= score.mean(axis=0) + u * np.mean(score * u, axis=0)
         spread += share * np.mean(score**2) * max(_inflation(score, u), 1)
-    counts[list(data.tables)] /= inflations
     count = min(independent, total * found.curvature.mean() / spread if spread else 0)
     return replace(data, counts=counts, orders=orders, shape_count=float(count))
 
@@ -130,7 +142,7 @@ def samples_of(data: Dataset) -> Samples:
     held = [c for c in conditions if c.covariance is not None and np.isfinite(c.covariance).all()]
     groups = [[c] for c in held if _count(c) >= FEW]
     groups += filter(None, [[c for c in held if _count(c) < FEW]])
-    if len(groups) > 1 and len(groups) * n * n > MAX_ENTRIES:
+    if len(groups) > 1 and (len(groups) * n * n > MAX_ENTRIES or _is_screen(held, n)):
         groups = [held]
     counts = [sum(map(_count, group)) for group in groups]
     covariances = [
@@ -165,6 +177,12 @@ def _count(condition: Condition) -> float:
     return condition.samples - 1 if condition.samples else UNCOUNTED
 
 
+def _is_screen(conditions: list[Condition], n: int) -> bool:
+    """Whether the conditions differ only by pushes, none of which bends the pooled covariance."""
+    shares = np.average(_pushed(conditions, n), axis=0, weights=list(map(_count, conditions)))
+    return all(c.targets is not None for c in conditions) and 0 < shares.max() < RARELY
+
+
 def _pushed(conditions: list[Condition], n: int) -> Mask:
     pushed = np.zeros((len(conditions), n), dtype=bool)
     for own, condition in zip(pushed, conditions, strict=True):
@@ -181,7 +199,7 @@ def _table(conditions: list[Condition], units: Array, most: int) -> Table | None
     if sum(map(len, parts)) < FEW:
         return None
     rows = np.concatenate(parts) / units
-    return Table(rows.astype(np.float32), rows.T @ rows / len(rows))
+    return Table(rows.astype(np.float32), rows.T @ rows / len(rows), len(parts) / len(rows))
 
 
 def _centred(rows: Rows, most: int) -> Array:

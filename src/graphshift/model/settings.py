@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphshift.aliases import Array, FamilyName, Scale, ShiftType, Switch
+from graphshift.aliases import FamilyName, Scale, ShiftType, Switch
 from graphshift.model.sets import ShiftSet
 
 
@@ -22,5 +22,3 @@ class Settings:
     beta: float | None
     false_edge_risk: float
     seed: int
-    prior: Array | None = None
-    """N x N: the log Bayes factor of each edge in the request's other experiments."""

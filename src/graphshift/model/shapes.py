@@ -11,7 +11,6 @@ from scipy.special import chdtri
 
 from graphshift.aliases import Array
 
-GAUSSIAN_COSINE = np.exp(-0.5)
 VARIANCES = {3: (np.sinh(1) - 1) / np.e, 4: (np.cosh(1) - 1.5) / np.e}
 """By leading order: of the sine and cosine of a standard normal u, given u and its square."""
 GAUSSIAN = 1e-3  # How often Gaussian inputs pass for others.
@@ -26,6 +25,8 @@ class Table:
 
     rows: Array
     covariance: Array
+    spent: float = 0.0
+    """The share of the rows' degrees of freedom that their means took."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,17 +50,23 @@ class Shapes:
         return float(np.vdot(self.pooled @ precision, self.pooled) / expected) if expected else 0.0
 
 
-def telling_orders(inputs: Array, outputs: Array, count: float) -> tuple[int, ...]:
-    """Those in which P x N standardised inputs or outputs, worth `count` samples, are not Gaussian.
+def _gaussian_cosine(tables: int, rows: int) -> float:
+    """The mean cosine of Gaussian rows. Standardising P of them lowers their kurtosis by 6 / P."""
+    return float(np.exp(-0.5) * (1 - tables / rows / 4))
 
-    Bent sensors and a changing loudness add kurtosis, so where skewness serves as well it is used
-    alone.
+
+def telling_orders(inputs: Array, outputs: Array, count: float, tables: int) -> tuple[int, ...]:
+    """Those in which the P x N inputs or outputs, worth `count` samples, are not Gaussian.
+
+    They were standardised within each of so many `tables`. Bent sensors and a changing loudness
+    add kurtosis, so where skewness serves as well it is used alone.
     """
     n, alive = inputs.shape[1], inputs.any(axis=0)
     odd, seen = (
         count * np.sin(u).mean(0, dtype=float) ** 2 / VARIANCES[3] for u in (inputs, outputs)
     )
-    even = count * (np.cos(inputs).mean(axis=0, dtype=float) - GAUSSIAN_COSINE) ** 2 / VARIANCES[4]
+    even = np.cos(inputs).mean(axis=0, dtype=float) - _gaussian_cosine(tables, len(inputs))
+    even = count * even**2 / VARIANCES[4]
     bar, even = chdtri(n, GAUSSIAN), even * alive
     if odd.sum() < bar and seen.max() < chdtri(1, GAUSSIAN / n):
         return (3, 4) * bool(even.sum() > bar)
@@ -90,7 +97,7 @@ def shapes(tables: list[Table], unmixings: Array, count: float, orders: tuple[in
     odd, even = (sum(w.sum(0, dtype=float) for w in waves) / total for waves in (sines, cosines))
     alive = correlation.diagonal() > 0.5
     contrast, slopes, leak = 0.0, [], np.zeros_like(correlation)
-    for order, mean in ((3, odd), (4, (even - GAUSSIAN_COSINE) * alive)):
+    for order, mean in ((3, odd), (4, (even - _gaussian_cosine(len(tables), total)) * alive)):
         lower, variance = correlation * correlation, VARIANCES[order]
         lower = lower * correlation if order == 4 else lower
         own = np.linalg.solve(lower * correlation + RIDGE * np.eye(len(alive)), mean)

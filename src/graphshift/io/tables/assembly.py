@@ -1,13 +1,15 @@
 """Put the tables of a request together as a dataset, and say how they were read."""
 
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
 from graphshift.data.dataset import Condition, Dataset
 from graphshift.data.depth import usual_depth
 from graphshift.errors import InvalidInputError
-from graphshift.io.messages import clip, quote
+from graphshift.io.labels import Labels
+from graphshift.io.messages import about, clip, quote
 from graphshift.io.tables.conditions import unordered
 from graphshift.io.tables.entries import Entry
 from graphshift.io.tables.filters import with_filter
@@ -44,6 +46,8 @@ def assemble(opener: Opener, entries: Sequence[Entry]) -> Dataset:
     if loose and (has_table or opener.perturbed) and opener.options.transform != "none":
         _normalise(loose)
 
+    are_samples = all(e.samples and "output_mean" not in e.matrices for e in entries) and not series
+    logged = _take_logs(loose, opener.options.transform) if are_samples else ()
     # Idle BLAS threads would spin, on the cores that parse the next rows.
     with threads_for(len(nodes)), np.errstate(over="ignore", invalid="ignore"):
         conditions, within = unordered(opener, entries)
@@ -60,6 +64,7 @@ def assemble(opener: Opener, entries: Sequence[Entry]) -> Dataset:
         nodes=nodes,
         conditions=(*conditions, *recordings),
         within=within,
+        logged=logged,
         reading="; ".join([*reading, *(_reading(series, recordings) if series else ())]),
         repairs=opener.repairs(),
     )
@@ -71,9 +76,27 @@ def _normalise(tables: Sequence[Samples]) -> None:
         for own in tables:
             own.depth = depth
         longest.notes.add(
-            f"scaled the counts of each row to a total of {depth:,.0f}, since their depth differs; "
-            "transform none keeps them as they are"
+            f"scaled the counts of each row to a total of about {depth.total:,.0f}, since their "
+            "depth differs; transform none keeps them as they are"
         )
+
+
+def _take_logs(tables: Sequence[Samples], transform: Literal["auto", "none", "log"]) -> Labels:
+    """The nodes whose logarithms are taken as the rows stream by. Later, most rows are gone."""
+    is_long = any(own.table.rest or own.table.values.size > own.cells for own in tables)
+    if transform == "none" or not is_long:
+        return ()
+    from graphshift.data.transform import log_offsets  # The client starts without SciPy.
+
+    nodes, starts = tables[0].nodes.labels, []
+    for own in tables:
+        with about(own.piece.place):
+            starts.append(own.first_rows())
+    if (offsets := log_offsets(starts, transform)) is None:
+        return ()
+    for own in tables:
+        own.offsets = offsets
+    return tuple(nodes[k] for k in np.flatnonzero(~np.isnan(offsets)))
 
 
 def _reading(tables: Sequence[Samples], conditions: Sequence[Condition]) -> Iterator[str]:

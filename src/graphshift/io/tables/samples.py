@@ -7,7 +7,7 @@ from itertools import zip_longest
 import numpy as np
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.data.depth import at_depth
+from graphshift.data.depth import Depth, at_depth
 from graphshift.data.pages import Page
 from graphshift.errors import InvalidInputError
 from graphshift.io.messages import about, listing, quote
@@ -46,7 +46,9 @@ class Samples:
         self.runs = Codes(roles("run", "batch"))
         self.batches = [Codes([name]) for name in roles("run", "batch")]
         self.inputs: Samples | None = None
-        self.depth: float | None = None
+        self.depth: Depth | None = None
+        self.offsets: Array | None = None
+        """For each node that is read in logarithms, what is added first; NaN for any other."""
 
     @cached_property
     def columns(self) -> Indices:
@@ -110,18 +112,32 @@ class Samples:
             for j in np.flatnonzero((np.isinf(ends) | np.isin(ends, _PLACEHOLDERS)).any(axis=0)):
                 values = values.copy() if values is page.values else values
                 self._clean(values[:, j], self.columns[j], k * len(self.table))
+            if self.offsets is not None:
+                for row, j in np.argwhere((values < 0) & ~np.isnan(self.offsets))[:1]:
+                    raise InvalidInputError(
+                        f"{self._cell(k * len(self.table) + row, self.columns[j])} is negative, "
+                        "though the first rows called for logarithms. Set transform to none."
+                    )
+                values = _in_logs(values, self.offsets)
             yield page, values
+
+    def first_rows(self) -> Array:
+        """The nodes in the page that is held."""
+        return next(self._cleaned())[1]
 
     def counts(self, page: Table) -> Array:
         """All that was measured, chosen or not: a row's depth shows in all of it."""
         return _take(page.values, self.measured)
 
+    def _cell(self, row: int, column: int) -> str:
+        name = quote(self.table.columns[column]) if self.table.columns else column + 1
+        return f"sample {row + 1}, column {name}"
+
     def _clean(self, values: Array, column: int, above: int) -> None:
         """Numbers such as -999 become gaps, but only if no measurement could have them."""
-        name = quote(self.table.columns[column]) if self.table.columns else column + 1
 
         def cell(row: int) -> str:
-            return f"sample {above + row + 1}, column {name}"
+            return self._cell(above + row, column)
 
         for row in np.flatnonzero(np.isinf(values)).tolist():
             raise InvalidInputError(f"{cell(row)} is infinite. Correct it, or leave it empty.")
@@ -139,6 +155,15 @@ class Samples:
             kept = f"kept {values[row]:.12g} in {cell(row)} as a measurement"
             self.notes.add(f"{kept}; if it stands for a gap, list it in missing_values", "kept")
         values[is_gap] = np.nan
+
+
+def _in_logs(values: Array, offsets: Array) -> Array:
+    """A zero in a node that had none at first counts as half of the least reading on its page."""
+    is_logged = ~np.isnan(offsets)
+    moved = values + np.nan_to_num(offsets)
+    least = np.min(moved, axis=0, where=moved > 0, initial=np.inf)
+    moved = np.where((moved == 0) & is_logged, np.where(least < np.inf, least / 2, np.nan), moved)
+    return np.log(moved, out=moved, where=is_logged)
 
 
 def _amounts(page: Table, name: str) -> Array:
