@@ -3,7 +3,7 @@
 MAX_UPLOAD_BYTES = 16 * 2**30  # Tables stream, so only the disk that spools them bounds this.
 MAX_JSON_BYTES = 128 * 2**20  # JSON is parsed whole, into about five times its size.
 MAX_JSON_DEPTH = 8  # A request nests five deep.
-MAX_NODES = 3_000  # Time grows as N^3: three times the largest network that is benchmarked.
+MAX_NODES = 3_000  # Time grows as N^3: so many take minutes.
 MAX_PROCESSES = 10_000  # Conditions: a screen of 3,000 genes with three guides for each.
 MAX_ORDER = 4  # Past this, powers of S are too alike for the data to tell apart.
 MAX_LAG = 200  # Steps. Slower effects call for a coarser series.

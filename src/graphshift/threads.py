@@ -16,3 +16,10 @@ def _controller() -> ThreadpoolController:
 def threads_for(nodes: int) -> AbstractContextManager[object]:
     """One thread for a small problem; a large one keeps what the process has."""
     return nullcontext() if nodes >= THREADED_NODES else _controller().limit(limits=1)
+
+
+def numpy_alone() -> AbstractContextManager[object]:
+    """For a loop that calls NumPy and SciPy by turns. Their wheels each have a BLAS, and the idle
+    threads of one spin on the cores that the other needs."""
+    own = [lib.filepath for lib in _controller().lib_controllers if "scipy.libs" in lib.filepath]
+    return _controller().select(filepath=own).limit(limits=1)

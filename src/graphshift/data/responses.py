@@ -12,11 +12,8 @@ from graphshift.errors import NotIdentifiableError
 MEDIAN_TO_SD = 1.4826  # For the absolute deviations of a normal law.
 POOLED = 40  # A node's noise is drawn towards the typical one, as if by this many samples.
 FEWEST_FOR_BASELINE = 8  # With fewer conditions and no control, signed values are changes.
-COUNT_LIKE = (
-    0.25  # A square root evens out noise whose log rises with the log level at 1/2 +- this.
-)
-POWER = 0.4  # For amounts: between the square root, which evens their noise, and the cube root,
-# which makes it symmetric.
+COUNT_LIKE = 0.25  # A root evens out noise whose log rises with the log level at 1/2 +- this.
+POWER = 0.4  # For amounts: a square root evens their noise, and a cube root makes it symmetric.
 FINEST = 1e-3  # Of a node's largest response: the least noise that its scatter may suggest.
 
 

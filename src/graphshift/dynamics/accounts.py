@@ -20,7 +20,7 @@ from graphshift.dynamics.timeline import TINY, solve_normal
 CONTINUOUS, SENSOR_NOISE, UNRELAYED = "continuous_time", "sensor_noise", "unrelayed"
 DIFFERENCES = "differences"
 PASSES = 6  # Of fitting and updating an account. Most settle in three.
-PASS_WORK = 10**9  # Steps times pairs, over the passes past those three: about ten seconds.
+PASS_WORK = 10**8  # Steps times pairs, over the passes past those three: about a second.
 SETTLED = 0.02  # Of the terms: a pass that gains less than these cost changes no edge.
 ROWS_PER_COLUMN = 3  # With fewer, a regression on every column leaves too little.
 FORGETFUL = 0.2  # Of a disturbance: nodes that keep more over a step pass on what they received.

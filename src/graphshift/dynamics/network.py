@@ -81,7 +81,7 @@ def _graded(recording: Recording, fit: Lags) -> Lags:
     signal = (equations.squares / equations.samples / fit.noise - 1).clip(min=0)
     inexact = INEXACT * (UNRELAYED in fit.account.features)
     samples = 1 / (dispersion / equations.samples + inexact**2 * signal)
-    equations = replace(equations, samples=samples, heteroscedastic=True)
+    equations = equations.robust(samples)
     found = row_posterior(equations, recording.settings, recording.tick, found.support, rounds=3)
     return replace(fit, equations=equations, found=found)
 

@@ -14,20 +14,12 @@ from graphshift.aliases import Array, Indices
 Shape = Callable[[Array], tuple[float, Array, Array]]
 """From W: the contrast of the inputs' shapes, its gradient in W, and its curvature for each."""
 STEPS, BACKTRACKS = 500, 12
-WITH_SHAPES = 30, 0.02, 2.0  # Steps, least contrast and settled fall: each step reads all the rows.
+WITH_SHAPES = 20, 0.02, 2.0  # Steps, least contrast and settled fall: each step reads all the rows.
 SETTLED = 0.01  # The fall in the deviance at which a step no longer matters.
 LEAST_CONTRAST = 1e-6  # Bounds the step between two inputs whose variances change alike.
 ALIKE = 300.0  # Below this contrast, sparsity may know better than the data how two inputs mix.
 MAX_PAIRS, MAX_TURNS = 2000, 12  # Bound the work: pairs in a sweep, and angles tried for a pair.
-SMOOTHINGS = (
-    0.3,
-    0.3,
-    0.1,
-    0.1,
-    0.03,
-    0.03,
-    0.03,
-)  # The entry of W that counts as small, by sweep.
+SMOOTHINGS = (0.3, 0.3, 0.1, 0.1, 0.03, 0.03, 0.03)  # By sweep: a small entry of W.
 LINK_COST = 4.0  # Makes a clear entry of W cost about the deviance that an edge must explain.
 
 

@@ -37,10 +37,14 @@ class Factor:
 
     def inverse(self) -> Array:
         """(R'R)^-1, the K x K nominal covariance of the block's parameters."""
-        unit = get_lapack_funcs("potri", (self.unit,))(self.unit)[0].T
+        return _scaled(self.unit_inverse(), 1 / self.scale, float)
+
+    def unit_inverse(self) -> Array:
+        """The same before it is divided by the scale, in the precision of `unit`."""
+        unit: Array = get_lapack_funcs("potri", (self.unit,))(self.unit)[0].T
         add_transpose(unit)
         unit[np.diag_indices_from(unit)] /= 2
-        return _scaled(unit, 1 / self.scale, float)
+        return unit
 
     def variances(self) -> Array:
         """The diagonal of that inverse, in half of its time."""

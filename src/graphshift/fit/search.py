@@ -190,6 +190,6 @@ def _run(found: Search) -> None:
 def _restart(found: Search, starts: list[Structure], *, polish: bool) -> None:
     """With sensor noise, where the best has it or there is a misfit that it may explain."""
     for start in starts:
-        if found.spare:
+        if found.spare and (found.light or not found.is_gross):
             noisy = len(found.best.structure.noise) or not found.fits
             found.attempt(with_noise(start, found.fitter.data) if noisy else start, polish=polish)

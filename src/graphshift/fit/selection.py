@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri, fdtri
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.fit.information import RIDGE, Block, Information, information
+from graphshift.fit.information import RIDGE, Block, Factor, Information, information
 from graphshift.fit.levenberg_marquardt import refit
 from graphshift.fit.score_test import candidate_links
 from graphshift.limits import MAX_ORDER
@@ -99,7 +99,7 @@ def _select(
     estimate, kept = wide.parameters + step, np.ones(len(step), dtype=bool)
     for block in known.blocks:
         own = block.positions
-        normal = _Normal(estimate[own], solver.factors.pop(0).inverse())
+        normal = _Normal(estimate[own], solver.factors.pop(0))
         if own[0] == 0 and len(wide.gains):
             gains = np.r_[wide.blocks.gains]
             normal.mean[gains] -= (common := normal.mean[gains[block.held[gains]]])
@@ -128,10 +128,10 @@ class _Normal:
     one stays.
     """
 
-    def __init__(self, mean: Array, covariance: Array) -> None:
-        self.mean, self.variances = mean, covariance.diagonal()
+    def __init__(self, mean: Array, information: Factor) -> None:
+        self._unit, self._scale = information.unit_inverse(), information.scale
+        self.mean, self.variances = mean, self._unit.diagonal() / self._scale**2
         self.kept = np.ones(len(mean), dtype=bool)
-        self._covariance = covariance
         self._removed = np.empty((len(mean), 0))  # The covariance is now less removed removed'.
 
     def wald(self, batch: Indices) -> float:
@@ -147,7 +147,8 @@ class _Normal:
 
     def _whitened(self, batch: Indices) -> tuple[Array, Array]:
         """The covariance of all estimates with the batch, and a matrix that whitens the batch."""
-        cross = self._covariance[batch].T - self._removed @ self._removed[batch].T
+        cross = (self._unit[batch] / self._scale).T / self._scale[batch]
+        cross -= self._removed @ self._removed[batch].T
         spread = np.sqrt(np.abs(cross[batch].diagonal())) + np.finfo(float).tiny
         values, vectors = np.linalg.eigh(cross[batch] / spread / spread[:, None])
         return cross, vectors / spread[:, None] / np.sqrt(values.clip(min=RIDGE))

@@ -8,9 +8,7 @@ from scipy.special import expit
 from graphshift.estimate import Estimate, Reason
 
 FIRM, LIKELY = 0.9, 0.5  # The confidence of a firm edge, and of a likely one.
-MISSING_SHARE = (
-    0.05  # With more edges expected off the list than this share of it, some are missing.
-)
+MISSING_SHARE = 0.05  # Of the list: with more edges expected off it, some are missing.
 
 
 def doubts_of(estimate: Estimate) -> Iterator[Reason]:

@@ -7,6 +7,7 @@ from scipy.optimize import Bounds, minimize
 
 from graphshift.aliases import Array, Mask
 from graphshift.filter import Stop
+from graphshift.threads import numpy_alone
 
 FIRST_STEP = 0.05  # As a share of the start's norm. SciPy's first step has the length 1.
 STEPS = 300  # A search in the right basin needs about a hundred.
@@ -30,13 +31,14 @@ def descend(objective: Objective, start: Array, links: Mask, *, signed: bool) ->
         value, gradient = objective(weights) if x.any() else (np.inf, weights)
         return value, unit * gradient[links].astype(float)
 
-    found = minimize(
-        on_links,
-        start[links] / unit,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=None if signed else Bounds(0),
-        options={"maxfun": STEPS, "ftol": LEAST_FALL, "gtol": 0, "maxcor": 5},
-    )
+    with numpy_alone():
+        found = minimize(
+            on_links,
+            start[links] / unit,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=None if signed else Bounds(0),
+            options={"maxfun": STEPS, "ftol": LEAST_FALL, "gtol": 0, "maxcor": 5},
+        )
     weights[links] = unit * found.x
     return weights, Stop.STEP_LIMIT if found.status == 1 else Stop.CONVERGED

@@ -191,7 +191,8 @@ def with_causes(point: Point, data: Samples, prices: Prices) -> Iterator[Structu
     if squares.max() > chdtri(len(data.counts), 1 / n**2):
         pairs.append(np.array(np.unravel_index(squares.argmax(), (n, n))))
     inside = [np.isin(np.arange(n), pair) for pair in pairs]
-    for cut in (np.zeros_like(edges), np.ones_like(edges), *(np.outer(own, own) for own in inside)):
+    cuts = [cut for cut in (edges, *(np.outer(own, own) for own in inside)) if (cut & edges).any()]
+    for cut in (np.zeros_like(edges), *cuts):
         if (wider := _with_cause(structure, data, cut, prices)) is not None:
             yield wider
 

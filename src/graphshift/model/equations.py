@@ -4,6 +4,7 @@ Where the regressors are unrelated to a node's own input, as its past is, or the
 on another node, row i of S solves `responses[:, i] = regressors @ b_i + noise` with a sparse b_i.
 """
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -61,6 +62,12 @@ class Equations:
             sizes = np.einsum("pd,pd->d", self.regressors, self.regressors)
             return np.broadcast_to(sizes, self.products.shape)
         return self.weights.T @ self.regressors**2
+
+    def robust(self, samples: Array) -> "Equations":
+        """As `heteroscedastic`, with other counts. The sums that were formed are kept."""
+        other = copy(self)
+        vars(other).update(samples=samples, heteroscedastic=True)
+        return other
 
     def gram_rows(self, nodes: Indices, columns: Indices) -> Array:
         """K x D: row `columns[k]` of X' W_i X, for the equation i of `nodes[k]`."""

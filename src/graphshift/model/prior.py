@@ -13,9 +13,7 @@ SIGNS = 5.0  # Edges of each sign that are counted beside those that are found.
 ROUGH, UNLIKELY = 0.7, -1.5  # The doubt in a rough model, and the log-odds where it sets in.
 TAILS = 4.0  # Student's degrees of freedom for a link, under a gross misfit.
 FEWEST_NODES = 4  # A node is expected to have one cause, and a smaller network to be as dense.
-PAIRS_SEEN = (
-    2.0  # Mutual pairs, as many as chance would make, that are counted beside the real ones.
-)
+PAIRS_SEEN = 2.0  # Mutual pairs, as chance would make them, that count beside the real ones.
 
 
 def scale_factors(squares: Array, share: Array) -> Array:
