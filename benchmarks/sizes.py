@@ -15,7 +15,7 @@ import graphshift
 from benchmarks.harness import measure, print_table
 from benchmarks.scoreboard import rivals
 from graphshift.aliases import Array
-from graphshift.simulate import edge_f1, random_graph
+from graphshift.simulate import edge_f1, random_graph, simulate
 
 DEGREE, CELLS, LAGS = 3, 100, 3
 Line = list[object]
@@ -125,6 +125,21 @@ def conditions(folder: Path, count: int, rng: np.random.Generator, peers: bool) 
     yield from _lines(f"{count} conditions of 50 nodes, 500 rows each", {"table": path}, shift)
 
 
+def known(folder: Path, nodes: int, rng: np.random.Generator, peers: bool) -> Iterator[Line]:
+    """Five processes of 100,000 samples, as covariances. The largest take one filter alone."""
+    for kind in ("iir", "fir")[: 1 + (nodes <= 1000)]:
+        shift = random_graph("erdos_renyi", nodes, 5 / nodes, seed=rng)
+        processes = []
+        for k, own in enumerate(
+            simulate(shift, kind, samples=100_000, observations=False, seed=rng).processes
+        ):
+            processes.append({"samples": own.samples})
+            for field in ("input_covariance", "output_covariance"):
+                np.save(path := folder / f"{field}_{k}.npy", getattr(own, field))
+                processes[-1][field] = path
+        yield from _lines(f"Known inputs, {nodes:,} nodes, {kind}", {"processes": processes}, shift)
+
+
 def misfit(folder: Path, nodes: int, rng: np.random.Generator, peers: bool) -> Iterator[Line]:
     """Dense mixtures through a bend: no sparse network fits them."""
     mixed = rng.standard_normal((10_000, nodes)) @ rng.standard_normal((nodes, nodes))
@@ -140,11 +155,11 @@ def misfit(folder: Path, nodes: int, rng: np.random.Generator, peers: bool) -> I
 
 
 WORKS: dict[str, Callable[..., Iterator[Line]]] = {
-    work.__name__: work for work in (screen, table, series, conditions, misfit)
+    work.__name__: work for work in (screen, table, series, conditions, known, misfit)
 }
 DEFAULT = (
     "screen:1000 table:100 table:400 series:100 series:1000 conditions:200 conditions:800 "
-    "misfit:100"
+    "known:1000 misfit:100"
 )
 
 

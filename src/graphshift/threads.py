@@ -22,4 +22,5 @@ def numpy_alone() -> AbstractContextManager[object]:
     """For a loop that calls NumPy and SciPy by turns. Their wheels each have a BLAS, and the idle
     threads of one spin on the cores that the other needs."""
     own = [lib.filepath for lib in _controller().lib_controllers if "scipy.libs" in lib.filepath]
-    return _controller().select(filepath=own).limit(limits=1)
+    limited: AbstractContextManager[object] = _controller().select(filepath=own).limit(limits=1)
+    return limited

@@ -7,6 +7,7 @@ from scipy.special import logit
 
 from graphshift.aliases import Array, Mask
 from graphshift.fit.fits import Fit
+from graphshift.fit.multistart import FULL
 from graphshift.inference.link_odds import link_odds
 from graphshift.inference.link_tests import LinkTests, link_tests
 from graphshift.inference.posterior import CERTAIN, averaged
@@ -66,6 +67,8 @@ def _mixed(scores: list[Array], log_weights: list[float]) -> Array:
 
 def _share_left(best: Fit) -> float:
     """The share that a failing fit leaves of what no links at all would leave beyond noise."""
+    if len(best.model.weights) > FULL * best.model.space.allowed.sum():
+        return ARTEFACTS  # So many links would leave little of any data.
     objective, empty = best.objective, without_links(best)
     own, plain = (objective.ratio(point.model, point.deviance) - 1 for point in (best.point, empty))
     return float(np.clip(own / plain, 0, ARTEFACTS))

@@ -14,7 +14,7 @@ WORKING_MATRICES, RESULT_MATRICES = 50, 15  # N x N each; a result is held as ar
 SERIES_MATRICES = 200  # A series works on the products of all its lags.
 # A search over filters tries dense networks, whose information matrix grows as N^4 until it is
 # cut into blocks. The fewer the equations, the denser they get.
-SEARCH_BYTES = {"known": 150 * 10**6, "paired": 100 * 10**6, "white": 550 * 10**6}
+SEARCH_BYTES = {"known": 150 * 10**6, "paired": 100 * 10**6, "white": 280 * 10**6}
 SEARCH_NODES = 100  # From here on, that matrix is in blocks.
 
 
