@@ -11,6 +11,7 @@ from numpy.random import default_rng
 import graphshift
 from benchmarks.experiments import draws
 from graphshift import Process
+from graphshift.experiments.series import simulate_series
 from graphshift.fit.stepwise import Quadratic
 from graphshift.model.fisher import Fisher
 from graphshift.model.mean_shifts import MeanShifts
@@ -248,3 +249,9 @@ def test_inputs_that_are_all_slightly_correlated_add_few_firm_links():
     result = graphshift.infer(table=inputs @ np.linalg.inv(np.eye(16) - shift).T)
     assert "poor_fit" in codes(result)
     assert edge_f1(abs(result.shift) + abs(result.shift.T), shift + shift.T) > 0.9
+
+
+def test_a_series_that_is_given_as_samples_is_doubted_for_that_first():
+    rng = default_rng(0)
+    rows = simulate_series(0.4 * (graph(0) != 0) + 0.4 * np.eye(8), 20_000, rng)
+    assert graphshift.infer(table=rows).reasons[0].code == "dependent_rows"

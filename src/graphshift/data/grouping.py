@@ -1,6 +1,6 @@
 """Rows in no order, sorted into their conditions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -123,3 +123,12 @@ def depend_on_last(values: Array, run: Indices, plainly: bool) -> bool:
     lagged = np.abs(scores[1:].T @ scores[:-1]) / len(scores)
     is_lagged = lagged.max(axis=1) > max(PLAIN * plainly, SIGNIFICANT / np.sqrt(len(run)))
     return bool(is_lagged.mean() >= 0.5 if plainly else is_lagged.any())
+
+
+def seem_in_time(conditions: Sequence[Condition]) -> bool:
+    """Whether the rows of the largest condition plainly depend on those before them."""
+    kept = [own.rows for own in conditions if own.rows]
+    if (rows := max(kept, key=lambda own: len(own.values), default=None)) is None:
+        return False
+    run = np.repeat(rows.runs, np.diff(rows.starts, append=len(rows.values)))
+    return depend_on_last(rows.values, run, plainly=True)

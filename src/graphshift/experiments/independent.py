@@ -7,6 +7,7 @@ import numpy as np
 
 from graphshift.aliases import Array, Progress
 from graphshift.data.dataset import Condition, Dataset
+from graphshift.data.grouping import seem_in_time
 from graphshift.estimate import Estimate, Reason
 from graphshift.experiments.base import FilterExperiment, with_family
 from graphshift.experiments.scaling import uncalibrated, units_of
@@ -23,6 +24,11 @@ from graphshift.simulate.trials import Design, Trial, stable
 
 ROUNDED = 1e-4  # What rounding leaves between the variances of standardised columns.
 DIVISOR = 0.05  # What dividing by P or by P - 1 leaves between those and 1.
+DEPENDENT = Reason(
+    "dependent_rows",
+    "The rows depend on those before them, and delayed effects would pass for other edges. If the "
+    "rows are steps in time, give the table as series.",
+)
 
 
 class IndependentInputs(FilterExperiment):
@@ -49,6 +55,8 @@ class IndependentInputs(FilterExperiment):
             estimate = _from_one(data, self.constrain(settings), progress)
         else:
             estimate = sample_network(data, self.constrain(settings), progress)
+        if estimate.reasons and seem_in_time(data.conditions):
+            estimate = replace(estimate, reasons=(DEPENDENT, *estimate.reasons))
         return replace(estimate, repairs=(*estimate.repairs, *_unused(data)))
 
     def moment_conditions(

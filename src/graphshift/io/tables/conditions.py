@@ -10,7 +10,7 @@ from graphshift import limits
 from graphshift.aliases import Indices
 from graphshift.data.baselines import adjusted, on_one_baseline
 from graphshift.data.dataset import Condition
-from graphshift.data.grouping import Pool, depend_on_last, reduce_conditions
+from graphshift.data.grouping import Pool, reduce_conditions, seem_in_time
 from graphshift.data.moments import Moments
 from graphshift.data.pages import Pages
 from graphshift.errors import InvalidInputError
@@ -50,8 +50,11 @@ def unordered(opener: Opener, entries: Sequence[Entry]) -> tuple[list[Condition]
                 samples.notes.add("did not use this process, since some node has no values in it")
                 set_aside.append((samples, found))  # Known inputs need every node beside them.
                 continue
-            if is_plain and (entry.kind == "table" or count == 1):
-                _note_dependence(samples, found)
+            if is_plain and (entry.kind == "table" or count == 1) and seem_in_time(found):
+                samples.notes.add(
+                    "its rows depend on those before them, but were read in no order; if they are "
+                    "steps in time, give the table as series, or add a time column"
+                )
         for own, context in zip(found, entry.contexts(), strict=True):
             contexts.setdefault(context, []).append(entry.completed(own, reader, len(entries) == 1))
     if set_aside and not contexts:
@@ -132,13 +135,3 @@ def _require_covariances(samples: Samples, conditions: Sequence[Condition]) -> N
             advice = "Fill the gaps, or remove that node from every table"
             fault = f"2 values of each node, but {lacking} has fewer. {advice}"
         raise InvalidInputError(f"{samples.piece.place}: a covariance needs at least {fault}.")
-
-
-def _note_dependence(samples: Samples, conditions: Sequence[Condition]) -> None:
-    rows = max((own.rows for own in conditions if own.rows), key=lambda own: len(own.values))
-    run = np.repeat(rows.runs, np.diff(rows.starts, append=len(rows.values)))
-    if depend_on_last(rows.values, run, plainly=True):
-        samples.notes.add(
-            "its rows depend on those before them, but were read in no order; if they are steps "
-            "in time, give the table as series, or add a time column"
-        )
