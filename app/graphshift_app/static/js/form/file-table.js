@@ -50,6 +50,8 @@ export function fileTable(files, inspector, fields) {
   return { element, update };
 }
 
+const hasSeries = (files) => files.entries.some(({ field }) => field === "series");
+
 /** A function that brings the row of a file up to date, and returns it. */
 function fileRow(files, inspector, entry, roles) {
   const control = (label) => ({
@@ -69,7 +71,6 @@ function fileRow(files, inspector, entry, roles) {
   });
   const targets = h("input", {
     ...control("Perturbed in"),
-    placeholder: "none: a control",
     onchange: () => files.correct(entry, { targets: targets.value.trim() }),
   });
   const remove = h(
@@ -119,7 +120,10 @@ function fileRow(files, inspector, entry, roles) {
     typed.hidden = typed.disabled =
       !(field in COUNTS) || Boolean(files.find(COUNTS[field], isOutput ? entry : entry.partner));
     typed.placeholder = field === "input_covariance" ? "exact" : "unknown";
-    counted.textContent = rowsRead(inspector.report, field, own);
+    // A file whose own column names the targets holds several conditions.
+    const isSplit = inspector.report?.samples?.length > files.outputs.length + hasSeries(files);
+    targets.placeholder = isSplit ? "as its column says" : "none: a control";
+    counted.textContent = isSplit ? "" : rowsRead(inspector.report, field, own);
 
     fill(
       remarks,

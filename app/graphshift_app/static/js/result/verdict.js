@@ -30,7 +30,7 @@ export function verdictBanner(result, job) {
     reliable && test?.passed && "The model explains the data as closely as their noise allows.",
     reliable &&
       tested &&
-      `The chance that any listed edge is false is at most ${d3.format("~%")(risk)}.`,
+      `Noise alone would list a false edge in at most ${d3.format("~%")(risk)} of such results.`,
     result.usability,
     method === "two_step" && "The paper’s two steps give weights without errors or q-values.",
     open &&
