@@ -40,7 +40,7 @@ def _lines(
     work: str, arguments: dict[str, Path], truth: Array, peers: dict[str, float] | None = None
 ) -> Iterator[Line]:
     """A peer is stopped once it has taken half again its stated multiple of our time."""
-    ours = measure(_ours, arguments, warm_up=({"filter": np.eye(3) + np.eye(3, k=1)},), limit=1200)
+    ours = measure(_ours, arguments, warm_up=({"filter": np.eye(3) + np.eye(3, k=1)},), limit=3600)
     yield [
         work,
         "graphshift",

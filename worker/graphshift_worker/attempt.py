@@ -12,13 +12,13 @@ from graphshift import system
 from graphshift.errors import GraphshiftError, TimeLimitError, UnavailableError
 from graphshift.jobs.lifecycle import Jobs
 from graphshift.jobs.records import Record
+from graphshift.threads import THREADED_NODES
 from graphshift_worker.solver import Solver
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 TICK = 0.2  # Seconds between looks at the record, and between reports of progress.
-THREADED_NODES = 128  # With fewer nodes, one BLAS thread is faster than several.
 # Past `time_limit`, a solver has a grace in which to end its step and grade its best network.
 LEAST_GRACE, GRACE_SHARE = 10.0, 0.25  # Seconds, enough on a busy machine; a share of the limit.
 GRACE_PER_PAIR = 60 / 1000**2  # Seconds: a minute at 1,000 nodes.
