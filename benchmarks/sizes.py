@@ -18,6 +18,7 @@ from graphshift.aliases import Array
 from graphshift.simulate import edge_f1, random_graph, simulate
 
 DEGREE, CELLS, LAGS = 3, 100, 3
+IMPORTS = 5.0  # Seconds, more than any peer takes to load.
 Line = list[object]
 
 
@@ -37,10 +38,16 @@ def _peer(name: str, path: Path) -> Array:
 
 
 def _lines(
-    work: str, arguments: dict[str, Path], truth: Array, peers: dict[str, float] | None = None
+    work: str, arguments: dict[str, object], truth: Array, peers: dict[str, float] | None = None
 ) -> Iterator[Line]:
-    """A peer is stopped once it has taken half again its stated multiple of our time."""
-    ours = measure(_ours, arguments, warm_up=({"filter": np.eye(3) + np.eye(3, k=1)},), limit=3600)
+    """A peer is stopped at twice its stated multiple of our time, after its imports."""
+    with tempfile.TemporaryDirectory() as folder:
+        tiny = _write(Path(folder, "tiny.csv"), np.random.default_rng(0).random((100, 3)))
+        ours = measure(_ours, arguments, warm_up=({"series": tiny},), limit=3600)
+        path, theirs = next(iter(arguments.values())), {}
+        for name, multiple in (peers or {}).items():
+            limit = IMPORTS + 2 * multiple * ours.seconds
+            theirs[name] = measure(_peer, name, path, warm_up=(name, tiny), limit=limit)
     yield [
         work,
         "graphshift",
@@ -48,11 +55,10 @@ def _lines(
         "" if ours.stopped else f"{edge_f1(ours.value, truth):.3f}",
         "",
     ]
-    for name, multiple in (peers or {}).items():
-        theirs = measure(_peer, name, *arguments.values(), limit=1.5 * multiple * ours.seconds)
-        score = "" if theirs.stopped else f"{edge_f1(theirs.value, truth):.3f}"
-        ratio = f"{'over ' * theirs.stopped}{theirs.seconds / ours.seconds:.0f}"
-        yield ["", getattr(rivals, name).__doc__, theirs, score, ratio]
+    for name, own in theirs.items():
+        score = "" if own.stopped else f"{edge_f1(own.value, truth):.3f}"
+        ratio = f"{'over ' * own.stopped}{(own.seconds - IMPORTS * own.stopped) / ours.seconds:.0f}"
+        yield ["", getattr(rivals, name).__doc__, own, score, ratio]
 
 
 def _write(path: Path, rows: Array, **columns: Array) -> Path:
@@ -111,8 +117,10 @@ def series(folder: Path, nodes: int, rng: np.random.Generator, peers: bool) -> I
     for t in range(LAGS, len(rows)):
         rows[t] += delayed @ rows[t - LAGS : t].ravel()
     work, path = f"A series, {nodes:,} nodes, 5,000 steps", _write(folder / "series.csv", rows)
-    rivalry = {"var_lingam": 10, "pcmci_plus": 100} if peers else None
-    yield from _lines(work, {"series": path}, shift, rivalry)
+    yield from _lines(work, {"series": path}, shift)
+    if peers:
+        told, rivalry = {"series": path, "max_lag": LAGS}, {"var_lingam": 10, "pcmci_plus": 100}
+        yield from _lines("The same, with its longest delay given", told, shift, rivalry)
 
 
 def conditions(folder: Path, count: int, rng: np.random.Generator, peers: bool) -> Iterator[Line]:

@@ -130,8 +130,8 @@ def _amounts(data: Dataset) -> Mask:
 
 def _whole(data: Dataset) -> Mask:
     """The nodes that read only whole numbers."""
-    parts = [(own.rows.values % 1 > 0).any(axis=0) for own in data.conditions if own.rows]
-    return np.asarray(~np.any(parts, axis=0))
+    tables = (own.rows.values for own in data.conditions if own.rows)
+    return np.asarray(~np.any([(own > np.floor(own)).any(axis=0) for own in tables], axis=0))
 
 
 def _with_even_noise(logged: Dataset, raw: Dataset, counts: Mask) -> Dataset:

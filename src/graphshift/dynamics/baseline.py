@@ -15,7 +15,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import chdtri
 
 from graphshift.aliases import Array, Indices, Mask
-from graphshift.dynamics.timeline import TINY, Timeline, group_means
+from graphshift.dynamics.timeline import TINY, Timeline, group_means, group_sums
 from graphshift.inference.finding import CHANCE
 
 TREND_DEGREE = 3  # Follows growth and saturation. What wanders more is a hidden driver.
@@ -55,7 +55,7 @@ def fit_baseline(values: Array, line: Timeline) -> Baseline:
     rest = _without(values, pooled, basis)
     levels = _own_levels(rest, line)
     groups = line.run if levels.any() else pooled
-    rest = _without(values, groups, basis)
+    rest = _without(values, groups, basis) if levels.any() else rest
 
     powers = legvander(2 * line.time / line.time.max() - 1, TREND_DEGREE)[:, 1:]
     trends, jumps, level = np.zeros_like(levels), list[int](), rest
@@ -169,17 +169,17 @@ def _stands_out(squares: Array, dof: int) -> Mask:
 
 def _peak(deviations: Array, line: Timeline) -> tuple[float, Mask] | None:
     """The frequency of the sharpest line in the periodograms, and the nodes that show it."""
-    span, count = line.time.max() + 1, deviations.shape[1]
+    span = line.time.max() + 1
     if not NEIGHBOURS < span < PADDING * len(deviations):
         return None
-    course = np.zeros((span, count))
-    np.add.at(course, line.time, fresh(deviations, line))
+    course = group_sums(fresh(deviations, line), line.time)
     length = PADDING * next_fast_len(span, real=True)
     power = np.abs(rfft(course.T, length)) ** 2
     floor = np.array([median_filter(own[::PADDING], NEIGHBOURS, mode="mirror") for own in power])
-    floor = floor.repeat(PADDING, axis=1)[:, : power.shape[1]] / np.log(2) + TINY
+    floor = (floor / np.log(2) + TINY).repeat(PADDING, axis=1)[:, : power.shape[1]]
     cycles = np.arange(power.shape[1]) * span / length
-    ratios = power / floor / PEAK_SLACK * (cycles / SLOWEST).clip(max=1) ** 2
+    ratios = power / floor
+    ratios *= (cycles / SLOWEST).clip(max=1) ** 2 / PEAK_SLACK
     at = int(ratios.max(axis=0).argmax())
     if ratios.max() < np.log(ratios.size / CHANCE):
         return None

@@ -81,13 +81,12 @@ def residual_test(
 ) -> tuple[FitTest, list[Reason]]:
     """Are the innovations white? A portmanteau test (Hosking, 1980), and a look past the reach."""
     count, line = len(nodes), recording.line
-    last = min(BEYOND * max(recording.reach, REACH), max(line.age.max() - 1, 1))
+    last = min(max(BEYOND * recording.reach, REACH), max(line.age.max() - 1, 1))
     last = last if fit.innovations.size * count < BEYOND_CELLS else min(last, 2)
-    scores = np.array(
-        [*cross_scores(recording, fit.innovations, range(1, last + 1), robust=True)], dtype=float
-    )
-    others = ~np.eye(count, dtype=bool)
-    near = scores[: min(recording.reach, 2), others]
+    others, lags = ~np.eye(count, dtype=bool), range(1, min(recording.reach, 2, last) + 1)
+    near = np.array([*cross_scores(recording, fit.innovations, lags, robust_past=0)], float)[
+        :, others
+    ]
     misfit = float(np.mean(near**2)) if near.size else 1.0
     p_value = float(chdtrc(max(near.size, 1), near.size * misfit / SLACK))
     test, reasons = FitTest(misfit, p_value, p_value > CHANCE), []
@@ -97,11 +96,14 @@ def residual_test(
             "that noise would. The effects may be nonlinear, or change over time."
         )
         reasons.append(Reason("poor_fit", message))
-    far = np.abs(scores[recording.reach :]) * others
-    if far.size and far.max() > (bar := -ndtri(CHANCE / far.size / 2)):
-        lag = recording.reach + 1 + np.flatnonzero((far > bar).any(axis=(1, 2)))[-1]
+    lags = range(recording.reach + 1, last + 1)
+    bar = -ndtri(CHANCE / max(len(lags), 1) / count**2 / 2)
+    scores = cross_scores(recording, fit.innovations, lags, robust_past=bar)
+    late = np.array([(np.abs(own) * others > bar).any(axis=1) for own in scores])
+    if late.any():
+        lag = lags[np.flatnonzero(late.any(axis=1))[-1]]
         message = f"Other nodes predict {{}} as late as {lag} steps after. Set max_lag to {lag}."
-        reasons += about("long_memory", message, (far > bar).any(axis=(0, 2)), nodes)
+        reasons += about("long_memory", message, late.sum(axis=0) > 0, nodes)
     return test, reasons
 
 

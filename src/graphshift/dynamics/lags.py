@@ -112,19 +112,20 @@ class Lags:
 
 
 def cross_scores(
-    recording: Recording, innovations: Array, lags: range, *, robust: bool = False
+    recording: Recording, innovations: Array, lags: range, *, robust_past: float = np.inf
 ) -> Iterator[Array]:
     """For each lag, N x N: the z-scores of the innovations' correlations with earlier ones.
 
-    If `robust`, a sum of products has at least the variance of its terms' squares, so that k
-    coincidences of rare events count as sqrt(k).
+    At a lag with a score above `robust_past`, a sum of products has at least the variance of its
+    terms' squares, so that k coincidences of rare events count as sqrt(k).
     """
     unit = (innovations / (np.linalg.norm(innovations, axis=0) + LEAST_NOISE)).astype(np.float32)
     nominal = 1 / np.count_nonzero(recording.line.age)
     for lag in lags:
         past = recording.line.lagged(unit, lag)
-        variance = np.maximum((unit**2).T @ past**2, nominal) if robust else nominal
-        yield unit.T @ past / np.sqrt(variance)
+        sums = unit.T @ past
+        is_robust = np.abs(sums).max() > robust_past * np.sqrt(nominal)
+        yield sums / np.sqrt(np.maximum((unit**2).T @ past**2, nominal) if is_robust else nominal)
 
 
 def fit_lags(

@@ -17,6 +17,7 @@ WORTH_WEIGHTS = 1.2  # Weights slow a fit, so they must be worth a fifth more sa
 
 def wild_cells(values: Array, least: float) -> tuple[Mask, Array]:
     """P x N: those far from their node's median, if they hold `least` of its variance; N bounds."""
+    values = np.asfortranarray(values)  # Each column is sorted.
     sizes = np.abs(np.nan_to_num(values - np.nanmedian(values, axis=0)))
     bar = WILD * np.quantile(sizes, 0.9, axis=0)
     wild = sizes > bar

@@ -38,7 +38,7 @@ def prepare(
     longest = int(line.age.max())
     reach = min(settings.max_lag or min(REACH, max(longest // STEPS_PER_LAG, 2)), longest)
     stimuli = _stimulus_columns(rows.inputs, line, reach)
-    whole = ~((rows.values % 1 > 0) | (rows.values < 0)).any(axis=0)
+    whole = ~((rows.values > np.floor(rows.values)) | (rows.values < 0)).any(axis=0)
     events = np.sum(np.abs(rows.values - np.nanmedian(rows.values, axis=0)) > 0, axis=0)
     events *= 2 * events < steps
 

@@ -25,7 +25,7 @@ def tied_pairs(recording: Recording, fit: Lags) -> tuple[Mask, Mask]:
     Drivers never fit exactly, so a pair that they move must stand out from the other such pairs.
     """
     rows, count = independent_part(fit), len(fit.noise)
-    scores = np.abs(next(cross_scores(recording, rows, range(1), robust=True)))
+    scores = np.abs(next(cross_scores(recording, rows, range(1), robust_past=0)))
     np.fill_diagonal(scores, 0)
     bar = -ndtri(recording.settings.false_edge_risk / count**2 / 2)
     driven = np.zeros((count, count), dtype=bool)

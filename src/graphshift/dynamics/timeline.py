@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve_banded
+from scipy.sparse import csr_array
 
 from graphshift.aliases import Array, Indices
 from graphshift.data.dataset import Rows
@@ -40,13 +41,16 @@ class Timeline:
         return past
 
 
+def group_sums(values: Array, groups: Indices) -> Array:
+    """G x K: the sum of the rows in each group, from group 0 to the last."""
+    return np.asarray(csr_array((np.ones(len(groups)), (groups, np.arange(len(groups))))) @ values)
+
+
 def group_means(values: Array, groups: Indices) -> Array:
     """P x K: for each row, the mean of the rows in its group."""
     if not groups.any():
         return np.broadcast_to(values.mean(axis=0), values.shape)
-    sums = np.zeros((groups.max() + 1, values.shape[1]))
-    np.add.at(sums, groups, values)
-    return np.asarray(sums[groups] / np.bincount(groups)[groups, None])
+    return np.asarray(group_sums(values, groups)[groups] / np.bincount(groups)[groups, None])
 
 
 def solve_normal(columns: Array, products: Array) -> Array:

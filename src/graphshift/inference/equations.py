@@ -33,6 +33,9 @@ LISTED = 0.9  # The least confidence of a listed edge: below it, another source 
 SUSPECT = 6.0  # A squared z-score below this vouches for nothing, however robust.
 FLAT = 1e-10  # What is left of a sample's own weight when a column rests on it alone.
 
+Inflations = dict[tuple[int, bytes], Array]
+"""The overdispersion of a node's equation with a support, which the next round mostly keeps."""
+
 
 @dataclass(frozen=True, eq=False)
 class RowPosterior:
@@ -70,10 +73,10 @@ def row_posterior(
     lag = np.unique(equations.lags, return_inverse=True)[1]
     first = fixed + is_edge * (logit(first_rate(count)) - np.log(lag.max() + 1))
     prior = RowPrior(first, EVEN, 1.0 if settings.signed is False else 0.5)
+    inflations: Inflations = {}
     for later in reversed(range(rounds)):
-        graded = [
-            _grade(own, equations, prior) for own in search_rows(equations, support, prior, tick)
-        ]
+        fits = search_rows(equations, support, prior, tick)
+        graded = [_grade(own, equations, prior, inflations) for own in fits]
         nodes, *stacked = map(np.concatenate, zip(*graded, strict=True))
         *fields, squares, share = (own[np.argsort(nodes)] for own in stacked)
         found = RowPosterior(*fields)
@@ -129,13 +132,17 @@ def _fixed_prior(equations: Equations, settings: Settings) -> Array:
     return prior if equations.forced is None else np.where(equations.forced, np.inf, prior)
 
 
-def _grade(fits: RowFits, equations: Equations, prior: RowPrior) -> tuple[Any, ...]:
+def _grade(
+    fits: RowFits, equations: Equations, prior: RowPrior, known: Inflations
+) -> tuple[Any, ...]:
     """The nodes, their rows of each field of `RowPosterior`, and of the squares and the shares."""
     squares, variance, toggles = fits.squares.copy(), fits.variance.copy(), fits.toggles.copy()
     if equations.heteroscedastic:
         tested, inflation = fits.support | (squares > SUSPECT), np.ones_like(squares)
         for own, *row in zip(inflation, fits.nodes, fits.support, tested, fits.weight, strict=True):
-            own[row[2]] = _overdispersion(equations, *row)
+            if (key := (int(row[0]), row[1].tobytes() + row[2].tobytes())) not in known:
+                known[key] = _overdispersion(equations, *row)
+            own[row[2]] = known[key]
         squares, variance = squares / inflation, variance * inflation
         for sign, own in ((1, squares), (-1, fits.squares)):
             factors = scale_factors(own[tested], fits.share[tested])
