@@ -13,9 +13,9 @@ INPUT_COPIES = 3  # As it was sent, as arrays, and in the estimator's order of n
 WORKING_MATRICES, RESULT_MATRICES = 50, 15  # N x N each; a result is held as arrays and as a file.
 SERIES_MATRICES = 200  # A series works on the products of all its lags.
 # A search over filters tries dense networks, whose information matrix grows as N^4 until it is
-# cut into blocks. The fewer the equations, the denser they get.
-SEARCH_BYTES = {"known": 150 * 10**6, "paired": 100 * 10**6, "white": 280 * 10**6}
-SEARCH_NODES = 100  # From here on, that matrix is in blocks.
+# cut into blocks.
+SEARCHED, SEARCH_BYTES = {"known", "paired", "white"}, 150 * 10**6
+SEARCH_NODES = 200  # From about here on, that matrix is in blocks.
 
 
 def describe(problem: Dataset, options: Options) -> dict[str, Any]:
@@ -35,7 +35,7 @@ def describe(problem: Dataset, options: Options) -> dict[str, Any]:
 def memory_needed(problem: Dataset, experiments: Sequence[str], stored_bytes: int) -> int:
     """The bytes that a solver takes at its peak. Experiments and groups are solved in turn."""
     nodes, groups = len(problem.nodes), len({condition.group for condition in problem.conditions})
-    search = max(SEARCH_BYTES.get(kind, 0) for kind in experiments)
+    search = SEARCH_BYTES * bool(SEARCHED & set(experiments))
     working = SERIES_MATRICES if problem.series else WORKING_MATRICES
     matrices = working + RESULT_MATRICES * groups
     return int(
