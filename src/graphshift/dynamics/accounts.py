@@ -170,8 +170,8 @@ def _drivers(fit: Lags, rows: Mask, implied: Array | None) -> tuple[Array, Array
     loadings, scale = find_drivers(innovations)
     if not loadings.size or ROWS_PER_COLUMN * past.shape[1] > len(past):
         return loadings, scale
-    past = np.c_[past, fit.account.nuisances[rows]]
-    return find_drivers(innovations - past @ solve_normal(past, past.T @ innovations))
+    slopes = solve_normal(fit.equations.gram, len(past), past.T @ innovations)
+    return find_drivers(innovations - past @ slopes)
 
 
 def _is_worth_trying(feature: str, recording: Recording, fit: Lags) -> bool:

@@ -1,6 +1,6 @@
 """One fit of each node's equation on the past of all nodes, at the delays that stand out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -142,16 +142,20 @@ def fit_lags(
     groups, nuisances = recording.groups[rows], account.nuisances[rows]
     axes = orth(nuisances - group_means(nuisances, groups))
 
-    def adjusted(values: Array) -> Array:
-        values = values[rows]
+    def adjusted(parts: Iterable[Array]) -> Array:
+        values = np.vstack([own.T.compress(rows, axis=1) for own in parts]).T  # By columns.
         values -= group_means(values, groups)
-        return np.asfortranarray(values - axes @ (axes.T @ values) if axes.size else values)
+        if axes.size:
+            values -= (values.T @ axes @ axes.T).T
+        return values
 
-    regressors = adjusted(np.hstack([*_columns(line, account, chosen)]))
-    responses = unbiased = adjusted(account.values - account.known)
+    regressors = adjusted(_columns(line, account, chosen))
+    responses = unbiased = adjusted([account.values - account.known])
     if last and groups.any():
         bias = _level_bias(last, np.bincount(groups), lags, sources)
-        unbiased = responses + regressors @ solve_normal(regressors, bias)
+        unbiased = responses + regressors @ solve_normal(
+            regressors.T @ regressors, len(groups), bias
+        )
     seen = ~np.isnan(recording.values)
     weights = (seen * account.precision)[rows]
     own = sources == np.arange(count)[:, None]

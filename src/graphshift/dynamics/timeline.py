@@ -53,10 +53,9 @@ def group_means(values: Array, groups: Indices) -> Array:
     return np.asarray(group_sums(values, groups)[groups] / np.bincount(groups)[groups, None])
 
 
-def solve_normal(columns: Array, products: Array) -> Array:
-    """(X'X)^-1 products, for P x D columns X of about unit size. Repeated columns share theirs."""
-    gram = columns.T @ columns
-    gram[np.diag_indices_from(gram)] += RIDGE * len(columns)
+def solve_normal(gram: Array, rows: int, products: Array) -> Array:
+    """(X'X)^-1 products, for so many rows of X of about unit size. Equal columns share theirs."""
+    gram = gram + RIDGE * rows * np.eye(len(gram))
     return np.asarray(cho_solve(cho_factor(gram, check_finite=False), products, check_finite=False))
 
 

@@ -73,8 +73,9 @@ class Equations:
         """K x D: row `columns[k]` of X' W_i X, for the equation i of `nodes[k]`."""
         if self.weights is not None:
             return (self.regressors[:, columns] * self.weights[:, nodes]).T @ self.regressors
-        return self._gram[columns]
+        return self.gram[columns]
 
     @cached_property
-    def _gram(self) -> Array:
+    def gram(self) -> Array:
+        """D x D: X'X."""
         return self.regressors.T @ self.regressors
