@@ -179,3 +179,10 @@ def test_a_negative_reading_after_logarithms_were_chosen_is_refused(monkeypatch)
     rows[-1, 2] = -1
     with pytest.raises(InvalidInputError, match="sample 60000, column 3 is negative"):
         read_problem(table=rows)
+
+
+def test_rare_events_of_one_sign_in_one_condition_and_the_other_in_the_next_are_left_alone():
+    rng = np.random.default_rng(0)
+    events = [sign * rng.exponential(size=(P, N)) * (rng.random((P, N)) < 0.1) for sign in (1, -1)]
+    data = read_problem([Process(observations=rows) for rows in events])
+    assert transformed(data, "auto") == (data, ())

@@ -65,7 +65,7 @@ def transformed(
         return data, ()
     amounts, bent = _amounts(data), trial.tails.max(axis=0) > CLEAR / 2
     counts = amounts & _whole(data)
-    rooted = _rooted(trial, counts)
+    rooted = _rooted(trial, amounts, counts)
     if _multiplies(trial, amounts, rooted):
         logged, notes = _on_scale(data, _logarithm, amounts, "log_scale")
         return _with_even_noise(logged, data, counts), notes
@@ -85,18 +85,17 @@ def log_offsets(starts: Sequence[Array], transform: Literal["auto", "log"]) -> A
         first = np.zeros(1, dtype=np.intp)
         trial = ScaleTrial([Rows(values=own, starts=first, runs=first) for own in starts], False)
         counts = amounts & ~(trial.tables[0] % 1 > 0).any(axis=0)
-        if not _multiplies(trial, amounts, _rooted(trial, counts)):
+        if not _multiplies(trial, amounts, _rooted(trial, amounts, counts)):
             return None
     elif not amounts.all():
         return None
     return np.where(amounts, _offsets(starts), np.nan)
 
 
-def _rooted(trial: ScaleTrial, counts: Mask) -> float:
+def _rooted(trial: ScaleTrial, amounts: Mask, counts: Mask) -> float:
     """The gain of square roots, where most counts are low. The noise of a low count grows with its
     level, and roots even that out though its effects add. Depth may have scaled it."""
-    first = trial.tables[0][:, : trial.nodes]
-    low = (np.mean(first == 0, axis=0) > ZEROS) & ~(first < 0).any(axis=0)
+    low = amounts & (np.mean(trial.tables[0][:, : trial.nodes] == 0, axis=0) > ZEROS)
     counts = counts | low
     return max(trial.gain(_root, counts, is_free=False), 0) if 2 * low.sum() > counts.sum() else 0
 
