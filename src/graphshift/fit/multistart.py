@@ -81,7 +81,7 @@ class Exploration:
         with suppress(_Spent):
             for start, source in self._starts():
                 distance, self._begun = self._distance(start), True
-                good = distance < 1
+                good = distance < 1 and self._affords(start, source)
                 if self._thorough or not self._must_wait(start, distance):
                     self._pursue(start, source)
                 elif good or start.score < HOPELESS:
@@ -130,10 +130,22 @@ class Exploration:
         return self.work * self._nodes**3 < TRIFLE
 
     @property
+    def _budget(self) -> float:
+        """A denser network costs more to find. An H with next to no edge gets half."""
+        degree = self._sources[0].degree
+        share = max(degree / DEGREE, 1) if degree >= 1 else 1 / 2
+        return max(BUDGET * share, CHEAP / self._nodes**3)
+
+    @property
     def _spent(self) -> bool:
-        """A denser network costs more to fit, and its search may cost more too."""
-        density = max(self._sources[0].degree / DEGREE, 1)
-        return self.work > max(BUDGET * density, CHEAP / self._nodes**3)
+        return self.work > self._budget
+
+    def _refit_steps(self, start: Start) -> float:
+        return REFIT_STEPS * max(start.links / (DEGREE * self._nodes), 1)
+
+    def _affords(self, start: Start, source: Starts) -> bool:
+        """With links enough any H is fitted, and one step on them may cost the whole budget."""
+        return self._refit_steps(start) < self._budget or source.inverts_exactly(start.model)
 
     @property
     def _links(self) -> int:
@@ -205,7 +217,7 @@ class Exploration:
         if _key(start.model) in self._seen:
             return None
         self._seen.add(_key(start.model))
-        cost = REFIT_STEPS * max(start.links / (DEGREE * self._nodes), 1)
+        cost = self._refit_steps(start)
         try:
             fit = refine(start.model, self.moments, self.settings, lambda: self._spend(cost))
         except np.linalg.LinAlgError:
