@@ -54,7 +54,7 @@ class Job:
     options: dict[str, Any] = field(default_factory=dict)
 
     def in_python(self) -> graphshift.Result:
-        for name in self.files.keys() & {"filter", "series"}:
+        for name in self.files.keys() & {"filter", "series", "table"}:
             return graphshift.infer(**{name: self.files[name][0]}, **self.options)
         return graphshift.infer(group_processes(self.files), **self.options)
 
@@ -112,8 +112,17 @@ def simulated(name: str, nodes: int, samples: int) -> Trial:
 
 
 def as_job(experiment: Trial, folder: Path) -> Job:
-    """In npy files, so that reading takes next to none of the time."""
+    """In npy files, or a screen in Parquet, so that reading takes next to none of the time."""
     job = Job({}, experiment.options)
+    if any(own.targets for own in experiment.processes):
+        parts = [
+            pl.DataFrame(own.observations).with_columns(
+                target=pl.lit("+".join(f"column_{k}" for k in own.targets) or "control")
+            )
+            for own in experiment.processes
+        ]
+        pl.concat(parts).write_parquet(path := folder / "screen.parquet")
+        return Job({"table": [path]}, experiment.options)
     single = {"filter": experiment.filter, "series": experiment.series}
     for k, tables in enumerate([single, *map(vars, experiment.processes)]):
         for name, table in tables.items():
@@ -169,7 +178,7 @@ WRITERS: dict[tuple[str, str], Callable[[Path, np.ndarray], Any]] = {
 
 
 def formats(cluster: Cluster, quick: bool) -> Iterator[list[str]]:
-    """As a time series, whose fit takes the least time."""
+    """As a time series, which takes one file."""
     experiment = simulated("series", FORMAT_NODES, max(FORMAT_ROWS))
     for (name, suffix), write in WRITERS.items():
         for rows in FORMAT_ROWS[: 2 - quick]:
