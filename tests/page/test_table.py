@@ -68,7 +68,14 @@ def test_a_table_shows_its_rows_and_roles_and_each_change_reaches_the_job(page, 
         'tiers=[["raf"], ["erk"]]',
     ):
         expect(python).to_contain_text(argument)
-    page.get_by_label("Group to show").select_option("mutant")
+    held, together = [], page.locator(".predict").element_handle()
+    page.route("**/view?group=*", lambda route: held.append(route))
+    with page.expect_request("**/view?group=*"):
+        page.get_by_label("Group to show").select_option("mutant")
+    page.get_by_label("Node to move").select_option("erk")  # The last view works meanwhile.
+    expect(page.locator(".edges")).to_contain_text("Causes of erk")
+    held[0].continue_()
+    together.wait_for_element_state("hidden")
     expect(page.locator(".edges tbody tr").first).to_contain_text(re.compile(r"rafmek0\.[89]"))
     page.get_by_label("Node to move").select_option("raf")
     button(page, "Predict").click()

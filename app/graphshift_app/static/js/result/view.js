@@ -21,14 +21,15 @@ const STEP = ["One step in time, H", "It takes one row of the series to the next
 /** `load` fetches what lies under the address of the job, through any outage. */
 export async function showResult(body, { job, schema, load, signal: leaving }) {
   const whole = await load("view");
-  let shown;
+  let shown, wanted;
 
   async function show(group) {
-    shown?.abort();
+    wanted = group;
+    const result = group === null ? whole : await load(query("view", { group }));
+    if (leaving.aborted || group !== wanted) return;
+    shown?.abort(); // Only now: until it is replaced, the last view must work.
     shown = new AbortController();
     const signal = AbortSignal.any([leaving, shown.signal]);
-    const result = group === null ? whole : await load(query("view", { group }));
-    if (signal.aborted) return;
     const model = new NetworkModel(result);
     const network = networkView(model, signal);
     const onGroup = (label) => show(label).catch(({ message }) => body.prepend(fault(message)));
