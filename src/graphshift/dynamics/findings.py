@@ -84,9 +84,8 @@ def residual_test(
     last = min(max(BEYOND * recording.reach, REACH), max(line.age.max() - 1, 1))
     last = last if fit.innovations.size * count < BEYOND_CELLS else min(last, 2)
     others, lags = ~np.eye(count, dtype=bool), range(1, min(recording.reach, 2, last) + 1)
-    near = np.array([*cross_scores(recording, fit.innovations, lags, robust_past=0)], float)[
-        :, others
-    ]
+    scores = cross_scores(recording, fit.innovations, lags, robust_past=0)
+    near = np.array([own[others] for own in scores], dtype=float)
     misfit = float(np.mean(near**2)) if near.size else 1.0
     p_value = float(chdtrc(max(near.size, 1), near.size * misfit / SLACK))
     test, reasons = FitTest(misfit, p_value, p_value > CHANCE), []

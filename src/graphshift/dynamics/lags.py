@@ -153,9 +153,8 @@ def fit_lags(
     responses = unbiased = adjusted([account.values - account.known])
     if last and groups.any():
         bias = _level_bias(last, np.bincount(groups), lags, sources)
-        unbiased = responses + regressors @ solve_normal(
-            regressors.T @ regressors, len(groups), bias
-        )
+        gram = regressors.T @ regressors
+        unbiased = responses + regressors @ solve_normal(gram, len(groups), bias)
     seen = ~np.isnan(recording.values)
     weights = (seen * account.precision)[rows]
     own = sources == np.arange(count)[:, None]
