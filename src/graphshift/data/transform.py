@@ -46,8 +46,9 @@ def transformed(
                 "observations, with send_rows if they go to a server; or take logarithms first."
             )
         return data, (WITHHELD,) * _spread_grows(measured)
+    tables = [own.rows.values for own in data.conditions if own.rows]
     if transform == "log":
-        if not (amounts := _amounts(data)).all():
+        if not (amounts := _amounts(tables)).all():
             raise InvalidInputError(
                 "options: transform log needs readings that are not negative, and "
                 f"'{data.nodes[amounts.argmin()]}' has some that are. Use auto or none."
@@ -63,8 +64,8 @@ def transformed(
     trial = ScaleTrial(series or rows, bool(series))
     if not trial.rows or not trial.tails.max() > CLEAR:
         return data, ()
-    amounts, bent = _amounts(data), trial.tails.max(axis=0) > CLEAR / 2
-    counts = amounts & _whole(data)
+    amounts, bent = _amounts(tables), trial.tails.max(axis=0) > CLEAR / 2
+    counts = amounts & _whole(tables)
     rooted = _rooted(trial, amounts, counts)
     if _multiplies(trial, amounts, rooted):
         logged, notes = _on_scale(data, _logarithm, amounts, "log_scale")
@@ -80,11 +81,11 @@ def transformed(
 def log_offsets(starts: Sequence[Array], transform: Literal["auto", "log"]) -> Array | None:
     """For tables that are too long to keep, from their first P x N rows: whether to read them in
     logarithms. Each node then has what is added to it first, or NaN if it stays as it is."""
-    amounts = np.asarray(~np.any([(own < 0).any(axis=0) for own in starts], axis=0))
+    amounts = _amounts(starts)
     if transform == "auto":
         first = np.zeros(1, dtype=np.intp)
         trial = ScaleTrial([Rows(values=own, starts=first, runs=first) for own in starts], False)
-        counts = amounts & ~(trial.tables[0] % 1 > 0).any(axis=0)
+        counts = amounts & _whole(trial.tables[:1])
         if not _multiplies(trial, amounts, _rooted(trial, amounts, counts)):
             return None
     elif not amounts.all():
@@ -121,15 +122,13 @@ def _on_scale(
     return changed, (_note(code, named, len(nodes), lost * (kept < total)),)
 
 
-def _amounts(data: Dataset) -> Mask:
+def _amounts(tables: Sequence[Array]) -> Mask:
     """The nodes that are never negative."""
-    negative = [(own.rows.values < 0).any(axis=0) for own in data.conditions if own.rows]
-    return np.asarray(~np.any(negative, axis=0))
+    return np.asarray(~np.any([(own < 0).any(axis=0) for own in tables], axis=0))
 
 
-def _whole(data: Dataset) -> Mask:
+def _whole(tables: Sequence[Array]) -> Mask:
     """The nodes that read only whole numbers."""
-    tables = (own.rows.values for own in data.conditions if own.rows)
     return np.asarray(~np.any([(own > np.floor(own)).any(axis=0) for own in tables], axis=0))
 
 

@@ -18,11 +18,11 @@ from graphshift.inference.posterior import CERTAIN, Exchanges, log_odds
 from graphshift.model.equations import Equations
 from graphshift.model.prior import (
     EVEN,
-    SIGNS,
     first_rate,
     learn_mixture,
     mixed,
     pair_log_odds,
+    positive_share,
     scale_factors,
 )
 from graphshift.model.settings import Settings
@@ -86,10 +86,7 @@ def row_posterior(
             prior = _learn(prior, found.log_odds, factors, fixed, learnt, sources, lag)
             if settings.signed is not False:
                 chances = expit(found.log_odds[learnt])
-                positive = (chances @ (found.weight[learnt] > 0) + SIGNS) / (
-                    chances.sum() + 2 * SIGNS
-                )
-                prior = replace(prior, positive=float(positive))
+                prior = replace(prior, positive=positive_share(chances, found.weight[learnt]))
     return found
 
 

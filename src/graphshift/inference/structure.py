@@ -15,11 +15,11 @@ from graphshift.model.mean_shifts import SLAB
 from graphshift.model.prices import Prices
 from graphshift.model.prior import (
     EVEN,
-    SIGNS,
     doubted,
     learn_mixture,
     mixed,
     pair_log_odds,
+    positive_share,
     scale_factors,
     sign_factor,
 )
@@ -111,7 +111,7 @@ def _learnt_odds(
     chances, counted = present * 1.0, free & (present | ~present.T)
     for _ in range(EM_STEPS):
         mixture = learn_mixture(factors[:, counted], mixture, chances[counted])
-        positive = (np.sum(chances * (z_score > 0)) + SIGNS) / (chances.sum() + 2 * SIGNS)
+        positive = positive_share(chances, z_score)
         evidence = mixed(factors, mixture) + prices.signed * sign_factor(z_score, positive)
         odds = pair_log_odds(chances, free) + known + doubted(evidence, doubt)
         # An absent link's two directions rest on the same evidence, and share one chance.

@@ -49,6 +49,11 @@ def learn_mixture(factors: Array, mixture: Array, chances: Array) -> Array:
     return np.asarray(counts / counts.sum())
 
 
+def positive_share(chances: Array, weights: Array) -> float:
+    """The share of the edges that is positive, if each has this chance of being one."""
+    return float((np.sum(chances * (weights > 0)) + SIGNS) / (chances.sum() + 2 * SIGNS))
+
+
 def sign_factor(z_score: Array, positive: float) -> Array:
     """What its sign adds to an edge's log Bayes factor, if that share of the edges is positive."""
     if positive == 1:

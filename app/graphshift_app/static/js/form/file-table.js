@@ -50,8 +50,6 @@ export function fileTable(files, inspector, fields) {
   return { element, update };
 }
 
-const hasSeries = (files) => files.entries.some(({ field }) => field === "series");
-
 /** A function that brings the row of a file up to date, and returns it. */
 function fileRow(files, inspector, entry, roles) {
   const control = (label) => ({
@@ -121,7 +119,7 @@ function fileRow(files, inspector, entry, roles) {
       !(field in COUNTS) || Boolean(files.find(COUNTS[field], isOutput ? entry : entry.partner));
     typed.placeholder = field === "input_covariance" ? "exact" : "unknown";
     // A file whose own column names the targets holds several conditions.
-    const isSplit = inspector.report?.samples?.length > files.outputs.length + hasSeries(files);
+    const isSplit = inspector.report?.samples?.length > files.outputs.length + files.hasSeries;
     targets.placeholder = isSplit ? "as its column says" : "none: a control";
     counted.textContent = isSplit ? "" : rowsRead(inspector.report, field, own);
 

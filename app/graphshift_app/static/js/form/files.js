@@ -36,9 +36,12 @@ export class Files {
     );
   }
 
+  get hasSeries() {
+    return this.entries.some(({ field }) => field === "series");
+  }
+
   inProcess({ field }) {
-    const isStimulus =
-      field === "inputs" && !this.outputs.length && this.entries.some((e) => e.field === "series");
+    const isStimulus = field === "inputs" && !this.outputs.length && this.hasSeries;
     return this.processFields.includes(field) && !isStimulus;
   }
 
